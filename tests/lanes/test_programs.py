@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from scipy.special import exprel as scipy_exprel
@@ -75,3 +77,24 @@ def test_sparse_factors_match_dense_algebra():
     np.testing.assert_allclose(factors.solve(right), np.linalg.solve(dense, right))
     np.testing.assert_allclose(factors.solve_transposed(right), np.linalg.solve(dense.T, right))
     assert factors.sign == np.sign(np.linalg.det(dense))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_compiled_program_gives_the_interpreters_bits_and_survives_pickling(seed):
+    rng = np.random.default_rng(seed)
+    values = inputs = g.Graph().inputs(9, 1)
+    forms = [
+        lambda a, b, c: a * b + c,
+        lambda a, b, c: (c - a * b) / (1 + abs(c)),
+        lambda a, b, c: g.maximum(a, b) - g.minimum(b, 0.3),
+        lambda a, b, c: g.where_positive(a, b, g.sqrt(abs(c))),
+    ] * 9 + [lambda a, b, c: g.exp(-abs(a)) + g.log(1 + abs(b)) * g.normal_to_exponential(c / (1 + abs(c)))]
+    for form in rng.choice(forms, 600):
+        values = [*values, form(*(values[i] for i in rng.integers(len(values), size=3)))]
+    program, points = Program(values[::5], inputs), rng.uniform(-1, 1, (9, 70))
+    interpreted = program(points)
+    program.compile()
+    assert len(program._native.tape) < len(program.tape) / 5
+    assert np.isfinite(interpreted).mean() > 0.9
+    np.testing.assert_array_equal(program(points), interpreted)
+    np.testing.assert_array_equal(copy.deepcopy(program)(points), interpreted)

@@ -11,6 +11,7 @@ import numpy as np
 
 MAX_RANK = 300
 NEGLIGIBLE = 1.0  # curvature, beside the prior's 1
+SOFT = 1e3  # the stiffness up to which single precision is ample
 
 
 class Metric(NamedTuple):
@@ -48,6 +49,12 @@ class Metric(NamedTuple):
         result = self.axes @ along
         result += vectors
         return result
+
+    def factors(self) -> tuple["Metric", "Metric"]:
+        """Two whose product is M: the stiffest axes, and the many others in single precision."""
+        is_soft = self.stiffness < SOFT
+        stiff, soft = ([np.compress(chosen, part, -1) for part in self] for chosen in (~is_soft, is_soft))
+        return Metric(*stiff), Metric(*(part.astype(np.float32) for part in soft))
 
     def energy(self, velocity: np.ndarray) -> np.ndarray:
         along = self.axes.T @ velocity

@@ -94,6 +94,7 @@ class _Chain:
     def __init__(self, target: Target, job: Job) -> None:
         self.target, self.temperature, self.metric, self.rng = target, job.temperature, job.metric, job.rng
         self.particles = now = job.particles
+        self._stiff, self._soft = job.metric.factors()
         polytope = target.polytope
         self.precision = np.r_[polytope.precision, np.ones(target.dimension - polytope.dimension)][:, None]
         walls = np.pad(polytope.walls, ((0, 0), (0, target.dimension - polytope.dimension)))
@@ -157,11 +158,11 @@ class _Chain:
     def _kick(
         self, velocity: np.ndarray, position: np.ndarray, gradient: np.ndarray, duration: np.ndarray
     ) -> None:
+        """Rounding leaves the move exact, since a kick is reversible whatever the force."""
         force = self.precision * position
         force -= gradient
-        change = self.metric.power(-1, force)
-        change *= duration
-        velocity -= change
+        force *= duration
+        velocity -= self._soft.power(-1, self._stiff.power(-1, force).astype(np.float32))
 
     def _drift(
         self, position: np.ndarray, velocity: np.ndarray, duration: np.ndarray

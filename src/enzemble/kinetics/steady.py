@@ -50,7 +50,9 @@ class SteadyStates:
         given = dict(zip(inputs, self._inputs, strict=True))
         rates, levels = balances.rates(self._x, given), balances.concentrations(self._x, given)
         self._residuals = balances.residuals(self._x, rates, given)
-        self._slopes = balances.slopes(sparse_jacobian(rates, self._x))
+        elasticities = sparse_jacobian(rates, self._x)
+        self._slopes = balances.slopes(elasticities)
+        self._laws = [x for rate, row in zip(rates, elasticities, strict=True) for x in (rate, *row.values())]
         self._outputs = [balances.output(slot, levels, rates) for slot in outputs]
         self._output_slopes = sparse_jacobian(self._outputs, self._x)
         self._stillness, start = balances.stillness, balances.start(given)
@@ -64,9 +66,9 @@ class SteadyStates:
         self.prepare = Program(self._constants, self._parameters)
         self._start = Program(start, self._constants, self._inputs)
         self._advance = Program(
-            step, self._constants, [*self._x, self._shift, self._tolerance, *self._inputs]
+            step, self._constants, [*self._x, self._shift, self._tolerance, *self._inputs], self._laws
         )
-        self._jacobian = Program(entries, self._constants, [*self._x, *self._inputs])
+        self._jacobian = Program(entries, self._constants, [*self._x, *self._inputs], self._laws)
         self._scales = Program(self._stability.constants, self._constants)
         self.step_cost = len(self._advance.tape)
 
@@ -172,7 +174,7 @@ class SteadyStates:
         seeds = zip(results, [*weights, *factors.solve_transposed(by_x)], strict=True)
         used = frontier(results, DRAW)
         slopes_by = pull_back(seeds, [*self._inputs, *used])
-        adjoint = Program(slopes_by, self._constants, [*self._x, *self._inputs, *weights])
+        adjoint = Program(slopes_by, self._constants, [*self._x, *self._inputs, *weights], self._laws)
         sums = self._graph.inputs(len(used), STATE)
         by_values = pull_back(zip(used, sums, strict=True), self._parameters)
         return adjoint, Program(by_values, [*self._parameters, *sums]), len(used)

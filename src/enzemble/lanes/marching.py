@@ -44,7 +44,7 @@ class Marching(Program):
         if self._results < 2 + states.shape[1] or outcomes.shape != states.shape[::2]:
             raise ValueError("the states and outcomes do not match the program")
         room = 4 * len(inputs) * record
-        return Trail(*_march(*self._code, shared, inputs, is_last, states, outcomes, limit, room))
+        return Trail(*self._carry_out(_march, shared, inputs, is_last, states, outcomes, limit, room))
 
     def retrace(
         self,
@@ -64,7 +64,7 @@ class Marching(Program):
         sums = np.zeros((self._results - pulls.shape[1], shared.shape[1]))
         self._check(shared, pulls, inputs, is_last, len(sums) + trail.steps.shape[2] - 1)
         order = np.argsort(-trail.counts)  # the longest first, so that the lanes end together
-        _retrace(*self._code, shared, inputs, *trail, order, pulls, pulls.shape[1] - local, sums)
+        self._carry_out(_retrace, shared, inputs, *trail, order, pulls, pulls.shape[1] - local, sums)
         return sums
 
     def _check(

@@ -20,3 +20,12 @@ class Op(IntEnum):
     NORMAL_TO_EXPONENTIAL = 13  # -ln Φ(-a)
     COPY = 14
     INPUT = 15
+    CALL = 16  # the machine code whose address stands in place of the result
+
+
+COSTLY = frozenset({Op.EXP, Op.LOG, Op.NORMAL_TO_EXPONENTIAL})
+OPERANDS = (
+    dict.fromkeys([*COSTLY, Op.ABS, Op.SQRT, Op.COPY], 1)
+    | dict.fromkeys([Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MAX, Op.MIN], 2)
+    | dict.fromkeys([Op.MUL_ADD, Op.MUL_SUB, Op.SELECT], 3)
+)

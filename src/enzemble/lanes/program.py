@@ -1,27 +1,42 @@
 """A graph laid out as a tape of instructions on registers, ready to run on batches."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from threading import Lock
+from time import perf_counter
+from typing import Any
 
 import numpy as np
 
-from enzemble.lanes import machine
+from enzemble.lanes import machine, native
 from enzemble.lanes.graph import Node, Value, ancestors
 from enzemble.lanes.operations import Op
+
+_compiling = Lock()
 
 
 class Program:
     """Computes `results` from `shared` (one value per draw) and `per_case` (one per case and draw).
 
     Any node may serve as an input: what it is computed from is then left out. `uses` holds the shared
-    inputs that matter.
+    inputs that matter. Values that share much work stay in the cache if they are listed side by side in `ahead`.
+
+    A program starts at once on the interpreter, and is compiled when it has run for as long as that takes.
+    Its results are the same to the bit.
     """
 
     def __init__(
-        self, results: Sequence[Value], shared: Sequence[Node], per_case: Sequence[Node] = ()
+        self,
+        results: Sequence[Value],
+        shared: Sequence[Node],
+        per_case: Sequence[Node] = (),
+        ahead: Sequence[Value] = (),
     ) -> None:
         inputs = [*shared, *per_case]
-        steps = _fuse(ancestors(results, inputs), results)
+        nodes = ancestors(results, inputs)
+        if ahead:
+            nodes = ancestors([*filter(set(nodes).__contains__, ahead), *results], inputs)
+        steps = _fuse(nodes, results)
         operands = [operand for _, _, step_operands in steps for operand in step_operands]
         numbers = list(dict.fromkeys(x for x in (*operands, *results) if not isinstance(x, Node)))
         known: list[Value] = [*numbers, *inputs]
@@ -50,9 +65,18 @@ class Program:
                 tape += (Op.COPY, size, row[result], 0, 0)
                 row[result], size = size, size + 1
         self.uses = {node for node in shared if node in uses}
-        self.tape = np.array(tape, np.int32).reshape(-1, 5)
-        self._code = self.tape, np.array(numbers, float), size, np.array([row[x] for x in results], np.int64)
+        self.tape = np.array(tape, np.int64).reshape(-1, 5)
+        self._layout = np.array(numbers, float), size, np.array([row[x] for x in results], np.int64)
+        self._native: native.Compiled | None = None
+        self._seconds = 0.0
         self._results, self._inputs = len(results), (len(shared), len(per_case))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code stays in its process."""
+        return vars(self) | {"_native": None}
+
+    def compile(self) -> None:
+        self._native = self._native or native.compiled(self.tape, self._layout[-1])
 
     def __call__(self, shared: np.ndarray) -> np.ndarray:
         """Results [result, draw] of a program without cases."""
@@ -62,7 +86,7 @@ class Program:
         """Results [case, result, draw], and the last `summed` of them added over the cases [result, draw]."""
         draws = shared.shape[1]
         results, sums = np.empty((len(cases), self._results - summed, draws)), np.empty((summed, draws))
-        machine.run(*self._code, *self._checked(shared, cases), results, sums)
+        self._carry_out(machine.run, *self._checked(shared, cases), results, sums)
         return results, sums
 
     def iterate(
@@ -75,10 +99,22 @@ class Program:
         if outcomes.shape != (len(cases), shared.shape[1]):
             raise ValueError("there must be one outcome for each case and draw")
         results = np.full((len(cases), self._results - 1 - carried, shared.shape[1]), np.nan)
-        repeats = machine.iterate(
-            *self._code, *self._checked(shared, cases), carried, limit, results, outcomes
+        repeats = self._carry_out(
+            machine.iterate, *self._checked(shared, cases), carried, limit, results, outcomes
         )
         return results, repeats
+
+    def _carry_out(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        is_due = not self._native and self._seconds > native.seconds_for(self.tape)
+        if is_due and _compiling.acquire(blocking=False):  # other threads go on interpreting
+            try:
+                self.compile()
+            finally:
+                _compiling.release()
+        began = perf_counter()
+        result = kernel((self._native or self).tape, *self._layout, *arguments)
+        self._seconds += perf_counter() - began
+        return result
 
     def _checked(self, shared: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # The kernels check no bounds.

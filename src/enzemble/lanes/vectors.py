@@ -22,8 +22,8 @@ _LN2_HEAD, _LN2_TAIL = 0.693147180369123816490, 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 
 
-def _real(value: Any) -> Any:
-    return ir.Constant(_REALS, [float(value)] * LANES) if isinstance(value, int | float) else value
+def _real(value: Any, kind: Any = _REALS) -> Any:
+    return ir.Constant(kind, [float(value)] * kind.count) if isinstance(value, int | float) else value
 
 
 def _integer(value: int) -> Any:
@@ -31,13 +31,14 @@ def _integer(value: int) -> Any:
 
 
 def _call(code: Any, name: str, *operands: Any) -> Any:
-    signature = ir.FunctionType(_REALS, [_REALS] * len(operands))
-    function = cgutils.get_or_insert_function(code.module, signature, f"llvm.{name}.v{LANES}f64")
+    kind = next(operand.type for operand in operands if isinstance(operand, ir.Value))
+    signature = ir.FunctionType(kind, [kind] * len(operands))
+    function = cgutils.get_or_insert_function(code.module, signature, f"llvm.{name}.v{kind.count}f64")
     return code.call(function, [_real(operand) for operand in operands])
 
 
 def _choose(code: Any, a: Any, relation: str, b: Any, then: Any, otherwise: Any) -> Any:
-    return code.select(code.fcmp_ordered(relation, a, _real(b)), _real(then), _real(otherwise))
+    return code.select(code.fcmp_ordered(relation, a, _real(b, a.type)), _real(then), _real(otherwise))
 
 
 def _polynomial(code: Any, x: Any, coefficients: Sequence[float]) -> Any:
@@ -85,7 +86,8 @@ def _normal_to_exponential(code: Any, z: Any) -> Any:
     return _choose(code, z, ">", 0, code.fsub(half_square, logarithm), below)
 
 
-_MEANING: dict[Op, Callable[..., Any]] = {
+# Those that are not `COSTLY` also serve vectors of another length.
+MEANING: dict[Op, Callable[..., Any]] = {
     Op.ADD: lambda code, a, b, c: code.fadd(a, b),
     Op.SUB: lambda code, a, b, c: code.fsub(a, b),
     Op.MUL: lambda code, a, b, c: code.fmul(a, b),
@@ -114,12 +116,19 @@ def perform(typing_context: Any, registers: Any, op: Any, result: Any, a: Any, b
         target, *sources = (code.gep(rows, [row]) for row in arguments[2:])
         done = code.append_basic_block()
         switch = code.switch(arguments[1], done)
-        for case, meaning in _MEANING.items():
+        for case, meaning in MEANING.items():
             block = code.append_basic_block()
             switch.add_case(ir.Constant(arguments[1].type, int(case)), block)
             code.position_at_end(block)
             code.store(meaning(code, *(code.load(source, align=8) for source in sources)), target, align=8)
             code.branch(done)
+        block = code.append_basic_block()
+        switch.add_case(ir.Constant(arguments[1].type, int(Op.CALL)), block)
+        code.position_at_end(block)
+        code.call(
+            code.inttoptr(arguments[2], ir.FunctionType(ir.VoidType(), [data.type]).as_pointer()), [data]
+        )
+        code.branch(done)
         code.position_at_end(done)
         return context.get_dummy_value()
 
