@@ -23,6 +23,7 @@ from enzemble.kinetics.conditions import Conditions
 from enzemble.kinetics.experiments import Experiments
 from enzemble.kinetics.outcomes import Outcome
 from enzemble.kinetics.stability import Stability
+from enzemble.lanes import native
 
 DRAWS = {"methionine": 256, "teusink": 64, "chassagnole": 64, "tutorial_05": 128}
 SAME = 1e-3  # relative difference in every concentration
@@ -36,8 +37,13 @@ def experiments_of(model, table, draws):
 
 
 def seconds_per_solve(ensemble, experiments):
-    """From a draw's parameters, so with the cost of its rate constants, which no peer is charged."""
+    """From a draw's parameters, so with the cost of its rate constants, which no peer is charged.
+
+    Nobody is charged for compiling the model.
+    """
     normals = np.empty((0, ensemble.size))
+    with mock.patch.object(native, "seconds_for", return_value=-1.0):
+        experiments.predict(ensemble.values, normals)
     seconds = cpu_seconds(lambda: experiments.predict(ensemble.values, normals), 7)
     return seconds / ensemble.size / len(experiments.conditions.names)
 

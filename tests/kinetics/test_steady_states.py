@@ -7,6 +7,7 @@ import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.reference_state import ReferenceState
+from enzemble.kinetics.stability import Stability
 from kinetic_models import (
     branch,
     chain,
@@ -102,13 +103,14 @@ def test_a_metabolite_that_piles_up_is_named_as_the_cause():
 
 
 @pytest.mark.parametrize("model", [oscillator, turbo])
-def test_stability_is_that_of_the_eigenvalues(model):
+def test_stability_is_that_of_the_eigenvalues_without_computing_them(model, monkeypatch):
+    monkeypatch.delattr(Stability, "_by_eigenvalues")
     kinetics = Kinetics(model())
     values = prior_values(kinetics, 3000)
     growth = growth_rates(kinetics, values)
     clear = np.abs(growth) > 1e-6
     assert 30 < (growth > 0).sum() < 2900 and clear.mean() > 0.99
-    np.testing.assert_array_equal(ReferenceState(kinetics).is_stable(values)[clear], growth[clear] < 0)
+    np.testing.assert_array_equal(ReferenceState(kinetics).is_stable(values[:, clear]), growth[clear] < 0)
 
 
 def test_a_perturbed_state_that_is_unstable_gives_no_prediction():

@@ -80,12 +80,15 @@ def fit_table(rows: pd.DataFrame, predicted: np.ndarray, errors: np.ndarray) -> 
     return labelled(rows[columns].assign(measured=rows["value"], error=np.median(errors, axis=1)), predicted)
 
 
+def misses(rows: pd.DataFrame, predicted: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """By how many errors the draws' median misses each row."""
+    return np.abs(np.median(predicted, axis=1) - rows["value"].to_numpy()) / np.median(errors, axis=1)
+
+
 def worst_measurement(rows: pd.DataFrame, predicted: np.ndarray, errors: np.ndarray) -> tuple[str, str]:
     """The place of the row that the draws miss by the most errors, and that miss in words."""
-    fitted, error = np.median(predicted, axis=1), np.median(errors, axis=1)
-    misses = np.abs(fitted - rows["value"].to_numpy()) / error
-    row = rows.iloc[worst := int(np.nan_to_num(misses, nan=-1.0).argmax())]
+    row = rows.iloc[worst := int(np.nan_to_num(misses(rows, predicted, errors), nan=-1.0).argmax())]
     return row["place"], (
         f"the {row['kind']} of {row['name']} in {row['condition']}, measured as {row['value']:.4g} "
-        f"± {error[worst]:.2g} and fitted as {fitted[worst]:.4g}"
+        f"± {np.median(errors[worst]):.2g} and fitted as {np.median(predicted[worst]):.4g}"
     )

@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from enzemble.analysis.data_terms import DataTerm, predictions, worst_measurement
+from enzemble.analysis.data_terms import DataTerm, misses, predictions, worst_measurement
 from enzemble.analysis.posterior import Posterior
 from enzemble.analysis.results import Progress
 from enzemble.analysis.starts import Earlier, first_population, is_near_best, share_done
@@ -20,9 +21,10 @@ MAX_EVIDENCE_ERROR = 1.0
 
 
 class Hopeless(InputError):
-    """`misfit` is the RMS of residual over sd that the best draws would reach."""
+    """`misfit` is the RMS of residual over sd that the best draws would reach, and `misses` each row's by place."""
 
     misfit: float
+    misses: pd.Series
 
 
 def tempered(
@@ -62,14 +64,13 @@ def _give_up_if_hopeless(posterior: Posterior, terms: list[DataTerm], population
     shortfall, left = perfect - scores.mean(), population.temperature * scores.var()
     if shortfall - left < count * HOPELESS**2 / 2 or not is_near_best(population, perfect):
         return
-    place, miss = worst_measurement(
-        *predictions(posterior, terms, posterior.values(population.particles.position))
-    )
+    fitted = predictions(posterior, terms, posterior.values(population.particles.position))
+    place, miss = worst_measurement(*fitted)
     rms = (2 * (shortfall - left) / count) ** 0.5
     fault = f"no draw fits the data: the best miss them by about {rms:.0f} errors. The worst is {miss}"
     remedy = "Check its units and sd, whether the measured fluxes balance, and the condition's inputs"
     error = Hopeless(Problem(place, fault, remedy))
-    error.misfit = rms
+    error.misfit, error.misses = rms, pd.Series(misses(*fitted)).groupby(fitted[0]["place"]).max()
     raise error
 
 

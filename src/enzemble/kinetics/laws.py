@@ -8,7 +8,7 @@ import numpy as np
 from enzemble.kinetics.discrepancy import Discrepancy, bent
 from enzemble.kinetics.enzyme import Enzyme
 from enzemble.kinetics.parameters import Parameters, stack
-from enzemble.kinetics.variant import PLAIN, Variant, bend_labels
+from enzemble.kinetics.variant import PLAIN, Variant, bend_labels, sparse_weights
 from enzemble.lanes.graph import Value, exp, exprel, product, total
 from enzemble.lanes.program import Program
 from enzemble.network.model import Model, Reaction
@@ -65,9 +65,11 @@ class Kinetics:
         )
         self._probes: dict[str, dict[str, list[Value]]] = defaultdict(dict)
         for site, name in variant.probes:
+            normals: list[Value] = [
+                self.parameters.normal(label) for label in bend_labels("probe", site[0], name)
+            ]
             for member in site:
-                labels = bend_labels("probe", site[0], name)
-                self._probes[member][name] = [self.parameters.normal(label) for label in labels]
+                self._probes[member][name] = sparse_weights(*normals) if variant.sparse else normals
 
     def rates(self, relative: Mapping[str, Value]) -> dict[str, Value]:
         """Each rate at reference enzyme levels, given concentrations over the reference's (1 if left out)."""

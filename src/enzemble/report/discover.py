@@ -78,7 +78,7 @@ def _doubts(results: Results) -> Iterator[Finding]:
     ):
         yield Finding(f"The search stopped at its limit. To go on, search {IMPROVED}.", warning=True)
     if factor := results.diagnostics["errors_widened"]:
-        words = f"The model still cannot fit the data, so every sd was made {factor:.0f} times wider."
+        words = f"The model still misses the data by {factor:.0f} errors, so the worst sds were widened."
         yield Finding(f"{words} Check the table before you trust any of this.", warning=True)
     for row in accepted.itertuples():
         rivals = rows[rows["rival_of"] == str(found := _interaction(row))]

@@ -64,7 +64,7 @@ def interaction_table(trials: Sequence[Trial]) -> pd.DataFrame:
 
 def _table(trials: Sequence[Trial]) -> pd.DataFrame:
     types = {"reaction": str, "metabolite": str, "effect": str, "log_bayes_factor": float, "accepted": bool}
-    types |= {"error": float, "basis": str, "round": int, "screening": float, "gain": float}
+    types |= {"error": float, "basis": str, "round": int, "screening": float, "survey": float, "gain": float}
     types |= {"rival_of": str, "note": str}
     rows = [
         (
@@ -75,6 +75,7 @@ def _table(trials: Sequence[Trial]) -> pd.DataFrame:
             "evidence" if trial.evidence else "screening",
             trial.round,
             trial.screening,
+            trial.share,
             trial.gain,
             str(trial.rival_of or ""),
             trial.note,

@@ -9,9 +9,11 @@ import numpy as np
 
 from enzemble.analysis.data_terms import posterior_of
 from enzemble.analysis.fit import fit
+from enzemble.analysis.posterior import Posterior
 from enzemble.analysis.results import Progress, Results
 from enzemble.analysis.starts import other_seed
 from enzemble.analysis.tempering import tempered
+from enzemble.inference.smc import Population
 from enzemble.inference.workers import Workers
 from enzemble.kinetics.variant import PLAIN, Variant
 from enzemble.network.measurements import Measurements
@@ -65,13 +67,18 @@ class Sampler:
         return results, Evidence(model, runs=[run])
 
     def add_run(self, evidence: Evidence, data: Measurements, task: str) -> Evidence:
-        seed = other_seed(self.seed, next(self._numbers))
-        target, terms = posterior_of(evidence.model, data, self.discrepancy, evidence.variant)
-        population = tempered(target, terms, self.draws, seed, self.workers, self._as(task), weigh_only=True)[
-            1
-        ]
-        evidence.runs.append(population.evidence)
+        evidence.runs.append(self.weigh(evidence.model, evidence.variant, data, task)[1].evidence)
         return evidence
+
+    def weigh(
+        self, model: Model, variant: Variant, data: Measurements, task: str
+    ) -> tuple[Posterior, Population]:
+        seed = other_seed(self.seed, next(self._numbers))
+        target, terms = posterior_of(model, data, self.discrepancy, variant)
+        _, population = tempered(
+            target, terms, self.draws, seed, self.workers, self._as(task), weigh_only=True
+        )
+        return target, population
 
     def _as(self, task: str) -> Progress:
         return lambda step, finished: self.progress(task, finished if step == "Fitting" else 0.0)

@@ -1,14 +1,18 @@
-"""Screen, confirm by evidence, accept the best, and begin again."""
+"""Screen, survey, confirm by evidence, accept the best, and begin again."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import hypot, log, nan
 
+import numpy as np
+import pandas as pd
+
 from enzemble.analysis.results import Results
 from enzemble.analysis.structure.evidence import Evidence, Sampler
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.analysis.structure.screening import screen
+from enzemble.analysis.structure.survey import survey
 from enzemble.analysis.tempering import Hopeless
 from enzemble.kinetics.conditions import is_input
 from enzemble.kinetics.variant import PLAIN, Variant
@@ -22,15 +26,19 @@ PROMISING = 1.5  # the screening's log Bayes factor from which a candidate is wo
 LEAST_GAIN = log(3)  # in log evidence over the model as it stands, discrepancy and all
 RIVALRY = log(20)  # explanations that differ by less in log evidence cannot be told apart
 MOST_RUNS = 3  # for a close call
+DOUBT = 1.0  # of a guess at such a difference
+FAVOURED = 0.05  # the share of the survey's draws from which a candidate is worth a fit
+TOLERATED = 3.0  # errors by which a row may be missed, where they have to be widened
 
 
-@dataclass
+@dataclass(eq=False)
 class Trial:
-    """What one round learned of a candidate. `gain` is against the model as it stood."""
+    """What one round learned of a candidate. `share` is the survey's, and `gain` is against the model as it stood."""
 
     round: int
     interaction: Interaction
     screening: float
+    share: float = nan
     evidence: Evidence | None = None
     gain: float = nan
     log_bayes_factor: float = nan
@@ -38,6 +46,12 @@ class Trial:
     accepted: bool = False
     rival_of: Interaction | None = None
     note: str = ""
+
+    def behind(self, other: "Trial") -> float:
+        """A guess at the gap in log evidence: by the survey if it saw both and favoured `other`."""
+        if other.share > FAVOURED and self.share >= 0:
+            return log(other.share / (self.share + 1e-3))
+        return other.screening - self.screening
 
 
 @dataclass
@@ -90,7 +104,7 @@ class Search:
         try:
             self.run, base = self.sampler.fit(model, data := self.data, task)
         except Hopeless as error:  # as when a strong effector is missing
-            data, hopeless = _widened(self.data, model, error.misfit), error
+            data, hopeless = _widened(self.data, model, error.misses), error
             self.run, base = self.sampler.fit(model, data, f"{task}, with wider errors")
         self._weighed, self._nulls, self.hopeless = data, {PLAIN: base}, hopeless
 
@@ -101,6 +115,12 @@ class Search:
         trials = [Trial(number, *pair) for pair in zip(candidates, scores, strict=True)]
         trials.sort(key=lambda trial: -trial.screening)
         self.trials += trials
+        if 0 < self.confirm < len(trials):
+            ranked = [trial.interaction for trial in trials]
+            task = f"Round {number}: fitting the candidates together"
+            shares = survey(self.improved(), self._weighed, ranked, self.sampler, task)
+            for trial, share in zip(trials, shares, strict=True):
+                trial.share = share
         for trial in self._shortlist(trials):
             self._try(trial)
         tried = sorted((trial for trial in trials if trial.evidence), key=lambda trial: -trial.gain)
@@ -119,17 +139,20 @@ class Search:
         return is_imitated and trial.screening > self.threshold and trial.gain > -RIVALRY
 
     def _shortlist(self, trials: Sequence[Trial]) -> Iterator[Trial]:
-        """Once one has proved strong, only those that the screening puts near it are still worth a fit."""
+        """The survey's favourites, then the screening's. After a strong one, only those that may rival it."""
         if len(trials) <= self.confirm:
             yield from trials
             return
-        least = PROMISING
-        for trial in trials[: self.confirm]:
-            if trial.screening < least:
-                return
-            yield trial
-            if trial.gain > self.threshold:
-                least = max(least, min(trial.screening - 2 * RIVALRY, trial.screening / 2))
+        favoured = sorted(
+            (trial for trial in trials if trial.share > FAVOURED), key=lambda trial: -trial.share
+        )
+        promising = [trial for trial in trials if trial.screening > PROMISING and trial not in favoured]
+        strong, left = None, self.confirm
+        for trial in favoured + promising:
+            if left and (not strong or trial.behind(strong) < RIVALRY + DOUBT):
+                yield trial
+                left -= 1
+                strong = strong or (trial if trial.gain > self.threshold else None)
 
     def _try(self, trial: Trial) -> None:
         evidence = Evidence(*trial.interaction.alternative(self.improved()))
@@ -174,17 +197,11 @@ class Search:
         """A rival is weighed against the winner's null, so that their factors compare."""
         assert winner.evidence
         for trial in trials:
-            gap = (
-                winner.evidence.log - trial.evidence.log
-                if trial.evidence
-                else winner.screening - trial.screening
-            )
-            is_near = gap < RIVALRY and (trial.evidence or trial.screening > PROMISING) and not trial.note
-            if is_near and trial is not winner:
-                trial.rival_of, trial.log_bayes_factor = (
-                    winner.interaction,
-                    winner.log_bayes_factor - abs(gap),
-                )
+            gap = winner.evidence.log - trial.evidence.log if trial.evidence else trial.behind(winner)
+            is_hinted = trial.evidence or trial.share > FAVOURED or trial.screening > PROMISING
+            if gap < RIVALRY and is_hinted and not trial.note and trial is not winner:
+                trial.rival_of = winner.interaction
+                trial.log_bayes_factor = winner.log_bayes_factor - abs(gap)
 
     def _drop_stand_ins(self) -> None:
         """An early winner may have stood in for the one just accepted."""
@@ -202,7 +219,9 @@ class Search:
         return self.sampler.add_run(evidence, self._weighed, task)
 
 
-def _widened(data: Measurements, model: Model, factor: float) -> Measurements:
+def _widened(data: Measurements, model: Model, misses: pd.Series) -> Measurements:
+    """Only the rows that are far off, so that the others still tell the candidates apart."""
     rows = data.rows
     is_kept = is_input(rows, model) | (rows["condition"] == REFERENCE)
-    return replace(data, rows=rows.assign(sd=rows["sd"].where(is_kept, rows["sd"] * factor)))
+    factors = np.fmax(rows["place"].map(misses) / TOLERATED, 1.0)
+    return replace(data, rows=rows.assign(sd=rows["sd"].where(is_kept, rows["sd"] * factors)))
