@@ -13,7 +13,11 @@ import enzemble
 
 DRAWS = 512
 KEYS = ["condition", "kind", "name"]
-MEASURED = {"methionine": ("flux",), "teusink": ("flux", "concentration")}
+MEASURED = {
+    "methionine": ("flux",),
+    "teusink": ("flux", "concentration"),
+    "chassagnole": ("flux", "concentration"),
+}
 
 warnings.simplefilter("ignore", enzemble.Notice)
 

@@ -7,7 +7,7 @@ search makes of the five best of those and of our own first five.
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, product
 from time import process_time
 
@@ -31,34 +31,35 @@ LIMITS = {
 PATIENCE = 10  # times the simulator's usual horizon, since states near the edge settle slowly
 
 
+def steady_state(truth: Truth, plan: tuple[Change, ...]) -> tuple[dict[str, float], float] | None:
+    """The fluxes, and the largest fold by which a concentration is from the reference."""
+    simulator, names = truth.simulator, truth.model.balanced
+    simulator.start(simulator.reference)
+    simulator.change({f"e_{name}": fold for name, fold in plan})
+    if not simulator.settle():
+        return None
+    folds = simulator.read(truth.concentrations[name] for name in names) / [truth.reference[n] for n in names]
+    fluxes = dict(zip(truth.fluxes, simulator.read(truth.fluxes.values()), strict=True))
+    return fluxes, np.exp(np.abs(np.log(folds)).max())
+
+
 class Oracle:
-    def __init__(self, truth: Truth, changes: int, fold: tuple[float, float], within: float | None) -> None:
-        self.within = within
-        self.truth, self.changes, self.fold, self.fluxes = truth, changes, fold, cache(self._fluxes)
+    def __init__(
+        self, truth: Truth, settle, changes: int, fold: tuple[float, float], within: float | None
+    ) -> None:
+        self.truth, self.settle, self.changes, self.fold, self.within = truth, settle, changes, fold, within
         enzymes = [name for kind, name in truth.outputs if kind == "flux"]
         self.plans = [((name, level),) for name in enzymes for level in (0.7, 0.9, 1.1, 1.4)]
         for size in range(1, changes + 1):
             for names, folds in product(combinations(enzymes, size), product(fold, repeat=size)):
                 self.plans.append(tuple(zip(names, folds, strict=True)))
 
-    def _fluxes(self, plan: tuple[Change, ...]) -> dict[str, float] | None:
-        simulator = self.truth.simulator
-        simulator.start(simulator.reference)
-        simulator.change({f"e_{name}": fold for name, fold in plan})
-        if not simulator.settle():
-            return None
-        names = self.truth.model.balanced
-        levels = simulator.read(self.truth.concentrations[name] for name in names)
-        if self.within and np.abs(np.log(levels / [self.truth.reference[n] for n in names])).max() > np.log(
-            self.within
-        ):
-            return None
-        return dict(zip(self.truth.fluxes, simulator.read(self.truth.fluxes.values()), strict=True))
-
     def gain(self, plan: tuple[Change, ...], goal: str) -> float:
         """Nothing, where there is no stable steady state within the limits."""
-        fluxes = self.fluxes(plan)
-        return fluxes[goal] - self.truth.reference[goal] if fluxes else 0.0
+        state = self.settle(plan)
+        if not state or state[1] > (self.within or np.inf):
+            return 0.0
+        return state[0][goal] - self.truth.reference[goal]
 
     def best(self, goal: str, ours: list[tuple[Change, ...]]) -> tuple[Change, ...]:
         starts = sorted(self.plans, key=lambda plan: -self.gain(plan, goal))[:5] + ours
@@ -114,8 +115,9 @@ def main() -> None:
         more = enzemble.update(run, with_noise(measured(truth, chosen), rng), threads=threads)
         runs[f"and {', '.join(chosen['condition'])}"] = more
     truth = replace(truth, simulator=replace(truth.simulator, horizon=PATIENCE * truth.simulator.horizon))
+    settle = cache(partial(steady_state, truth))
     for fold, within in LIMITS[truth.name]:
-        oracle = Oracle(truth, options.changes, fold, within)
+        oracle = Oracle(truth, settle, options.changes, fold, within)
         for name, run in runs.items():
             print(f"\nFolds {fold}, within {within}, {name}")
             judge(run, oracle, threads)

@@ -15,7 +15,11 @@ from enzemble.kinetics.conditions import is_input
 from enzemble.network.measurements import Measurements
 from enzemble.network.model import Metabolite, Model
 
-KINDS = {"methionine": ("flux",), "teusink": ("flux", "concentration")}
+KINDS = {
+    "methionine": ("flux",),
+    "teusink": ("flux", "concentration"),
+    "chassagnole": ("flux", "concentration"),
+}
 INFLUENTIAL = 40.0  # chi-square of an effect that no change of the other parameters absorbs, to first order
 HELD = "held"
 TRIES = 4  # draws of one interaction, before another is taken
@@ -69,11 +73,16 @@ class Cases:
             values = self._simulated(self.model, self.draws, rng)[3][:, number]
         return Case(self.model, self._noisy(values, rng))
 
-    def lacking_one(self, number):
-        """Every fourth lacks one of the model's own interactions, if one is influential; others a random one."""
-        rng, planted = np.random.default_rng([1, number]), candidates_for(self.model, self.exact, [Wish("")])
-        own = [] if number % 4 else own_interactions(self.model)
-        for missing in [pool[i] for pool in (own, planted) for i in rng.permutation(len(pool))]:
+    def removed(self, number):
+        return self._lacking(own_interactions(self.model), np.random.default_rng([2, number]))
+
+    def planted(self, number):
+        return self._lacking(
+            candidates_for(self.model, self.exact, [Wish("")]), np.random.default_rng([3, number])
+        )
+
+    def _lacking(self, pool, rng):
+        for missing in [pool[i] for i in rng.permutation(len(pool))]:
             lacking = without(self.model, missing)
             if (values := self._influential(lacking, missing, rng)) is not None:
                 return Case(lacking, self._noisy(values, rng), (missing,))

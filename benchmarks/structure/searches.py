@@ -1,12 +1,13 @@
 """How often `discover` is right, on data whose interactions are known.
 
-    python -m benchmarks.structure.searches published|complete|lacking [methionine|teusink] [--sets N]
+    python -m benchmarks.structure.searches published|complete|removed|planted [PATHWAY] [--sets N]
 
 published  the whole search, on the published model's data, with two interactions removed from the model file
 complete   noisy data sets from which nothing is missing
-lacking    noisy data sets with one influential interaction removed
+removed    noisy data sets, with one of the model's own interactions influential and removed
+planted    the same with any candidate, such as one of two metabolites that move together
 
-The last two play the first round, which decides both whether anything is accepted and what comes first.
+The last three play the first round, which decides both whether anything is accepted and what comes first.
 """
 
 from argparse import ArgumentParser, RawTextHelpFormatter
@@ -28,6 +29,7 @@ from enzemble.inference.workers import workers_for
 REMOVED = {
     "methionine": [("vMATIII", "AdoMet", "activator"), ("vGNMT", "MTHF", "inhibitor")],
     "teusink": [("vPFK", "AMP", "activator"), ("vPFK", "ATP", "inhibitor")],
+    "chassagnole": [("vPFK", "pep", "inhibitor"), ("vpepCxylase", "fdp", "activator")],
 }
 DRAWS = 512  # as many particles as the default tempers; more only lengthen the last stage
 CONFIRM = 5
@@ -54,7 +56,7 @@ def tally(truth, kind, sets, threads):
             truth, Sampler(DRAWS, 0, workers, True, silent).fit(truth.model, exact_data(truth), "")[0]
         )
         for number in range(sets):
-            case = cases.complete(number) if kind == "complete" else cases.lacking_one(number)
+            case = getattr(cases, kind)(number)
             rows = first_round(case, Sampler(DRAWS, number, workers, True, silent))
             order = [Interaction(*row[:3]) for row in rows.itertuples(index=False)]
             words = f"{number}: {order[0]} leads at {rows['log_bayes_factor'][0]:.1f}"
@@ -62,16 +64,16 @@ def tally(truth, kind, sets, threads):
             for missing in case.missing:
                 place = order.index(missing)
                 first, flagged = first + (place == 0), flagged + bool(rows["rival_of"][place])
-                words += f"; {missing} is number {place + 1}"
-            print(words, flush=True)
+                words += f"; {missing} is number {place + 1}, at {rows['log_bayes_factor'][place]:.1f}"
+            print(words, "(accepted)" * int(rows["accepted"].any()), flush=True)
     print(f"Of {sets} data sets, something was accepted in {accepted}.")
-    if kind == "lacking":
+    if kind != "complete":
         print(f"The missing interaction came first in {first}, and was named as a rival in {flagged} more.")
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__, formatter_class=RawTextHelpFormatter)
-    parser.add_argument("kind", choices=["published", "complete", "lacking"])
+    parser.add_argument("kind", choices=["published", "complete", "removed", "planted"])
     parser.add_argument("pathway", nargs="?", default="methionine", choices=list(REMOVED))
     parser.add_argument("--sets", type=int, default=20)
     parser.add_argument("--threads", type=int)

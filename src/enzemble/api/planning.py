@@ -119,7 +119,7 @@ def optimize(
 
     Each makes up to `changes` among `enzymes`, by a `fold` of their level in the `base` condition. Concentrations
     keep to `limits` (name: (low, high)) and `within` a fold of the reference, and all enzyme to `total` times the
-    base's. Without `within`, no steady concentration may rise over tenfold.
+    base's. Without `within`, no steady concentration may rise over a hundredfold.
     At most the share `risk` of the draws may break a limit or have no stable steady state. The ranking is
     by `reliable_gain`: the mean gain in the worse half of the draws, where those gain nothing.
     """

@@ -112,7 +112,7 @@ def optimize(
         Option(
             metavar="FOLD",
             help="Keep every concentration this near the reference; inf for no limit.",
-            show_default="a tenfold rise",
+            show_default="a hundredfold rise",
         ),
     ] = None,
     total: Annotated[

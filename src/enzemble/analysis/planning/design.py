@@ -9,6 +9,7 @@ import pandas as pd
 from enzemble.analysis.planning import information
 from enzemble.analysis.planning.assay import Assay, assay_for
 from enzemble.analysis.planning.information import Belief, best_times, spread, tamed
+from enzemble.analysis.planning.limits import CEILING
 from enzemble.analysis.planning.trials import (
     Bench,
     Lever,
@@ -23,6 +24,7 @@ from enzemble.analysis.planning.trials import (
 from enzemble.analysis.results import Progress, Results, silent
 from enzemble.inference.target import generator
 from enzemble.inference.workers import workers_for
+from enzemble.kinetics.balances import Slot
 from enzemble.kinetics.conditions import is_input
 from enzemble.network.measurements import Measurements
 from enzemble.network.problems import InputError
@@ -71,19 +73,28 @@ def design(
         assay = assay_for(first, benches[0].ensemble, brief.measure, brief.error)
         rows = _candidates(first, benches[0], brief)
         names = np.array(list(dict.fromkeys(rows["condition"])), dtype=object)
-        _check_size(len(names) * len(times or [0]) * len(assay.outputs), benches)
+        watched = [Slot("concentration", name, True) for name in first.model.balanced if not times]
+        _check_size(len(names) * len(times or [0]) * (len(assay.outputs) + len(watched)), benches)
         progress("Trying the candidates", 0.0)
-        found = [bench.expect(rows, assay.outputs) for bench in benches]
+        found = [bench.expect(rows, [*assay.outputs, *watched]) for bench in benches]
         failure = np.max([1 - expected.solved.mean(axis=1) for expected in found], axis=0)
         if not (is_feasible := (failure <= brief.risk) & (failure < 1)).any():
             fault = f"every candidate fails in more of the draws; the safest, {names[failure.argmin()]}, in "
             raise InputError.at("risk", f"{fault}{failure.min():.0%}", "Allow more, or try gentler changes")
-        readings = [tamed(assay.in_errors(expected.values[is_feasible])) for expected in found]
+        count = len(assay.outputs)
+        readings = [tamed(assay.in_errors(expected.values[is_feasible, :, :count])) for expected in found]
+        piling = np.max(
+            [(expected.values[:, :, count:] > CEILING).any(axis=(1, 2)).mean(axis=1) for expected in found],
+            axis=0,
+        )
         del found
         belief = _belief(readings, benches[0], assay, brief)
-        success = 1 - failure[is_feasible]
+        # A draw that settles above the ceiling may stand for a pathway that gives no readings.
+        success = np.maximum(1 - failure - piling / 2, 0.0)[is_feasible]
         alone, batch = _batch(belief, success, brief.experiments, samples, progress)
     candidates = pd.DataFrame({"condition": names, "information_alone": np.nan, "chance_of_failure": failure})
+    if watched:
+        candidates["chance_of_pile_up"] = piling
     candidates.loc[is_feasible, "information_alone"] = alone
     chosen = candidates[is_feasible].iloc[[index for index, _, _ in batch]].reset_index(drop=True)
     chosen.insert(1, "information", [gain for _, gain, _ in batch])

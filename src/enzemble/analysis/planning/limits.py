@@ -10,9 +10,9 @@ from enzemble.analysis.planning.trials import Bench, Lever, enzyme_levers, find_
 from enzemble.kinetics.balances import Slot
 from enzemble.network.problems import InputError
 
-# Unless told otherwise, no steady concentration may rise further than this fold. An ensemble often has steady
-# states with a metabolite a hundred times higher, where the true pathway has none.
-CEILING = 10.0
+# Unless told otherwise, no steady concentration may rise further than this fold. Where an ensemble settles
+# higher still, the true pathway often does not settle at all.
+CEILING = 100.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,8 @@ class Trial:
     def behind(self, other: "Trial") -> float:
         """A guess at the gap in log evidence: by the survey if it saw both and favoured `other`."""
         if other.share > FAVOURED and self.share >= 0:
-            return log(other.share / (self.share + 1e-3))
+            instead = min(self.share, 1 - other.share)  # a rival acts where the other does not
+            return log(other.share / (instead + 1e-3))
         return other.screening - self.screening
 
 
