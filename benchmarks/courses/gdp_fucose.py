@@ -14,15 +14,18 @@ import pandas as pd
 from benchmarks.courses.simulated import KEYS, option_parser, timed_fit
 
 import enzemble
-from enzemble.analysis.ensemble import stored_values
-from enzemble.analysis.noise import Noise
 
 MODEL = Path(__file__).with_name("gdp-fucose.toml")
 MEASURED = ["AMP", "ADP", "ATP", "GMP", "GDP", "GTP", "GDP_Fucose"]
 # The reference's enzymes, in mM. Loadings and starting amounts are nominal.
 LOADINGS = {"FKP": 0.006625024, "PPA": 0.003106716, "PPK3": 0.00115141, "GMPK": 0.006358087}
 PIPETTING = 0.1
+LEAST_ERROR, RELATIVE_ERROR = 0.15, 0.05  # mM, and about the scatter of the totals from sample to sample
 TOTALS = {"ATP": MEASURED[:3], "GMP": MEASURED[3:]}
+
+
+def error(levels):
+    return LEAST_ERROR + RELATIVE_ERROR * levels
 
 
 def batch(path):
@@ -33,7 +36,7 @@ def batch(path):
     inputs += [("initial", name, first.get(f"{name}_0", 0.0)) for name in ("Fuc", "Fuc1P", "PPi", *MEASURED)]
     inputs = pd.DataFrame(inputs, columns=["kind", "name", "value"]).assign(condition=condition)
     levels = wide[1:].melt("time", MEASURED, "name").assign(condition=condition, kind="concentration")
-    return inputs.assign(sd=PIPETTING * inputs["value"]), levels
+    return inputs.assign(sd=PIPETTING * inputs["value"]), levels.assign(sd=error(levels["value"]))
 
 
 def copied(levels, source):
@@ -72,9 +75,7 @@ def leave_out(batches, left, options):
         run, [reference, inputs], times=levels["time"].unique(), per_draw=True, threads=options.threads
     )
     draws = levels[KEYS].merge(found, on=KEYS)["value"].to_numpy().reshape(len(levels), -1)
-    sizes = Noise(levels.assign(value=np.nanmedian(draws, axis=1), sd=np.nan, relative=False))
-    errors = sizes.errors(stored_values(run, sizes.labels))
-    noisy = draws + errors * np.random.default_rng(options.seed).standard_normal(draws.shape)
+    noisy = draws + error(draws) * np.random.default_rng(options.seed).standard_normal(draws.shape)
 
     def distance(pair):
         return np.linalg.norm(np.log(pair[0]["value"][: len(LOADINGS)] / inputs["value"][: len(LOADINGS)]))

@@ -14,6 +14,7 @@ import numpy as np
 import pyabc
 import roadrunner
 from benchmarks.courses.simulated import CASES, NOISE, inputs_of, noisy_data, option_parser, timed_fit
+from benchmarks.peers.abc_parts import Prior, Shifted
 from benchmarks.truths.pathways import load_truth
 
 from enzemble.analysis.course_predict import course_draws
@@ -58,34 +59,6 @@ class Simulator:
         return {"logs": np.log(np.maximum(np.concatenate(courses), 1e-30))}
 
 
-class Normals(pyabc.DistributionBase):
-    """Independent standard normals. One `pyabc.RV` for each would cost more than the simulations."""
-
-    def __init__(self, names, rng):
-        self.names, self.rng = names, rng
-
-    def rvs(self):
-        return pyabc.Parameter(dict(zip(self.names, self.rng.standard_normal(len(self.names)), strict=True)))
-
-    def pdf(self, sample):
-        return np.exp(-0.5 * sum(sample[name] ** 2 for name in self.names))
-
-
-class Shifted(pyabc.transition.Transition):
-    """The prior, moved to the last generation's mean. pyABC's default kernel leaves one effective draw here."""
-
-    def fit(self, samples, weights):
-        self.names, mean = list(samples.columns), weights @ samples.to_numpy()
-        self.centre = np.where(mean**2 > 4 * (weights @ weights), mean, 0.0)
-
-    def rvs_single(self):
-        values = self.centre + np.random.default_rng().standard_normal(len(self.names))
-        return pyabc.Parameter(dict(zip(self.names, values, strict=True)))
-
-    def pdf(self, sample):
-        return np.exp(-0.5 * np.sum((np.array([sample[name] for name in self.names]) - self.centre) ** 2))
-
-
 def unseen_error(truth, ensemble):
     """The RMS error of the medians' logarithms."""
     inputs, times = inputs_of(truth, CASE.unseen), CASE.times[1:]
@@ -113,7 +86,7 @@ if __name__ == "__main__":
     simulator, rng = Simulator(prior), np.random.default_rng(options.seed)
     abc = pyabc.ABCSMC(
         simulator.__call__,
-        Normals(simulator.names, rng),
+        Prior(prior),
         lambda a, b: np.sqrt(np.mean((a["logs"] - b["logs"]) ** 2)) / NOISE,
         POPULATION,
         transitions=Shifted(),

@@ -12,6 +12,7 @@ from unittest import mock
 
 import numpy as np
 import pyabc
+from benchmarks.peers.abc_parts import Prior, Shifted
 from benchmarks.peers.runner import Draws, Runner
 from benchmarks.peers.table import Row, load_kernels, rounded
 from benchmarks.truths.pathways import load_truth
@@ -22,10 +23,9 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.posterior import Posterior
 from enzemble.analysis.steady_data import SteadyData
 from enzemble.formats.sources import load_table
-from enzemble.inference.target import draw_prior
 from enzemble.kinetics.laws import Kinetics
 
-BUDGET = 210.0  # CPU seconds
+PATIENCE = 110  # times our whole fit
 POPULATION = 1000
 NEAR = 1.25  # of our final error, which counts as the same accuracy
 
@@ -49,28 +49,7 @@ class Accuracy:
         return np.quantile(rms[np.isfinite(rms)], 0.95, weights=weights, method="inverted_cdf")
 
 
-class Prior(pyabc.DistributionBase):
-    """As one vector, since pyABC's own distributions make a call to SciPy for each coordinate."""
-
-    def __init__(self, target):
-        self.target, self.rng = target, np.random.default_rng(0)
-        self.names = [f"z{i:03}" for i in range(target.dimension)]
-        polytope = target.polytope
-        self.precision = np.r_[polytope.precision, np.ones(target.dimension - polytope.dimension)]
-
-    def position(self, parameter):
-        return np.array([parameter[name] for name in self.names])
-
-    def rvs(self):
-        return pyabc.Parameter(dict(zip(self.names, draw_prior(self.target, self.rng, 1)[:, 0], strict=True)))
-
-    def pdf(self, parameter):
-        position, polytope = self.position(parameter), self.target.polytope
-        is_inside = (polytope.walls @ position[: polytope.dimension] <= polytope.limits).all()
-        return is_inside * np.exp(-0.5 * self.precision @ position**2)
-
-
-def by_pyabc(truth, data, accuracy):
+def by_pyabc(truth, data, accuracy, budget, kernel):
     """The CPU time and the error at the end of each generation, and the time in all."""
     kinetics = Kinetics(truth.model)
     prior, term = Prior(Posterior(kinetics)), SteadyData(kinetics, load_table(data, truth.model).rows)
@@ -82,7 +61,7 @@ def by_pyabc(truth, data, accuracy):
     measured, sd = term.rows[["value", "sd"]].to_numpy().T
 
     def simulate(parameter):
-        if process_time() - began > BUDGET:
+        if process_time() - began > budget:
             raise Spent
         numbers = draws.program(prior.target.values(prior.position(parameter)[:, None]))[:, 0]
         runner.change(dict(zip(draws.symbols, numbers, strict=True)))
@@ -102,6 +81,7 @@ def by_pyabc(truth, data, accuracy):
         prior,
         lambda simulated, _: min(simulated["distance"], 1e6),
         POPULATION,
+        transitions=kernel,
         sampler=pyabc.SingleCoreSampler(),
     )
     with tempfile.TemporaryDirectory() as folder:
@@ -147,23 +127,24 @@ def by_enzemble(truth, data, accuracy):
 def rows(options):
     truth = load_truth("methionine", options.data)
     data, accuracy = truth.measured(truth.training_conditions), Accuracy(truth)
-    ours, (theirs, given) = list(by_enzemble(truth, data, accuracy)), by_pyabc(truth, data, accuracy)
+    ours = list(by_enzemble(truth, data, accuracy))
     seconds, error = ours[-1]
-    their_seconds, best = min(theirs, key=lambda generation: generation[1])
-    reached = next((spent for spent, found in theirs if found < NEAR * error), None)
-    yield Row(
-        f"methionine: CPU time to the error {error:.2g}, by a whole fit",
-        f"{rounded(seconds)} s",
-        f"pyABC {rounded(reached)} s"
-        if reached
-        else f"pyABC {'not there' if given > BUDGET else 'broke down'} after {given:.0f} s",
-        f"{rounded(reached / seconds)}x" if reached else f"over {rounded(given / seconds)}x",
-    )
-    if not reached:
-        early = next(spent for spent, found in ours if found <= best)
+    for name, kernel in (("its default kernel", None), ("a shifted prior", Shifted())):
+        theirs, given = by_pyabc(truth, data, accuracy, PATIENCE * seconds, kernel)
+        reached = next((spent for spent, found in theirs if found < NEAR * error), None)
+        their_seconds, best = min(theirs, key=lambda generation: generation[1])
+        ending = f"{'is stopped' if given > PATIENCE * seconds else 'breaks down'} after {given:.0f} s, at {best:.2g}"
         yield Row(
-            f"methionine: CPU time to the error {best:.2g}, pyABC's best of {len(theirs)} generations",
-            f"{rounded(early)} s",
-            f"pyABC {rounded(their_seconds)} s",
-            f"{rounded(their_seconds / early)}x",
+            f"methionine: CPU time to the error {error:.2g}, by a whole fit",
+            f"{rounded(seconds)} s",
+            f"pyABC with {name} {f'{rounded(reached)} s' if reached else ending}",
+            f"{rounded(reached / seconds)}x" if reached else f"over {rounded(given / seconds)}x",
         )
+        if not reached:
+            early = next(spent for spent, found in ours if found <= best)
+            yield Row(
+                f"methionine: CPU time to that best error, {best:.2g}",
+                f"{rounded(early)} s",
+                f"pyABC {rounded(their_seconds)} s",
+                f"{rounded(their_seconds / early)}x",
+            )

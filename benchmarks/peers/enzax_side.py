@@ -1,8 +1,9 @@
-"""enzax's side of `nuts`, for an interpreter of its own. Prints JSON.
+"""enzax's side of `nuts`, for an interpreter of its own: `enzax_side.py RUNS CONDITIONS`. Prints JSON.
 
-Every parameter is free, within 0.1 of its truth, and one condition's concentrations and fluxes are measured. The
-set-up favours enzax: each solve starts at the true steady state, the metrics come from the curvature there, and
-the runs are successive stretches of one chain, none of which is charged for compiling or warm-up.
+Every parameter is free, within 0.1 of its truth. Concentrations and fluxes are measured, in conditions that each
+change one enzyme. Chains and solves start at the truth, the runs are successive stretches of one chain, and
+compiling is not charged. The usual chain is charged for its share of a warm-up of 500 before 1,000 draws. The
+other is given the curvature at the truth, which no user has, and is charged for nothing but its draws.
 """
 
 import json
@@ -11,54 +12,79 @@ from time import process_time
 
 import blackjax
 import jax
+import jax.numpy as jnp
 import numpy as np
 from enzax import statistical_modelling as statistics
 from enzax.examples.methionine import model, parameters, steady_state
-from enzax.measurements import LognormalMeasurement, NormalMeasurement
 from jax.flatten_util import ravel_pytree
 
-WARM_UP, DRAWS, ACCEPTANCE, NUDGE = 100, 50, 0.8, 1e-5
+RUNS, CONDITIONS = map(int, sys.argv[1:])
+WARM_UP, USUAL_DRAWS, TUNING, DRAWS, ACCEPTANCE, NUDGE = 500, 1000, 100, 50, 0.8, 1e-5
 
 truth, unravel = ravel_pytree(parameters)
-predicted = jax.jit(lambda at: statistics.get_measurables_single_experiment(model, unravel(at), steady_state))
-guess, _, levels, fluxes = map(np.asarray, predicted(truth))
-measured = {
-    "conc_measurements": [LognormalMeasurement("exp1", model.species, levels, np.full(len(levels), 0.03))],
-    "flux_measurements": [NormalMeasurement("exp1", model.reaction_ids, fluxes, 0.05 * np.abs(fluxes))],
-}
-prior = statistics.prior_from_truth(parameters, sd=0.1)
+enzymes = np.eye(len(parameters["log_enzyme"]))
+changes = np.vstack([np.log(1.25) * enzymes, np.log(0.8) * enzymes])[:CONDITIONS]
+
+
+def solved(position, guesses):
+    def one(change, guess):
+        own = unravel(position)
+        own["log_enzyme"] += change
+        return statistics.get_measurables_single_experiment(model, own, guess)
+
+    return jax.vmap(one)(changes, guesses)
+
+
+predicted = jax.jit(solved)
+guesses, _, levels, fluxes = predicted(truth, jnp.tile(steady_state, (CONDITIONS, 1)))
 
 
 def log_density(position):
-    return statistics.log_density(unravel(position), model, prior, guess=guess[None], **measured)
+    _, found, own_levels, own_fluxes = solved(position, guesses)
+    misses = (position - truth) / 0.1, jnp.log(own_levels / levels) / 0.03, (own_fluxes / fluxes - 1) / 0.05
+    return jnp.where(found.all(), -0.5 * sum((part**2).sum() for part in misses), jnp.nan)
 
 
 slope = jax.jit(jax.value_and_grad(log_density))
-curvature = np.array([-slope(truth + nudge)[1] / NUDGE for nudge in NUDGE * np.eye(len(truth))])
-covariance = np.linalg.inv((curvature + curvature.T) / 2)
 step = jax.jit(lambda key, state, size, metric: blackjax.nuts(log_density, size, metric).step(key, state))
 
 
-def sample(metric):
-    keys = jax.random.split(jax.random.key(0), 1 + int(sys.argv[1]))
+def usual(key):
+    """A state, step size and metric, and the seconds of warm-up that fall to one stretch."""
+    adaptation = blackjax.window_adaptation(blackjax.nuts, log_density, initial_step_size=0.01)
+    run = jax.jit(lambda key: adaptation.run(key, truth, WARM_UP)[0]).lower(key).compile()
+    began = process_time()
+    state, tuned = jax.block_until_ready(run(key))
+    share = (process_time() - began) * DRAWS / USUAL_DRAWS
+    return state, float(tuned["step_size"]), np.diag(tuned["inverse_mass_matrix"]), share
+
+
+def given_the_curvature(key):
+    curvature = np.array([-slope(truth + nudge)[1] / NUDGE for nudge in NUDGE * np.eye(len(truth))])
+    metric = np.linalg.inv((curvature + curvature.T) / 2)
     state, size = blackjax.mcmc.hmc.HMCState(truth, *slope(truth)), 0.2
-    for i, key in enumerate(jax.random.split(keys[0], WARM_UP)):
-        state, info = step(key, state, size, metric)
+    for i, own in enumerate(jax.random.split(key, TUNING)):
+        state, info = step(own, state, size, metric)
         size *= float(np.exp((info.acceptance_rate - ACCEPTANCE) / (1 + i) ** 0.5))
+    return state, size, metric, 0.0
+
+
+def sample(start):
+    keys = jax.random.split(jax.random.key(0), 2 + RUNS)
+    state, size, metric, warm_up = start(keys[0])
+    state = jax.block_until_ready(step(keys[1], state, size, metric)[0])
     spent, means, variances = 0.0, [], []
-    for run in keys[1:]:
+    for run in keys[2:]:
         positions, began = [], process_time()
         for key in jax.random.split(run, DRAWS):
             state = step(key, state, size, metric)[0]
             positions.append(state.position)
         jax.block_until_ready(state)
         spent += process_time() - began
-        found = np.array([predicted(position)[3] for position in positions])
+        found = np.array([predicted(position, guesses)[3].ravel() for position in positions])
         means.append(found.mean(axis=0).tolist())
         variances.append(found.var(axis=0, ddof=1).tolist())
-    return means, variances, spent / len(means)
+    return means, variances, spent / RUNS + warm_up
 
 
-# The first is what the usual adaptation of NUTS aims for.
-metrics = {"diagonal": np.diag(np.diag(covariance)), "dense": covariance}
-print(json.dumps({name: sample(metric) for name, metric in metrics.items()}))
+print(json.dumps({start.__name__.replace("_", " "): sample(start) for start in (usual, given_the_curvature)}))

@@ -38,23 +38,23 @@ def by_enzemble(model, data, conditions):
     return effective_draws([t["mean"] for t in tables], [t["sd"] ** 2 for t in tables]), spent / RUNS
 
 
-def by_enzax(python):
+def by_enzax(python, conditions):
     script = Path(__file__).with_name("enzax_side.py")
     core = [min(os.sched_getaffinity(0))]  # XLA's idle threads would spin on the others, and be counted
-    line = [python, "-P", script, str(RUNS)]
+    line = [python, "-P", script, str(RUNS), str(conditions)]
     found = json.loads(subprocess.check_output(line, preexec_fn=lambda: os.sched_setaffinity(0, core)))
     return {name: effective_draws(*moments).min() / seconds for name, (*moments, seconds) in found.items()}
 
 
 def rows(options):
-    truth, theirs = load_truth("methionine", options.data), by_enzax(options.enzax) if options.enzax else {}
+    truth = load_truth("methionine", options.data)
     for count, title in ((1, "1 condition"), (12, "12 conditions")):
         conditions = truth.training_conditions.head(count)
         draws, seconds = by_enzemble(truth.model, truth.measured(conditions), conditions)
-        ours = draws.min() / seconds
+        ours, theirs = draws.min() / seconds, by_enzax(options.enzax, count) if options.enzax else {}
         yield Row(
             f"methionine, {title}: effective draws per CPU-second",
             f"{rounded(ours)} ({rounded(draws.min())} in {rounded(seconds)} s)",
-            ", ".join(f"enzax {rounded(rate)} ({name} metric)" for name, rate in theirs.items()),
+            ", ".join(f"enzax {rounded(rate)} ({name})" for name, rate in theirs.items()),
             ", ".join(f"{rounded(ours / rate)}x" for rate in theirs.values()),
         )

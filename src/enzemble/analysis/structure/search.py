@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from math import hypot, log, nan
+from math import hypot, inf, log, nan
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,8 @@ PROMISING = 1.5  # the screening's log Bayes factor from which a candidate is wo
 LEAST_GAIN = log(3)  # in log evidence over the model as it stands, discrepancy and all
 RIVALRY = log(20)  # explanations that differ by less in log evidence cannot be told apart
 MOST_RUNS = 3  # for a close call
-DOUBT = 1.0  # of a guess at such a difference
-FAVOURED = 0.05  # the share of the survey's draws from which a candidate is worth a fit
+DOUBT = 0.4  # the share by which the screening of equals may differ
+FAVOURED = 0.1  # the share of the survey's draws from which a candidate is worth a fit
 TOLERATED = 3.0  # errors by which a row may be missed, where they have to be widened
 
 
@@ -47,12 +47,17 @@ class Trial:
     rival_of: Interaction | None = None
     note: str = ""
 
-    def behind(self, other: "Trial") -> float:
-        """A guess at the gap in log evidence: by the survey if it saw both and favoured `other`."""
-        if other.share > FAVOURED and self.share >= 0:
-            instead = min(self.share, 1 - other.share)  # a rival acts where the other does not
-            return log(other.share / (instead + 1e-3))
-        return other.screening - self.screening
+    def behind(self, other: "Trial", doubt: float = 0.0) -> float:
+        """A guess at the gap in log evidence, which gives this one the `doubt`: a share of the other's screening.
+
+        The survey can settle on one of two equals, so the screening also counts where they have a name in common.
+        """
+        screened = (1 - doubt) * other.screening - self.screening if self.screening > PROMISING else inf
+        if not (other.share > FAVOURED and self.share >= 0):
+            return screened
+        instead = min(self.share, 1 - other.share)  # a rival acts where the other does not
+        is_related = not set(self.interaction[:2]).isdisjoint(other.interaction[:2])
+        return min(log(other.share / (instead + 1e-3)), screened if is_related else inf)
 
 
 @dataclass
@@ -150,7 +155,7 @@ class Search:
         promising = [trial for trial in trials if trial.screening > PROMISING and trial not in favoured]
         strong, left = None, self.confirm
         for trial in favoured + promising:
-            if left and (not strong or trial.behind(strong) < RIVALRY + DOUBT):
+            if left and (not strong or trial.behind(strong, DOUBT) < RIVALRY):
                 yield trial
                 left -= 1
                 strong = strong or (trial if trial.gain > self.threshold else None)
@@ -199,8 +204,7 @@ class Search:
         assert winner.evidence
         for trial in trials:
             gap = winner.evidence.log - trial.evidence.log if trial.evidence else trial.behind(winner)
-            is_hinted = trial.evidence or trial.share > FAVOURED or trial.screening > PROMISING
-            if gap < RIVALRY and is_hinted and not trial.note and trial is not winner:
+            if gap < RIVALRY and not trial.note and trial is not winner:
                 trial.rival_of = winner.interaction
                 trial.log_bayes_factor = winner.log_bayes_factor - abs(gap)
 

@@ -1,0 +1,45 @@
+"""Our prior for pyABC, and a kernel with which it lasts in a hundred dimensions."""
+
+import numpy as np
+import pyabc
+
+from enzemble.inference.target import draw_prior
+
+
+class Prior(pyabc.DistributionBase):
+    """As one vector, since pyABC's own distributions make a call to SciPy for each coordinate."""
+
+    def __init__(self, target):
+        self.target, self.rng = target, np.random.default_rng(0)
+        self.names = [f"z{i:03}" for i in range(target.dimension)]
+        polytope = target.polytope
+        self.precision = np.r_[polytope.precision, np.ones(target.dimension - polytope.dimension)]
+
+    def position(self, parameter):
+        return np.array([parameter[name] for name in self.names])
+
+    def rvs(self):
+        return pyabc.Parameter(dict(zip(self.names, draw_prior(self.target, self.rng, 1)[:, 0], strict=True)))
+
+    def pdf(self, parameter):
+        position, polytope = self.position(parameter), self.target.polytope
+        is_inside = (polytope.walls @ position[: polytope.dimension] <= polytope.limits).all()
+        return is_inside * np.exp(-0.5 * self.precision @ position**2)
+
+
+class Shifted(pyabc.transition.Transition):
+    """Standard normals about the last generation's mean, where that is clearly not zero.
+
+    pyABC's default kernel soon leaves one effective draw, and then stops with weights that are not numbers.
+    """
+
+    def fit(self, samples, weights):
+        self.names, mean = list(samples.columns), weights @ samples.to_numpy()
+        self.centre = np.where(mean**2 > 4 * (weights @ weights), mean, 0.0)
+
+    def rvs_single(self):
+        values = self.centre + np.random.standard_normal(len(self.names))  # noqa: NPY002 (as pyABC's own do)
+        return pyabc.Parameter(dict(zip(self.names, values, strict=True)))
+
+    def pdf(self, sample):
+        return np.exp(-0.5 * np.sum((np.array([sample[name] for name in self.names]) - self.centre) ** 2))
