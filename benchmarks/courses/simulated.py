@@ -1,6 +1,6 @@
 """Fits to noisy time courses of the true pathways, scored on what they were not given.
 
-    python -m benchmarks.courses.simulated [methionine|chassagnole] [--seed N] [--draws N] [--threads N] [-o RUN]
+    python -m benchmarks.courses.simulated [methionine|chassagnole] [--sets N] [--seed N] [--draws N] [-o RUN]
 
 The data are every balanced concentration at 15 times, with 5% noise. No flux is measured.
 """
@@ -80,13 +80,18 @@ def scores(rows):
     return pd.Series({"RMS of ln": (rows["error"] ** 2).mean() ** 0.5, "coverage": rows["covered"].mean()})
 
 
-def report(run, truth, case):
+def checked(run, truth, case):
     unseen = against_truth(run, truth, case.unseen, case.times).query("kind == 'concentration'")
-    rates = against_truth(run, truth, case.fitted, case.times).query("name in @case.branches")
-    for title, rows, key in (("Unseen steps", unseen, "condition"), ("Rates at branches", rates, "name")):
-        table = rows.groupby(key, sort=False)[["error", "covered"]].apply(scores)
-        table.loc["all"] = scores(rows)
-        print(f"\n{title}\n{table.round(3)}")
+    return unseen, against_truth(run, truth, case.fitted, case.times).query("name in @case.branches")
+
+
+def report(sets):
+    titles = {"Unseen steps": "condition", "Rates at branches": "name"}
+    for (title, key), parts in zip(titles.items(), zip(*sets, strict=True), strict=True):
+        table = pd.concat(parts).groupby(key, sort=False)[["error", "covered"]].apply(scores)
+        table.loc["all"] = scores(pd.concat(parts))
+        each = " ".join(f"{rows['covered'].mean():.0%}" for rows in parts)
+        print(f"\n{title}\n{table.round(3)}\nCoverage by data set: {each}")
 
 
 def timed_fit(model, data, options):
@@ -112,7 +117,10 @@ def option_parser(description):
 if __name__ == "__main__":
     parser = option_parser(__doc__)
     parser.add_argument("pathway", choices=CASES, nargs="?", default="methionine")
+    parser.add_argument("--sets", type=int, default=1, help="data sets, each with its own noise")
     options = parser.parse_args()
     truth, case = load_truth(options.pathway, options.data), CASES[options.pathway]
-    run = timed_fit(truth.model, noisy_data(truth, case, options.seed), options)
-    report(run, truth, case)
+    sets = []
+    for seed in range(options.seed, options.seed + options.sets):
+        sets.append(checked(timed_fit(truth.model, noisy_data(truth, case, seed), options), truth, case))
+    report(sets)

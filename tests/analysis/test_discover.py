@@ -6,6 +6,9 @@ import pandas as pd
 import pytest
 
 import enzemble
+from enzemble.analysis.structure import search
+from enzemble.analysis.structure.interactions import Interaction
+from enzemble.formats.sources import load_table
 from structure_models import CHAIN, MODEL, chain, inhibited_by, measured
 
 QUICK = {"draws": 100, "threads": 1}
@@ -51,6 +54,32 @@ def test_nothing_is_accepted_when_nothing_is_missing():
     assert run.findings[0].startswith("No interaction was accepted")
 
 
+def test_the_survey_finds_an_effector_that_the_screening_misses(monkeypatch):
+    monkeypatch.setattr(search, "screen", lambda _, __, candidates, *___: [0.0] * len(candidates))
+    run = enzemble.discover(MODEL, measured(inhibited_by("B")), most=1, confirm=1, **QUICK)
+    rows = run.tables["interactions"]
+    assert accepted(run) == [FEEDBACK] and rows["survey"][0] > 0.8 > 0.4 > rows["survey"][1:].max()
+
+
+def test_an_equal_that_the_survey_passed_over_is_still_a_rival():
+    winner = search.Trial(1, Interaction(*FEEDBACK), screening=20.0, share=1.0)
+    twin, stranger = (
+        search.Trial(1, Interaction(reaction, "A", "inhibitor"), screening=19.0, share=0.0)
+        for reaction in ("v1", "v2")
+    )
+    assert twin.behind(winner) < search.RIVALRY < stranger.behind(winner)
+
+
+def test_only_the_rows_that_are_far_off_are_widened():
+    data = load_table(measured(chain()), MODEL)
+    results = data.rows[data.rows["sd"] > 0]
+    misses = pd.Series(1.0, results["place"]).mask(
+        results["place"].to_numpy() == results["place"].iloc[4], 30.0
+    )
+    widened = search._widened(data, MODEL, misses).rows["sd"][results.index] / results["sd"]
+    assert widened.tolist() == pytest.approx([1] * 4 + [10] + [1] * (len(results) - 5))
+
+
 def test_cooperativity_alone_is_no_evidence_for_an_effector():
     """v2 never saturates, which a T state explains. Y barely changes, but as an effector it brings one."""
     data = measured(chain(second=lambda x: x["A"]), [{"v2": 0.2}, {"v2": 0.5}, {"Y": 1.001}], error=0.01)
@@ -87,9 +116,13 @@ def test_data_that_no_effector_explains_are_refused_as_by_fit():
         enzemble.discover(MODEL, data, reactions="v3", metabolites="A", **QUICK)
 
 
-def test_time_courses_are_screened():
+def test_feedback_is_found_in_time_courses():
     data = measured(inhibited_by("B"), [{"v3": 0.5}, {"v2": 0.6}], times=[0.3, 1.0, 2.0, 5.0])
-    rows = enzemble.discover(MODEL, data, confirm=0, **QUICK).tables["interactions"]
+    assert accepted(enzemble.discover(MODEL, data, most=1, confirm=2, **QUICK)) == [FEEDBACK]
+
+
+def test_with_nothing_to_confirm_candidates_are_only_screened():
+    rows = enzemble.discover(MODEL, measured(inhibited_by("B")), confirm=0, **QUICK).tables["interactions"]
     assert FEEDBACK in named(rows)[:3] and set(rows["basis"]) == {"screening"}
 
 

@@ -36,6 +36,26 @@ def test_predict_accepts_the_table_and_finds_the_same_failures(branch):
     assert failed.to_numpy() == pytest.approx(chosen["chance_of_failure"])
 
 
+def test_a_draw_that_piles_up_counts_as_half_a_success():
+    """A rises as its first-order drain falls, and either experiment measures the same uncertain flux."""
+    model = enzemble.build_model(
+        metabolites={"A": {"concentration": [1, 3]}},
+        reactions={
+            "make": {"equation": "-> A", "mechanism": "fixed", "flux": {"mean": 1, "sd": 0.2}},
+            "use": {"equation": "A ->", "mechanism": "diffusion"},
+        },
+    )
+    offered = table(("below", "enzyme", "use", 1 / 90), ("above", "enzyme", "use", 1 / 110))
+    chosen = enzemble.design(enzemble.sample(model, draws=200, threads=1), candidates=offered, experiments=2)
+    assert chosen["chance_of_pile_up"].tolist() == [0, 1]
+    assert chosen["information_alone"][1] == pytest.approx(chosen["information_alone"][0] / 2, rel=1e-3)
+
+
+@pytest.mark.filterwarnings("error:.*columns not read")
+def test_predict_reads_the_table_without_a_notice(prior):
+    assert len(enzemble.predict(prior, enzemble.design(prior, measure="concentrations")))
+
+
 def test_a_batch_skips_a_copy_of_its_first_member(prior):
     offered = table(("a", "enzyme", "useA", 4), ("copy", "enzyme", "useA", 4), ("b", "enzyme", "useB", 1.6))
     chosen = enzemble.design(prior, candidates=offered, measure="concentrations", error=0.02)

@@ -154,9 +154,9 @@ def test_a_fitted_base_with_enzyme_amounts_is_written_as_predict_reads_it(branch
 
 
 @pytest.mark.parametrize(
-    ("options", "fold"), [({}, 10), ({"within": np.inf}, 50), ({"limits": {"A": (0, 20)}}, 20)]
+    ("options", "fold"), [({}, 100), ({"within": np.inf}, 500), ({"limits": {"A": (0, 20)}}, 20)]
 )
 def test_no_metabolite_piles_up_unless_that_is_allowed(options, fold):
     run = known({"A": 1}, a=("-> A", "1"), b=("A ->", "A"))
-    folds, _ = best(enzemble.optimize(run, "b", changes=1, fold=(0.5, 50), **options))
+    folds, _ = best(enzemble.optimize(run, "b", changes=1, fold=(0.5, 500), **options))
     assert 0.93 * fold < folds["a"] <= fold

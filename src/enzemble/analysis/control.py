@@ -1,5 +1,7 @@
 """Control, response and elasticity coefficients at the reference state."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -34,7 +36,8 @@ def control(
             fault = f"{ensemble.size:,} draws of so many coefficients need too much memory"
             raise InputError.at("draws", fault, f"Ask for at most {most:,}")
         with workers_for(threads) as workers:
-            rows = sensitivities(ensemble, reference, workers)["control" if of == "enzymes" else "responses"]
+            name = "control" if of == "enzymes" else "responses"
+            rows = sensitivities(ensemble, reference, workers, [name])[name]
     idle = [name for name, flux in ensemble.kinetics.flux.items() if flux == 0]
     notice = f"{listing(idle)}: no flux at the reference, so its coefficients are undefined and left empty."
     rows.attrs["notices"] = (notice,) * bool(idle)
@@ -59,8 +62,12 @@ def elasticities(ensemble: Ensemble, reference: ReferenceState) -> pd.DataFrame:
     return labelled(keys, reference.elasticities(ensemble.values))
 
 
-def sensitivities(ensemble: Ensemble, reference: ReferenceState, workers: Workers) -> dict[str, pd.DataFrame]:
-    """The tables `control` and `responses`."""
+def sensitivities(
+    ensemble: Ensemble,
+    reference: ReferenceState,
+    workers: Workers,
+    wanted: Sequence[str] = ("control", "responses"),
+) -> dict[str, pd.DataFrame]:
     model = ensemble.kinetics.model
     effects = [("flux", name) for name in model.reaction_index] + [
         ("concentration", n) for n in model.balanced
@@ -75,10 +82,12 @@ def sensitivities(ensemble: Ensemble, reference: ReferenceState, workers: Worker
     reference.influences  # noqa: B018 (builds the program once, before the threads need it)
     ensemble.in_batches(fill, workers, max(1, min(256, 2_000_000 // draws[..., 0].size)))
     tables = {}
-    for table, column, causes, part in (
-        ("control", "enzyme", model.enzymes, draws[: len(model.enzymes)]),
-        ("responses", "metabolite", outside, draws[len(model.enzymes) :]),
-    ):
+    parts = {
+        "control": ("enzyme", model.enzymes, draws[: len(model.enzymes)]),
+        "responses": ("metabolite", outside, draws[len(model.enzymes) :]),
+    }
+    for table in wanted:
+        column, causes, part = parts[table]
         keys = pd.DataFrame(
             [(*effect, cause) for cause in causes for effect in effects], columns=["kind", "name", column]
         )

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from math import inf
-from numbers import Real
 from pathlib import Path
 
 from enzemble.api.models import IONIC_STRENGTH, PH, PMG, gibbs_problems, with_constants, with_gibbs
+from enzemble.api.options import positive_number_problems
 from enzemble.formats.conversion import convert_native
 from enzemble.formats.foreign.conversion import Choices, convert_foreign
 from enzemble.formats.model_file import model_from_text
 from enzemble.formats.sheets import SPREADSHEETS
 from enzemble.formats.table import Table
 from enzemble.network.model import Model
-from enzemble.network.problems import Problem, refuse, shown
+from enzemble.network.problems import Problem, refuse
 from enzemble.report.output import PathLike, check_writable, csv_bytes, write_new_files
 
 
@@ -92,8 +91,7 @@ def _names(given: Sequence[str]) -> tuple[str, ...]:
 
 
 def _problems(choices: Choices, is_native: bool, patterns: PathLike | None) -> Iterator[Problem]:
-    if not (isinstance(choices.flux_scale, Real) and 0 < choices.flux_scale < inf):
-        yield Problem("flux_scale", f"{shown(choices.flux_scale)} cannot be used", "Give a positive number")
+    yield from positive_number_problems("flux_scale", choices.flux_scale)
     if patterns is not None and not is_native:
         yield Problem("patterns", "applies only to GRASP workbooks", "Leave it out")
     if choices.objective and isinstance(choices.fluxes, str) and choices.fluxes in ("steady-state", "none"):

@@ -13,7 +13,6 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from enzemble import __version__
 from enzemble.analysis.results import Progress, Results
 from enzemble.formats.model_writer import model_text
 from enzemble.inference.workers import Workers, workers_for
@@ -68,7 +67,6 @@ class Running:
         checkpoint = None
         if self.checkpoint is not None:
             digests = {name: sha256(_text(value).encode()).hexdigest() for name, value in inputs.items()}
-            digests["version of enzemble"] = __version__
             checkpoint = Checkpoint(Path(self.checkpoint), digests, self.resume)
         with ExitStack() as stack:
             workers = stack.enter_context(workers_for(self.threads))

@@ -21,6 +21,11 @@ from enzemble.network.problems import InputError, listing, shown
 
 _LOG_BASES = {"log2": 2.0, "log10": 10.0, "ln_ratio": e}
 _REFERENCE = re.compile(r"\breference(?: condition)?\s*=([^;,]+)", re.IGNORECASE)
+# What Enzemble's own tables of conditions hold besides the inputs.
+_OUR_COLUMNS = re.compile(
+    r"place|amount|sample_at|reliable_gain|total_enzyme|information(_alone)?|chance_(of|past)_\w+"
+    r"|(flux|concentration|gain)_(mean|sd|median|lower|upper)"
+)
 _SUMMARIES = ("total", "sum", "mean", "average", "sd", "stdev")
 
 
@@ -119,7 +124,7 @@ class SheetReader:
                     self.findings.problem(place, f"{shown(written)} is not in the model", remedy)
         if rows:
             self.notice(f"left out, as not in the model: {listing(rows)}")
-        if ignored := [text for text in columns if text != "place"]:
+        if ignored := [text for text in columns if not _OUR_COLUMNS.fullmatch(text)]:
             self.notice(f"columns not read: {listing(ignored)}")
         if factors := pooled_factors(layout):
             self.notice(

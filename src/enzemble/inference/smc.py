@@ -144,7 +144,7 @@ def advance(
         temperature,
         share * size,
         float(np.mean(acceptances)),
-        len(acceptances),
+        round(len(acceptances) / len(_batches(target, population.particles.size))),
         leaps,
         population.pace.step,
         memory,
@@ -178,20 +178,32 @@ def _whole_blocks(count: int) -> int:
     return ceil(count / (32 * ISLANDS)) * 32 * ISLANDS
 
 
+def _batches(target: Target, size: int) -> list[tuple[int, slice]]:
+    """Each with the half of the particles that it lies in."""
+    half = size // 2
+    width = 32 * ceil(half / ceil(half / batch_size(target)) / 32)
+    return [
+        (side, slice(side * half + first, side * half + min(first + width, half)))
+        for side in (0, 1)
+        for first in range(0, half, width)
+    ]
+
+
 def _round(
     target: Target, population: Population, effort: int, purpose: tuple[int, ...], workers: Workers
 ) -> tuple[Population, list[float]]:
-    particles, half = population.particles, population.particles.size // 2
+    particles = population.particles
     metrics = population.metrics or (Metric.plain(target.dimension),) * 2
-    width = 32 * ceil(half / ceil(half / batch_size(target)) / 32)
-    batches = [
-        (particles.take(slice(start + first, start + min(first + width, half))), metric)
-        for start, metric in zip((0, half), metrics, strict=True)
-        for first in range(0, half, width)
-    ]
     jobs = [
-        Job(batch, population.temperature, metric, population.pace, effort, generator(*purpose, i))
-        for i, (batch, metric) in enumerate(batches)
+        Job(
+            particles.take(span),
+            population.temperature,
+            metrics[half],
+            population.pace,
+            effort,
+            generator(*purpose, i),
+        )
+        for i, (half, span) in enumerate(_batches(target, particles.size))
     ]
     moved = workers.map(move, target, jobs)
     population = replace(
@@ -200,7 +212,7 @@ def _round(
         pace=Pace(*np.exp(np.log([part.pace for part in moved]).mean(axis=0)).tolist()),
         metrics=tuple(workers.local.map(_learn, None, [moved[len(moved) // 2 :], moved[: len(moved) // 2]])),
     )
-    return population, moved[0].acceptances
+    return population, [rate for part in moved for rate in part.acceptances]
 
 
 def _learn(_: None, moved: list[Moved]) -> Metric:

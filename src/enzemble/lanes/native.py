@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
-from numba.core import codegen, config
+from numba.core.registry import cpu_target
 
 from enzemble.lanes.operations import COSTLY, OPERANDS, Op
 from enzemble.lanes.vectors import LANES, MEANING
 
 SHORTEST, LONGEST = 4, 64  # a longer stretch uses more memory than the nearest cache holds
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_, _PROCESSOR, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 _WIDTH = 8 if "+avx512f" in _FEATURES else 4
 _VECTOR = ir.VectorType(ir.DoubleType(), _WIDTH)
 
@@ -114,7 +114,7 @@ def _engine(source: str) -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        config.CPU_NAME or llvm.get_host_cpu_name(), _FEATURES, opt=0, jit=True
+        _PROCESSOR, _FEATURES, opt=0, jit=True
     )
     module, passes = llvm.parse_assembly(source), llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()

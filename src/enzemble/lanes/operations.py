@@ -1,6 +1,7 @@
 """The instruction set."""
 
 from enum import IntEnum
+from typing import Any
 
 
 class Op(IntEnum):
@@ -24,7 +25,7 @@ class Op(IntEnum):
 
 
 COSTLY = frozenset({Op.EXP, Op.LOG, Op.NORMAL_TO_EXPONENTIAL})
-OPERANDS = (
+OPERANDS: dict[Any, int] = (
     dict.fromkeys([*COSTLY, Op.ABS, Op.SQRT, Op.COPY], 1)
     | dict.fromkeys([Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MAX, Op.MIN], 2)
     | dict.fromkeys([Op.MUL_ADD, Op.MUL_SUB, Op.SELECT], 3)

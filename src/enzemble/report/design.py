@@ -25,6 +25,8 @@ def findings(results: Results) -> list[Finding]:
             words = f"{row.condition}{times} tells most about {results.settings['about']}: {bits}."
         if row.chance_of_failure >= RISKY:
             words += f" {percent(row.chance_of_failure)} of the draws give no prediction for it."
+        if (piling := getattr(row, "chance_of_pile_up", 0.0)) >= RISKY:
+            words += f" In {percent(piling)}, a metabolite rises over a hundredfold, so it may never settle."
         found.append(Finding(words))
     if chosen["information"].sum() < LITTLE:
         words = "None of the candidates would tell much. Try larger changes, or measure more."

@@ -71,8 +71,12 @@ def _span(*columns: pd.Series) -> Limits | None:
 
 
 def bulk(rows: pd.DataFrame) -> Limits | None:
-    """Every median and most of the band, whose ends may be very wide."""
-    return _span(rows["median"], rows["lower"].quantile([0.05]), rows["upper"].quantile([0.95]))
+    """The whole band, unless a small part of it is so wide that it would flatten the rest."""
+    most = _span(rows["median"], rows["lower"].quantile([0.05]), rows["upper"].quantile([0.95]))
+    if most is None:
+        return None
+    room = (most[1] - most[0]) / 2
+    return _span(pd.concat([rows["lower"], rows["upper"]]).clip(most[0] - room, most[1] + room))
 
 
 def banded(panel: Panel, rows: pd.DataFrame, colour: str = BLUE) -> None:
