@@ -111,7 +111,7 @@ def _without_dominant_pair(
     If the residual is small enough to settle on which side of 1, the pair grows, or the residual is the next probe.
     """
     aa, ab, bb, ac, bc = (dot(*pair) for pair in ((a, a), (a, b), (b, b), (a, c), (b, c)))
-    inverse = 1 / (aa * bb * (1 + 1e-12) - ab * ab)
+    inverse = 1 / (aa * bb * (1 + 1e-12) - ab * ab + 1e-300)
     p, q = (aa * bc - ab * ac) * inverse, (ab * bc - bb * ac) * inverse
     residual = [z - p * y + q * x for x, y, z in zip(a, b, c, strict=True)]
     left, size = largest(map(abs, residual)), largest(map(abs, c))
