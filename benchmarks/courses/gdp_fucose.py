@@ -19,8 +19,9 @@ MODEL = Path(__file__).with_name("gdp-fucose.toml")
 MEASURED = ["AMP", "ADP", "ATP", "GMP", "GDP", "GTP", "GDP_Fucose"]
 # The reference's enzymes, in mM. Loadings and starting amounts are nominal.
 LOADINGS = {"FKP": 0.006625024, "PPA": 0.003106716, "PPK3": 0.00115141, "GMPK": 0.006358087}
-PIPETTING = 0.1
+PIPETTING = 0.04
 LEAST_ERROR, RELATIVE_ERROR = 0.15, 0.05  # mM, and about the scatter of the totals from sample to sample
+DONORS, USUAL_GMP = ("PolyP", "LongP"), 21.0  # the files lack polyphosphate; it is taken to go with the GMP
 TOTALS = {"ATP": MEASURED[:3], "GMP": MEASURED[3:]}
 
 
@@ -34,7 +35,9 @@ def batch(path):
     first, condition = wide.iloc[0], path.stem[11:].replace("_for_model_fiting", "")
     inputs = [("enzyme", name, first[f"E_{name}_0"]) for name in LOADINGS]
     inputs += [("initial", name, first.get(f"{name}_0", 0.0)) for name in ("Fuc", "Fuc1P", "PPi", *MEASURED)]
+    inputs += [("initial", name, first["GMP_0"] / USUAL_GMP) for name in DONORS]
     inputs = pd.DataFrame(inputs, columns=["kind", "name", "value"]).assign(condition=condition)
+    inputs["relative"] = inputs["name"].isin(DONORS)
     levels = wide[1:].melt("time", MEASURED, "name").assign(condition=condition, kind="concentration")
     return inputs.assign(sd=PIPETTING * inputs["value"]), levels.assign(sd=error(levels["value"]))
 
