@@ -27,4 +27,7 @@ def read_run(run: RunSource, *kinds: str) -> Results:
         raise InputError(Problem(place, f"is a run of `{results.kind}`", remedy))
     if results.unfinished:
         warnings.warn(results.unfinished, Unfinished, stacklevel=3)
+    elif results.diagnostics.get("interrupted"):
+        words = f"`{results.kind}` was stopped early, so this ensemble may be of a worse structure than it would find."
+        warnings.warn(words, Unfinished, stacklevel=3)
     return results

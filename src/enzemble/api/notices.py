@@ -10,7 +10,7 @@ class Notice(UserWarning):
 
 
 class Unfinished(UserWarning):
-    """An answer comes from a fit that stopped short of the posterior."""
+    """An answer comes from a fit that stopped short of the posterior, or a search that was stopped."""
 
 
 def announced(rows: pd.DataFrame) -> pd.DataFrame:

@@ -67,7 +67,13 @@ def design(
             *number_problems("folds", factors, MOST_FOLD),
             *_range_problems(error=(error, 1e-6, 10), at=(at, 0, 1e300), risk=(risk, 0, 1)),
             *_unused("`candidates` are whole conditions", candidates is not None, base=base, folds=folds),
-            *_unused("it needs the conditions `under` which to predict", under is None, about=about, at=at),
+            *(
+                Problem(
+                    option, "needs the conditions `under` which to predict", "Give their table with --under"
+                )
+                for option, value in {"about": about, "at": at}.items()
+                if under is None and value is not None
+            ),
             *_unused("several runs ask which structure is right", len(sources) > 1, under=under),
         ]
     )

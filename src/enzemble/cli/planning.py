@@ -43,7 +43,8 @@ def design(
         Option(metavar="NAME,...", help="Names, fluxes or concentrations.", show_default="as in the data"),
     ] = "",
     error: Annotated[
-        float | None, Option(help="The relative error of a reading.", show_default="as in the data")
+        float | None,
+        Option(help="The relative error of a reading: 0.05 for 5%.", show_default="as in the data"),
     ] = None,
     about: Annotated[str | None, Option(metavar="NAME", help="The one quantity to learn about.")] = None,
     under: Annotated[

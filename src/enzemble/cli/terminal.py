@@ -107,10 +107,11 @@ def save_table(
     """Ask a question of the run in `folder`, and save the answer at `path` or, without one, print it."""
     from enzemble.api.inputs import read_run
     from enzemble.api.kinetics import ENSEMBLES
-    from enzemble.api.notices import Notice
+    from enzemble.api.notices import Notice, Unfinished
     from enzemble.report.output import check_table_path, csv_bytes, write_table
 
-    run = read_run(folder, *ENSEMBLES)
+    with warnings.catch_warnings(action="ignore", category=Unfinished):  # the analysis says so
+        run = read_run(folder, *ENSEMBLES)
     if path:
         named = [value for value in options.values() if isinstance(value, Path)]
         check_table_path(path, [*inputs, *named, *([run.data.source] if run.data else [])])

@@ -47,7 +47,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
     except ValueError as error:
         remedy = "Put text and unusual names in quotes, write decimals with a point, and give each key once"
         if source.lower().endswith((".csv", ".tsv")):
-            remedy = "Give the model file first, and then the table"
+            remedy = "Give the model file first, and then the table; `compare` takes it as --data"
         raise InputError.at(source, f"not valid TOML: {str(error)[:200]}", remedy) from None
 
 

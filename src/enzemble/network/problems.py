@@ -61,4 +61,7 @@ def did_you_mean(word: str, choices: Iterable[str], otherwise: str) -> str:
 def listing(names: Iterable[str], limit: int = 8) -> str:
     """Names for a message, cut short where there are many."""
     unique = [name[:60] for name in dict.fromkeys(names)]
-    return ", ".join(unique[:limit]) + (f" and {len(unique) - limit} more" if len(unique) > limit else "")
+    separator = "; " if any(", " in name for name in unique) else ", "
+    return separator.join(unique[:limit]) + (
+        f" and {len(unique) - limit} more" if len(unique) > limit else ""
+    )

@@ -57,10 +57,12 @@ def _verdict(results: Results) -> Iterator[Finding]:
     bar = f"With {counted(facts['candidates'], 'candidate')}, it takes a log Bayes factor of "
     bar += f"{facts['threshold']:.1f}."
     others = rows[~rows["accepted"] & (rows["rival_of"] == "") & (rows["note"] == "")]
-    words = f"No {'other ' * bool(len(accepted))}interaction was accepted. {bar}"
+    when = " before the search was stopped" * facts["interrupted"]
+    words = f"No {'other ' * bool(len(accepted))}interaction was accepted{when}. {bar}"
     for row in others[others["round"] > accepted["round"].to_numpy().max(initial=0)].head(1).itertuples():
         words += f" The best is {_interaction(row)}, at {row.log_bayes_factor:.1f}"
         words += "." if row.basis == "evidence" else " by the screening's estimate."
+        words += " It has not passed every test yet." * facts["interrupted"]
     yield Finding(words)
     if len(accepted) and not facts["interrupted"]:
         yield Finding(f"The improved model is {IMPROVED}. The other findings describe its ensemble.")
@@ -69,7 +71,7 @@ def _verdict(results: Results) -> Iterator[Finding]:
 def _doubts(results: Results) -> Iterator[Finding]:
     rows, accepted, settings = results.tables["interactions"], _accepted(results), results.settings
     if results.diagnostics["interrupted"]:
-        words = f"The search was interrupted. Finished candidates are kept; to go on, search {IMPROVED}."
+        words = f"The search was interrupted. Finished candidates are kept; resume it, or search {IMPROVED}."
         yield Finding(f"{words} The ensemble may lack the last interaction that was accepted.", warning=True)
     elif (
         rows["round"].max() == settings["most"]

@@ -41,7 +41,7 @@ def regulation_map(results: Results) -> Markup:
     leading = leading[leading["time"].isin(np.concatenate(list(times.values())))]
     rows = {(row.condition, row.time, row.reaction): row for row in leading.itertuples()}
     faults = pd.concat([results.tables[name][WHERE] for name in ("disagreements", "reversals")])
-    frames, width = [], max(drawn.width, 560)
+    frames, width = [], max(drawn.width, 680)
     first = next(iter(times))
     for i, (condition, own) in enumerate(times.items()):
         for time in own:

@@ -195,6 +195,8 @@ def _subject(runs: Sequence[Results], brief: Brief) -> str:
 
 
 def _notices(brief: Brief, is_feasible: np.ndarray) -> Iterator[str]:
+    if (brief.error or 0) >= 1:
+        yield f"An error of {brief.error:g} is {brief.error:.0%}. For {brief.error:g}%, give {brief.error / 100:g}."
     if dropped := int((~is_feasible).sum()):
         yield (
             f"{dropped:,} of {len(is_feasible):,} candidates were left out, since over {brief.risk:.0%} of "

@@ -100,7 +100,9 @@ def base_rows(results: Results, base: str | Measurements | None) -> pd.DataFrame
             raise InputError.at("base", fault, "Give a table of its inputs")
         base = Measurements(own, results.data.source)
     if (rows := inputs_of(base, results.model))["condition"].nunique() > 1:
-        raise InputError.at(base.source, f"has the conditions {listing(rows['condition'])}", "Give just one")
+        raise InputError.at(
+            base.source, f"has the conditions {listing(rows['condition'])}", "Keep the rows of just one"
+        )
     return rows.assign(sd=nan)
 
 
@@ -153,9 +155,15 @@ class Bench:
                 self.ensemble, rows, self.times, outputs, self.workers, **options
             )
         elif not kinetics.model.steady:
-            raise InputError.at("run", "a closed batch has no steady state", "Give a time")
+            raise InputError.at(
+                "run", "a closed batch has no steady state", "Give a time, with --at or --times"
+            )
         elif len(timed := rows[rows["time"].notna()]):
-            raise InputError.at(timed["place"].iloc[0], "an input has a time", "Give a time, or remove it")
+            raise InputError.at(
+                timed["place"].iloc[0],
+                "an input has a time",
+                "Say when the answer counts, with --at or --times",
+            )
         else:
             experiments = Experiments(kinetics, Conditions.of(kinetics, rows, self.scales), outputs)
             steady, outcomes = steady_draws(self.ensemble, experiments, self.seed, self.workers)
