@@ -66,7 +66,7 @@ def test_an_interrupted_comparison_keeps_its_finished_fits():
 
     run = enzemble.compare(RIVALS, doubled(10.2), progress=progress, **QUICK)
     assert run.diagnostics["interrupted"]
-    assert run.tables["models"]["note"].tolist() == ["", "", "not reached"]
+    assert run.tables["models"]["note"].tolist() == ["", "", "not finished"]
 
 
 def test_each_kinetics_sheet_of_a_workbook_is_a_structure():

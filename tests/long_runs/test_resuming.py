@@ -145,7 +145,7 @@ def test_a_time_limit_stops_within_a_stage_and_says_so(branch, tmp_path, run_out
 
     words, conditions = "not yet the posterior", branch.folder / "conditions.csv"
     assert words in capsys.readouterr().out and words in (tmp_path / "report.html").read_text("utf-8")
-    assert run(["predict", str(tmp_path), str(conditions)]) == 0 and words in capsys.readouterr().err
+    assert run(["predict", str(tmp_path), str(conditions)]) == 0 and capsys.readouterr().err.count(words) == 1
     with pytest.warns(enzemble.Unfinished, match=words):
         enzemble.control(unfinished)
     assert run([*line, "--resume"]) == 0 and words not in capsys.readouterr().out
@@ -166,7 +166,9 @@ def test_a_comparison_out_of_time_weighs_no_unfinished_fit(branch, tmp_path, run
     whole = compare(max_time=1e9)
     run_out_after(len(looks) - 5)
     part = compare(max_time=1e9, checkpoint=tmp_path)
-    assert part.tables["models"]["note"].tolist() == ["", "not reached"] and part.diagnostics["out_of_time"]
+    assert part.tables["models"]["note"].tolist() == ["", "not finished"] and part.diagnostics["out_of_time"]
+    with pytest.warns(enzemble.Unfinished, match="stopped early"):
+        enzemble.control(part)
     part.save(tmp_path)
     run_out_after(10**9)
     assert_same(compare(checkpoint=tmp_path, resume=True), whole)

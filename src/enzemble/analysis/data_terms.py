@@ -88,7 +88,8 @@ def misses(rows: pd.DataFrame, predicted: np.ndarray, errors: np.ndarray) -> np.
 def worst_measurement(rows: pd.DataFrame, predicted: np.ndarray, errors: np.ndarray) -> tuple[str, str]:
     """The place of the row that the draws miss by the most errors, and that miss in words."""
     row = rows.iloc[worst := int(np.nan_to_num(misses(rows, predicted, errors), nan=-1.0).argmax())]
+    when = "" if pd.isna(row["time"]) else f" at time {row['time']:g}"
     return row["place"], (
-        f"the {row['kind']} of {row['name']} in {row['condition']}, measured as {row['value']:.4g} "
+        f"the {row['kind']} of {row['name']} in {row['condition']}{when}, measured as {row['value']:.4g} "
         f"± {np.median(errors[worst]):.2g} and fitted as {np.median(predicted[worst]):.4g}"
     )

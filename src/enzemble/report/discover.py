@@ -17,6 +17,7 @@ from enzemble.report.markup import counted, listed
 TABLES = ("interactions", "trials", *kinetic.TABLES)
 IMPROVED = "improved.toml"
 SHOWN = 15
+FARTHEST = 10  # times the threshold: a larger factor would squeeze all others onto it
 VERBS = {"activator": "activates", "inhibitor": "inhibits"}
 
 
@@ -114,12 +115,18 @@ def _blocks(results: Results) -> Iterator[Markup]:
     )
     top = rows.head(SHOWN)
     names = pd.Series([f"{row.metabolite} {VERBS[row.effect]} {row.reaction}" for row in top.itertuples()])
-    drawn = estimates(
-        names, top["log_bayes_factor"], top["error"], "Log Bayes factor", results.diagnostics["threshold"]
+    threshold = results.diagnostics["threshold"]
+    is_cut = (top["log_bayes_factor"] > FARTHEST * threshold).to_numpy()
+    names = names.mask(
+        is_cut, [f"{name} ({x:.0f})" for name, x in zip(names, top["log_bayes_factor"], strict=True)]
     )
+    factors = top["log_bayes_factor"].clip(upper=FARTHEST * threshold)
+    drawn = estimates(names, factors, top["error"], "Log Bayes factor", threshold)
     caption = (
         "The leading candidates. The line is the threshold for acceptance. Bars are two Monte Carlo errors "
         "on each side; a point without one is the screening's estimate."
+        + " A factor that is given in brackets lies beyond the axis."
+        * int(is_cut.any())
     )
     yield figure(drawn, caption, "interactions")
     yield table(rows, "All candidates", "interactions.csv", folded=False)

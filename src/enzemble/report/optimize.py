@@ -15,9 +15,10 @@ _ENDS = ("median", "lower", "upper")
 def findings(results: Results) -> list[Finding]:
     settings, best = results.settings, results.tables["interventions"].iloc[0]
     after, gain = ([number(best[f"{part}_{end}"]) for end in _ENDS] for part in (settings["kind"], "gain"))
+    change = "gain" if settings["sign"] > 0 else "fall"
     words = (
         f"{best['condition']} takes {_goal(results)} from {number(results.diagnostics['before'])} to "
-        f"{after[0]} {_unit(results)}: a gain of {gain[0]} (95% interval {gain[1]} to {gain[2]})."
+        f"{after[0]} {_unit(results)}: a {change} of {gain[0]} (95% interval {gain[1]} to {gain[2]})."
     )
     failure = "has no stable steady state" if settings["at"] is None else "cannot be integrated"
     risks = f"It gains in {percent(best['chance_of_gain'])} of the draws, and {failure} in "

@@ -79,7 +79,7 @@ def _coefficients(results: Results) -> Iterator[Finding]:
     words = f"Coefficients are defined in {rows['defined'].sum():,} of {counted(len(rows), 'case')}."
     if not rows["defined"].all():
         words += " They need a rate that is clearly positive and has clearly changed."
-    yield Finding(words, warning=not rows["defined"].any())
+    yield Finding(words, warning=not (rows["defined"].any() or "contributions" in results.tables))
 
     pairs = ["condition", "reaction", "enzyme"]
     latest = rows[rows["defined"]].drop_duplicates(pairs, keep="last")

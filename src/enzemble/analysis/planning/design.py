@@ -195,7 +195,7 @@ def _subject(runs: Sequence[Results], brief: Brief) -> str:
 
 
 def _notices(brief: Brief, is_feasible: np.ndarray) -> Iterator[str]:
-    if (brief.error or 0) >= 1:
+    if brief.error and brief.error >= 1:
         yield f"An error of {brief.error:g} is {brief.error:.0%}. For {brief.error:g}%, give {brief.error / 100:g}."
     if dropped := int((~is_feasible).sum()):
         yield (

@@ -168,7 +168,7 @@ def optimize(
     notices = [weighing] * (goal.total is not None and bool(weighing))
     if limits.is_ceiling.any():
         notices.append(
-            f"Concentrations without a limit were kept below {CEILING:g}-fold; `within` changes that."
+            f"Concentrations without a limit were kept below {CEILING:g}-fold; --within changes that."
         )
     notices += _doubts(summary, interrupted)
     settings = {key: getattr(goal, key) for key in ("sign", "at", "changes", "within", "total", "risk")}

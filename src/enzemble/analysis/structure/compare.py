@@ -93,7 +93,7 @@ def _table(
             misfit = np.sqrt((((fit["median"] - fit["measured"]) / fit["error"]) ** 2).mean())
             rows.append((name, found.log, found.error, misfit, len(found.runs), ""))
         else:
-            note = failures[name].problems[0].fault if name in failures else "not reached"
+            note = failures[name].problems[0].fault if name in failures else "not finished"
             rows.append((name, np.nan, np.nan, np.nan, 0, note))
     table = pd.DataFrame(rows, columns=["model", "log_evidence", "error", "misfit", "runs", "note"])
     known = table["log_evidence"].dropna()
