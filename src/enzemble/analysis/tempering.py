@@ -17,8 +17,6 @@ from enzemble.network.problems import InputError, Problem
 
 HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
 MAX_DISAGREEMENT = 1.1  # Gelman and Rubin's ratio between the islands, for the worst prediction
-# The last stage is repeated for islands that disagree, unless they are so far apart that they are in different modes.
-MOST_REPEATS, APART = 3, 1.5
 MAX_EVIDENCE_ERROR = 1.0
 
 
@@ -50,15 +48,9 @@ def tempered(
         progress("Fitting", share_done(population))
         _give_up_if_hopeless(posterior, terms, population)
 
-    def is_restless(population: Population) -> bool:
-        if weigh_only or sum(stage.temperature == 1 for stage in population.stages) > MOST_REPEATS:
-            return False
-        predicted = predictions(posterior, terms, posterior.values(population.particles.position))[1]
-        return MAX_DISAGREEMENT <= convergence(population, predicted, draws)["disagreement"] < APART
-
     try:
         return start, temper_safely(
-            posterior, population, seed, workers, watch, None if weigh_only else draws, is_restless
+            posterior, population, seed, workers, watch, None if weigh_only else draws
         )
     except Unfinished as stopped:
         if keep_unfinished:

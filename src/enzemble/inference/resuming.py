@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from enzemble.inference.smc import Population, never, temper
+from enzemble.inference.smc import Population, temper
 from enzemble.inference.stopping import OutOfTime
 from enzemble.inference.target import Target
 from enzemble.inference.workers import Workers
@@ -41,7 +41,6 @@ def temper_safely(
     workers: Workers,
     watch: Callable[[Population], None],
     draws: int | None,
-    is_restless: Callable[[Population], bool] = never,
 ) -> Population:
     """`temper`, with the workers' checkpoints."""
     # What a target builds on first use is built here, so that threads, workers and resumed runs all share it.
@@ -67,7 +66,7 @@ def temper_safely(
             keep()
 
     try:
-        return temper(target, last, seed, workers, watch_and_keep, draws, is_restless)
+        return temper(target, last, seed, workers, watch_and_keep, draws)
     except OutOfTime:
         raise Unfinished(last) from None
     finally:

@@ -83,10 +83,6 @@ def population_size(draws: int) -> int:
     return _whole_blocks(max(draws // 2, FEWEST_PARTICLES))
 
 
-def never(_: Population) -> bool:
-    return False
-
-
 def temper(
     target: Target,
     population: Population,
@@ -94,14 +90,13 @@ def temper(
     workers: Workers,
     watch: Callable[[Population], None],
     draws: int | None = 0,
-    is_restless: Callable[[Population], bool] = never,
 ) -> Population:
     """Take `population` to temperature 1, and to at least `draws` particles.
 
     `watch` sees every finished stage, and may raise to stop. Without `draws` only the evidence is wanted, so
-    the last stage makes no moves. It is repeated while the population `is_restless`.
+    the last stage makes no moves.
     """
-    while (population.temperature < 1 or is_restless(population)) and len(population.stages) < MAX_STAGES:
+    while population.temperature < 1 and len(population.stages) < MAX_STAGES:
         population = advance(target, _rescued(population), seed, workers, draws)
         watch(population)
     return population
