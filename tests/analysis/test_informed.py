@@ -7,6 +7,8 @@ from scipy import stats
 
 import enzemble
 from enzemble.analysis.informed import MeasuredConstants
+from enzemble.analysis.update import _is_far
+from enzemble.inference.target import Scores
 from enzemble.kinetics.laws import Kinetics
 from enzemble.network.problems import InputError
 from kinetic_models import branch, chain, prior_values, table
@@ -129,6 +131,13 @@ def test_a_titration_determines_its_own_constants_and_no_others():
 def earlier(tmp_path_factory):
     data = table(("reference", "enzyme", "b", 40), *FIRST)
     return enzemble.fit(chain(constants=MEASURED), data, threads=1).save(tmp_path_factory.mktemp("run"))
+
+
+@pytest.mark.parametrize(("spread", "is_far"), [(10, False), (1000, True)])
+def test_an_update_starts_afresh_only_if_most_stages_lie_ahead(spread, is_far):
+    """Normal log likelihoods keep 60% of the draws at the temperature 0.71 / spread."""
+    scores = Scores(np.zeros(500), spread * np.random.default_rng(0).standard_normal(500), np.empty((0, 500)))
+    assert _is_far(scores, pd.Series(np.geomspace(1e-3, 1, 20))) == is_far
 
 
 def test_an_update_is_one_fit_of_everything(earlier):

@@ -14,14 +14,15 @@ from enzemble.analysis.results import Progress, Results, silent
 from enzemble.analysis.starts import Earlier, other_seed, translated
 from enzemble.analysis.tempering import tempered
 from enzemble.inference.screening import Particles, Screened
-from enzemble.inference.smc import FEWEST_PARTICLES, ISLANDS, Population
-from enzemble.inference.target import generator
+from enzemble.inference.smc import FEWEST_PARTICLES, ISLANDS, Population, next_temperature
+from enzemble.inference.target import Scores, generator
 from enzemble.inference.workers import Workers
 from enzemble.kinetics.conditions import ENZYME_KINDS, is_input, with_reference
 from enzemble.network.measurements import COLUMNS, REFERENCE, Measurements
 from enzemble.network.problems import InputError, Problem, refuse
 
 TRIAL_DRAWS = 32
+FEW_STAGES = 10
 
 
 class _Afresh(Exception):
@@ -119,8 +120,11 @@ def _split(
     # A run stores its draws from the islands in turn.
     order = np.arange(run.settings["draws"] // ISLANDS * ISLANDS).reshape(-1, ISLANDS).T.ravel()
     values = stored_values(run, source.labels)[:, order]
-    if not _agree(split, whole, translated(values[:, :TRIAL_DRAWS], source, split, generator(0))):
+    trial = translated(values[:, :TRIAL_DRAWS], source, split, generator(0))
+    if not _agree(split, whole, trial):
         raise _Afresh("the new rows bear on the run's own conditions or errors")
+    if _is_far(split.score(trial)[0], run.tables["stages"]["temperature"]):
+        raise _Afresh("the new rows tell so much that this is quicker")
     position = source.position(values)
     particles = Particles(position, *source.score(position)[0])
     evidence, error = run.diagnostics["log_evidence"], run.diagnostics["log_evidence_error"]
@@ -129,6 +133,12 @@ def _split(
         particles, max(particles.size // 128 * 128, FEWEST_PARTICLES), evidence, error**2
     )
     return split, terms, Earlier(source, replace(population, temperature=1.0))
+
+
+def _is_far(scores: Scores, temperatures: pd.Series) -> bool:
+    """Whether the new rows would take most of the stages that the run took, at about twice the cost of each."""
+    first = next_temperature(scores.tempered[None, np.isfinite(scores.settled)], 0.0)
+    return int((temperatures >= first).sum()) > max(FEW_STAGES, len(temperatures) * 2 / 3)
 
 
 def _agree(split: Posterior, whole: Posterior, position: np.ndarray) -> bool:

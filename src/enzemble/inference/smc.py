@@ -108,7 +108,7 @@ def advance(
     """One stage."""
     number, before, size = len(population.stages) + 1, population.temperature, population.particles.size
     tempered = population.particles.tempered.reshape(ISLANDS, -1)
-    temperature = _next_temperature(tempered, before)
+    temperature = next_temperature(tempered, before)
     logs = (temperature - before) * tempered
     weights, share = np.exp(logs - logs.max(axis=1, keepdims=True)), _effective_share(logs)
     is_last = temperature == 1 or number == MAX_STAGES
@@ -226,7 +226,7 @@ def _effective_share(logs: np.ndarray) -> float:
     return float(np.mean(weights.mean(axis=1) ** 2 / (weights**2).mean(axis=1)))
 
 
-def _next_temperature(tempered: np.ndarray, now: float) -> float:
+def next_temperature(tempered: np.ndarray, now: float) -> float:
     if _effective_share((1 - now) * tempered) >= SURVIVING:
         return 1.0
     low, high = -300.0, log(1 - now)
