@@ -7,14 +7,12 @@ Both get the same data and the same prior of the mechanisms. pyABC runs until it
 """
 
 import logging
-import tempfile
 from time import process_time
 
 import numpy as np
-import pyabc
 import roadrunner
 from benchmarks.courses.simulated import CASES, NOISE, inputs_of, noisy_data, option_parser, timed_fit
-from benchmarks.peers.abc_parts import Prior, Shifted
+from benchmarks.peers.abc_parts import Prior, Shifted, generations
 from benchmarks.truths.pathways import load_truth
 
 from enzemble.analysis.course_predict import course_draws
@@ -82,27 +80,20 @@ if __name__ == "__main__":
     ours = process_time() - began
     print(f"Enzemble: {ours:.0f} s, error {unseen_error(truth, Ensemble.of(run)):.3f}")
 
-    prior, spent = Posterior(Kinetics(truth.model)), 0.0
+    prior = Posterior(Kinetics(truth.model))
     simulator, rng = Simulator(prior), np.random.default_rng(options.seed)
-    abc = pyabc.ABCSMC(
-        simulator.__call__,
-        Prior(prior),
-        lambda a, b: np.sqrt(np.mean((a["logs"] - b["logs"]) ** 2)) / NOISE,
-        POPULATION,
-        transitions=Shifted(),
-        sampler=pyabc.SingleCoreSampler(),
+    measured = {"logs": np.log(data.query("kind == 'concentration'")["value"].to_numpy())}
+
+    def distance(a, b):
+        return np.sqrt(np.mean((a["logs"] - b["logs"]) ** 2)) / NOISE
+
+    found, spent = generations(
+        simulator, Prior(prior), distance, measured, POPULATION, Shifted(), options.factor * ours
     )
-    with tempfile.TemporaryDirectory() as folder:
-        measured = np.log(data.query("kind == 'concentration'")["value"].to_numpy())
-        abc.new(f"sqlite:///{folder}/abc.db", {"logs": measured})
-        while spent < options.factor * ours:
-            began = process_time()
-            history = abc.run(max_nr_populations=1)
-            spent += process_time() - began
-            samples, weights = history.get_distribution()
-            position = samples[simulator.names].to_numpy()[rng.choice(len(weights), 256, p=weights)].T
-            error = unseen_error(truth, Ensemble(prior.kinetics, prior.values(position)))
-            print(
-                f"pyABC: {spent:.0f} s ({spent / ours:.1f}x), {history.total_nr_simulations:,} simulations, "
-                f"{1 / (weights @ weights):.0f} effective draws, error {error:.3f}"
-            )
+    for end, positions, weights in found:
+        values = prior.values(positions[:, rng.choice(len(weights), 256, p=weights)])
+        error = unseen_error(truth, Ensemble(prior.kinetics, values))
+        print(
+            f"pyABC: {end:.0f} s ({end / ours:.1f}x), {1 / (weights @ weights):.0f} effective draws, error {error:.3f}"
+        )
+    print(f"pyABC ended after {spent:.0f} s ({spent / ours:.1f}x)")

@@ -3,16 +3,12 @@
 Accuracy is the 95th percentile, over draws and unseen conditions, of the RMS error in the fluxes.
 """
 
-import logging
 import sys
-import tempfile
-from contextlib import suppress
 from time import process_time
 from unittest import mock
 
 import numpy as np
-import pyabc
-from benchmarks.peers.abc_parts import Prior, Shifted
+from benchmarks.peers.abc_parts import Prior, Shifted, generations
 from benchmarks.peers.runner import Draws, Runner
 from benchmarks.peers.table import Row, load_kernels, rounded
 from benchmarks.truths.pathways import load_truth
@@ -28,10 +24,6 @@ from enzemble.kinetics.laws import Kinetics
 PATIENCE = 110  # times our whole fit
 POPULATION = 1000
 NEAR = 1.25  # of our final error, which counts as the same accuracy
-
-
-class Spent(Exception):
-    pass
 
 
 class Accuracy:
@@ -61,8 +53,6 @@ def by_pyabc(truth, data, accuracy, budget, kernel):
     measured, sd = term.rows[["value", "sd"]].to_numpy().T
 
     def simulate(parameter):
-        if process_time() - began > budget:
-            raise Spent
         numbers = draws.program(prior.target.values(prior.position(parameter)[:, None]))[:, 0]
         runner.change(dict(zip(draws.symbols, numbers, strict=True)))
         fluxes = []
@@ -74,35 +64,17 @@ def by_pyabc(truth, data, accuracy, budget, kernel):
             fluxes.append(model.getReactionRates())
         return {"distance": np.sqrt(np.mean(((np.array(fluxes)[case, reaction] - measured) / sd) ** 2))}
 
-    logging.getLogger("ABC").setLevel(logging.ERROR)
-    np.random.seed(0)  # noqa: NPY002 (pyABC draws from the global stream)
-    abc = pyabc.ABCSMC(
-        simulate,
-        prior,
-        lambda simulated, _: min(simulated["distance"], 1e6),
-        POPULATION,
-        transitions=kernel,
-        sampler=pyabc.SingleCoreSampler(),
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        history, ends = abc.new(f"sqlite:///{folder}/abc.db", {"distance": 0.0}), []
-        store, began = history.append_population, process_time()
-        history.append_population = lambda *given, **named: (
-            store(*given, **named),
-            ends.append(process_time() - began),
+    def distance(simulated, _):
+        return min(simulated["distance"], 1e6)
+
+    found, spent = generations(simulate, prior, distance, {"distance": 0.0}, POPULATION, kernel, budget)
+    errors = [(end, accuracy(prior.target.values(positions), weights)) for end, positions, weights in found]
+    for (end, error), (*_, weights) in zip(errors, found, strict=True):
+        print(
+            f"  {end:.0f} s: error {error:.3g}, {1 / (weights @ weights):.1f} effective draws",
+            file=sys.stderr,
         )
-        # In a hundred dimensions its weights may collapse, which it reports by an assertion.
-        with suppress(Spent, AssertionError):
-            abc.run()
-        spent, generations = process_time() - began, []
-        for number, end in enumerate(ends):
-            table, weights = history.get_distribution(t=number)
-            generations.append((end, accuracy(prior.target.values(table[prior.names].to_numpy().T), weights)))
-            print(
-                f"  {end:.0f} s: error {generations[-1][1]:.3g}, {1 / (weights @ weights):.1f} effective draws",
-                file=sys.stderr,
-            )
-    return generations, spent
+    return errors, spent
 
 
 def by_enzemble(truth, data, accuracy):

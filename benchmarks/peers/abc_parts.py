@@ -1,4 +1,9 @@
-"""Our prior for pyABC, and a kernel with which it lasts in a hundred dimensions."""
+"""pyABC on a budget, with our prior and a kernel with which it lasts in a hundred dimensions."""
+
+import logging
+import tempfile
+from contextlib import suppress
+from time import process_time
 
 import numpy as np
 import pyabc
@@ -43,3 +48,37 @@ class Shifted(pyabc.transition.Transition):
 
     def pdf(self, sample):
         return np.exp(-0.5 * np.sum((np.array([sample[name] for name in self.names]) - self.centre) ** 2))
+
+
+class Spent(Exception):
+    pass
+
+
+def generations(simulate, prior, distance, measured, size, kernel, budget):
+    """Each finished generation's CPU time, positions and weights, and the time in all."""
+
+    def within_budget(parameter):
+        if process_time() - began > budget:
+            raise Spent
+        return simulate(parameter)
+
+    logging.getLogger("ABC").setLevel(logging.ERROR)
+    np.random.seed(0)  # noqa: NPY002 (pyABC draws from the global stream)
+    abc = pyabc.ABCSMC(
+        within_budget, prior, distance, size, transitions=kernel, sampler=pyabc.SingleCoreSampler()
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        history, ends = abc.new(f"sqlite:///{folder}/abc.db", measured), []
+        store, began = history.append_population, process_time()
+        history.append_population = lambda *given, **named: (
+            store(*given, **named),
+            ends.append(process_time() - began),
+        )
+        # It reports collapsed weights by an assertion.
+        with suppress(Spent, AssertionError):
+            abc.run()
+        spent, found = process_time() - began, []
+        for number, end in enumerate(ends):
+            table, weights = history.get_distribution(t=number)
+            found.append((end, table[prior.names].to_numpy().T, weights))
+    return found, spent

@@ -16,6 +16,9 @@ from enzemble.inference.workers import Workers
 from enzemble.network.problems import InputError, Problem
 
 HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
+# The same in errors widened by the temperature. Until then, a fit that has stalled may yet find another branch of a
+# bistable network: one of 79 reactions did so at 1.3.
+PATIENCE = 2.0
 MAX_DISAGREEMENT = 1.1  # Gelman and Rubin's ratio between the islands, for the worst prediction
 MAX_EVIDENCE_ERROR = 1.0
 
@@ -62,7 +65,8 @@ def _give_up_if_hopeless(posterior: Posterior, terms: list[DataTerm], population
     scores = population.particles.tempered
     perfect, count = sum(term.noise.perfect for term in terms), sum(len(term.rows) for term in terms)
     shortfall, left = perfect - scores.mean(), population.temperature * scores.var()
-    if shortfall - left < count * HOPELESS**2 / 2 or not is_near_best(population, perfect):
+    is_early = population.temperature * shortfall < count * PATIENCE**2 / 2
+    if shortfall - left < count * HOPELESS**2 / 2 or is_early or not is_near_best(population, perfect):
         return
     fitted = predictions(posterior, terms, posterior.values(population.particles.position))
     place, miss = worst_measurement(*fitted)
