@@ -71,7 +71,8 @@ def leave_out(batches, left, options):
     known = batches[:left] + batches[left + 1 :]
     batches = [(corrected(inputs, known), levels) for inputs, levels in batches]
     (inputs, levels), others = batches[left], batches[:left] + batches[left + 1 :]
-    reference = pd.DataFrame({"kind": "enzyme", "name": list(LOADINGS), "value": list(LOADINGS.values())})
+    amounts = LOADINGS | {"precipitation": 1e-9}  # it needs no protein
+    reference = pd.DataFrame({"kind": "enzyme", "name": list(amounts), "value": list(amounts.values())})
     reference["condition"] = "reference"
     run = timed_fit(MODEL, pd.concat([reference, *(part for pair in others for part in pair)]), options)
     found = enzemble.predict(

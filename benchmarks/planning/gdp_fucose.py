@@ -6,6 +6,7 @@ python -m benchmarks.planning.gdp_fucose RUN     (from `python -m benchmarks.cou
 import argparse
 
 import numpy as np
+from benchmarks.courses.gdp_fucose import LOADINGS
 
 import enzemble
 
@@ -19,6 +20,8 @@ if __name__ == "__main__":
     made = run.tables["fit"].query("name == 'GDP_Fucose'").groupby("condition")[["time", "measured"]]
     made = made.apply(lambda rows: np.interp(options.at, rows["time"], rows["measured"]))
     limits = {"changes": 4, "fold": (0.1, 10), "total": 1, "top": 1, "threads": options.threads}
-    plan = enzemble.optimize(run, "GDP_Fucose", at=options.at, base=made.idxmax(), **limits)
+    plan = enzemble.optimize(
+        run, "GDP_Fucose", at=options.at, base=made.idxmax(), enzymes=list(LOADINGS), **limits
+    )
     print(f"Measured at {options.at:g} h:", made.round(1), *plan.attrs["findings"], sep="\n")
     print(plan.query("kind == 'enzyme'")[["name", "amount"]])
