@@ -6,18 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from benchmarks.truths.pathways import DATA
+from benchmarks.truths.pathways import DATA, MEASURED
 from benchmarks.truths.truth import Truth
 
 import enzemble
 
 DRAWS = 512
 KEYS = ["condition", "kind", "name"]
-MEASURED = {
-    "methionine": ("flux",),
-    "teusink": ("flux", "concentration"),
-    "chassagnole": ("flux", "concentration"),
-}
 
 warnings.simplefilter("ignore", enzemble.Notice)
 
@@ -25,7 +20,7 @@ warnings.simplefilter("ignore", enzemble.Notice)
 def arguments(description: str | None, pathway: bool = True, **counts: int) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     if pathway:
-        parser.add_argument("pathway", choices=list(MEASURED))
+        parser.add_argument("pathway", choices=["methionine", "teusink"])
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--threads", type=int)
     for name, default in counts.items():

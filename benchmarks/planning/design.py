@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from benchmarks.planning.common import (
     DRAWS,
-    MEASURED,
     against,
     arguments,
     first_conditions,
@@ -18,7 +17,7 @@ from benchmarks.planning.common import (
     rms,
     with_noise,
 )
-from benchmarks.truths.pathways import load_truth
+from benchmarks.truths.pathways import MEASURED, load_truth
 from benchmarks.truths.truth import RELATIVE_SD
 
 import enzemble

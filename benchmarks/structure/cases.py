@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from benchmarks.truths.pathways import MEASURED
 
 from enzemble.analysis.data_terms import posterior_of, predictions
 from enzemble.analysis.ensemble import stored_values
@@ -15,11 +16,6 @@ from enzemble.kinetics.conditions import is_input
 from enzemble.network.measurements import Measurements
 from enzemble.network.model import Metabolite, Model
 
-KINDS = {
-    "methionine": ("flux",),
-    "teusink": ("flux", "concentration"),
-    "chassagnole": ("flux", "concentration"),
-}
 INFLUENTIAL = 40.0  # chi-square of an effect that no change of the other parameters absorbs, to first order
 HELD = "held"
 TRIES = 4  # draws of one interaction, before another is taken
@@ -34,7 +30,7 @@ class Case(NamedTuple):
 
 
 def exact_data(truth):
-    return load_table(truth.measured(truth.training_conditions, KINDS[truth.name]), truth.model)
+    return load_table(truth.measured(truth.training_conditions, MEASURED[truth.name]), truth.model)
 
 
 def own_interactions(model):

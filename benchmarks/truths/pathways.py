@@ -10,6 +10,12 @@ from .truth import Truth
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 PATHWAYS = {"methionine": methionine, "teusink": teusink, "chassagnole": chassagnole}
+# What searches and plans are given of each.
+MEASURED = {
+    "methionine": ("flux",),
+    "teusink": ("flux", "concentration"),
+    "chassagnole": ("flux", "concentration"),
+}
 
 
 @cache

@@ -121,9 +121,10 @@ def _split(
     order = np.arange(run.settings["draws"] // ISLANDS * ISLANDS).reshape(-1, ISLANDS).T.ravel()
     values = stored_values(run, source.labels)[:, order]
     trial = translated(values[:, :TRIAL_DRAWS], source, split, generator(0))
-    if not _agree(split, whole, trial):
+    scores = split.score(trial)[0]
+    if not _agree(split, whole, trial, scores):
         raise _Afresh("the new rows bear on the run's own conditions or errors")
-    if _is_far(split.score(trial)[0], run.tables["stages"]["temperature"]):
+    if _is_far(scores, run.tables["stages"]["temperature"]):
         raise _Afresh("the new rows tell so much that this is quicker")
     position = source.position(values)
     particles = Particles(position, *source.score(position)[0])
@@ -141,10 +142,13 @@ def _is_far(scores: Scores, temperatures: pd.Series) -> bool:
     return int((temperatures >= first).sum()) > max(FEW_STAGES, len(temperatures) * 2 / 3)
 
 
-def _agree(split: Posterior, whole: Posterior, position: np.ndarray) -> bool:
-    """Whether the two are one density, which they are unless new rows change what old ones mean."""
+def _agree(split: Posterior, whole: Posterior, position: np.ndarray, scores: Scores) -> bool:
+    """Whether the two are one density, which they are unless new rows change what old ones mean.
+
+    `scores` are those of `split` at `position`.
+    """
     if set(split.labels) != set(whole.labels) or not set(whole.tests) <= set(split.tests):
         return False
     other = translated(split.values(position), split, whole, generator(0))
-    ours, theirs = split.score(position)[0].at(1.0), whole.score(other)[0].at(1.0)
+    ours, theirs = scores.at(1.0), whole.score(other)[0].at(1.0)
     return bool(np.isfinite(ours).any() and np.allclose(ours, theirs, rtol=1e-6, atol=1e-4))

@@ -67,12 +67,12 @@ def design(
             *number_problems("folds", factors, MOST_FOLD),
             *_range_problems(error=(error, 1e-6, 10), at=(at, 0, 1e300), risk=(risk, 0, 1)),
             *_unused("`candidates` are whole conditions", candidates is not None, base=base, folds=folds),
-            *(
-                Problem(
-                    option, "needs the conditions `under` which to predict", "Give their table with --under"
-                )
-                for option, value in {"about": about, "at": at}.items()
-                if under is None and value is not None
+            *_unused(
+                "it needs the conditions `under` which to predict",
+                under is None,
+                "Give their table with --under",
+                about=about,
+                at=at,
             ),
             *_unused("several runs ask which structure is right", len(sources) > 1, under=under),
         ]
@@ -237,7 +237,7 @@ def _pair_problems(option: str, pair: object, most: float) -> Iterator[Problem]:
         yield Problem(option, f"{shown(pair)} cannot be used", remedy)
 
 
-def _unused(reason: str, applies: bool, **options: object) -> Iterator[Problem]:
+def _unused(reason: str, applies: bool, remedy: str = "Leave it out", **options: object) -> Iterator[Problem]:
     for option, value in options.items():
         if applies and value is not None:
-            yield Problem(option, f"cannot be used, since {reason}", "Leave it out")
+            yield Problem(option, f"cannot be used, since {reason}", remedy)

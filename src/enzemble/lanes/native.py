@@ -72,7 +72,7 @@ def _last_needed(stretch: _Stretch, needed: set[int]) -> set[int]:
 
 
 def _function(name: str, stretch: _Stretch, lasting: set[int]) -> str:
-    """As text, which is ten times as quick to write as llvmlite's objects."""
+    """As text, since llvmlite's builder makes several Python objects for each step."""
     vector, per_row = str(_VECTOR), LANES // _WIDTH
     lines = [
         f"define void @{name}(ptr %registers) nounwind {{\nstart:\nbr label %loop\nloop:",
