@@ -1,6 +1,6 @@
 """Fits to noisy time courses of the true pathways, scored on what they were not given.
 
-    python -m benchmarks.courses.simulated [methionine|chassagnole] [--sets N] [--seed N] [--draws N] [-o RUN]
+    python -m benchmarks.courses.simulated [methionine|teusink|chassagnole] [--sets N] [--seed N] [--draws N] [-o RUN]
 
 The data are every balanced concentration at 15 times, with 5% noise. No flux is measured.
 """
@@ -49,6 +49,12 @@ CASES = {
         steps(("vINFLUX", 1.5), ("vCBS", 0.5), ("vMTHFR", 0.2)),
         steps(("vINFLUX", 0.5), ("vCBS", 1.5), ("vMATI", 0.5), ("vGNMT", 2.0), ("vMS", 2.0), ("vBHMT", 2.0)),
         ("vPROT", "vMATI", "vMATIII", "vMETH", "vGNMT", "vMS", "vBHMT", "vCBS"),
+    ),
+    "teusink": Case(
+        1.0,
+        steps(("GLCi", 50.0)),
+        steps(("GLCi", 10.0), ("vATP", 1.3)),
+        ("vGLT", "vPFK", "vG3PDH", "vGAPDH", "vPDC", "vSUC", "vADH", "vATP"),
     ),
     "chassagnole": Case(
         30.0,

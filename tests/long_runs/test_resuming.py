@@ -205,3 +205,18 @@ def test_data_that_nothing_fits_leave_no_folder(branch, tmp_path, monkeypatch):
 def test_unusable_options_are_refused(branch, options):
     with pytest.raises(enzemble.InputError, match=next(iter(options))):
         fit(branch, None, **options)
+
+
+def test_an_update_stops_in_time_and_resumes(branch, tmp_path, run_out_after, assert_same):
+    data, earlier = pd.read_csv(branch.data), str(branch.whole.save(tmp_path / "earlier"))
+    data.assign(condition=data["condition"] + " again").to_csv(more := tmp_path / "more.csv", index=False)
+    looks = run_out_after(10**9)
+    whole = enzemble.update(earlier, more, threads=1, max_time=1e9)
+    assert not whole.notices
+    run_out_after(len(looks) // 2)
+    line = ["update", earlier, str(more), "--threads", "1", "-o"]
+    assert run([*line, earlier, "--max-time", "2h"]) == 2
+    assert run([*line, str(tmp_path / "new"), "--max-time", "2h"]) == 0
+    assert enzemble.load(tmp_path / "new").unfinished
+    assert run([*line, str(tmp_path / "new"), "--resume"]) == 0
+    assert_same(enzemble.load(tmp_path / "new"), whole)

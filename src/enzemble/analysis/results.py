@@ -48,6 +48,11 @@ class Results:
     notices: tuple[str, ...] = ()
 
     @property
+    def has_earlier_prior(self) -> bool:
+        """Such draws predict as they always did, but no sampler may go on from them."""
+        return bool(self.diagnostics.get("earlier_prior"))
+
+    @property
     def unfinished(self) -> str | None:
         """Why the draws are not the posterior, if the fit stopped short of it."""
         if (temperature := self.diagnostics.get("temperature", 1)) == 1:

@@ -11,7 +11,7 @@ from enzemble.analysis.results import Progress
 from enzemble.analysis.starts import Earlier, first_population, is_near_best, share_done
 from enzemble.inference.resuming import Unfinished, temper_safely
 from enzemble.inference.screening import Screened
-from enzemble.inference.smc import ISLANDS, Population, population_size
+from enzemble.inference.smc import ISLANDS, Population, island_ratios, population_size
 from enzemble.inference.workers import Workers
 from enzemble.network.problems import InputError, Problem
 
@@ -83,8 +83,7 @@ def convergence(population: Population, predicted: np.ndarray, draws: int) -> di
     if population.temperature < 1:
         return {"temperature": population.temperature, "converged": False}
     varying = predicted[np.ptp(predicted, axis=1) > 1e-9 * np.abs(predicted).max(axis=1)]
-    islands = varying.reshape(len(varying), ISLANDS, population.particles.size // ISLANDS)
-    ratios = islands.mean(axis=2).var(axis=1, ddof=1) / islands.var(axis=2).mean(axis=1)
+    ratios = island_ratios(varying)
     disagreement = float(np.sqrt(1 + ratios.max(initial=0.0)))
     evidence, error = population.evidence
     return {

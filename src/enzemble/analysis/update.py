@@ -53,9 +53,11 @@ def update(
             split, new_terms, earlier = _split(run, everything, whole)
         except _Afresh as reason:
             notices.append(f"Everything was fitted afresh, because {reason}.")
-            return tempered(whole, terms, draws, seed, workers, progress, prior)
+            return tempered(whole, terms, draws, seed, workers, progress, prior, keep_unfinished=True)
         own_seed = other_seed(seed, len(everything.rows) + 1)
-        start, population = tempered(split, new_terms, draws, own_seed, workers, progress, earlier)
+        start, population = tempered(
+            split, new_terms, draws, own_seed, workers, progress, earlier, keep_unfinished=True
+        )
         tallies = dict(zip(split.tests, start.tally, strict=True))
         tally = np.array([start.tally[0], *(tallies[test] for test in whole.tests[1:])])
         position = translated(split.values(population.particles.position), split, whole, generator(seed))
@@ -108,6 +110,8 @@ def _split(
     """`whole` with only the new rows tempered, their terms, and the run as a population."""
     if run.data is None or run.settings.get("method") != "smc":
         raise _Afresh("the run is not a fit by smc")
+    if run.has_earlier_prior:
+        raise _Afresh("the run was made with an earlier release's prior")
     if run.settings["draws"] < FEWEST_PARTICLES // 2 or not run.diagnostics["converged"]:
         raise _Afresh(f"the run has fewer than {FEWEST_PARTICLES // 2} draws, or has not converged")
     kinetics, (model, old) = whole.kinetics, with_reference(run.model, run.data.rows)

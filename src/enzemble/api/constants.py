@@ -9,10 +9,11 @@ from enzemble.api.inputs import RunSource, read_run
 from enzemble.api.kinetics import ENSEMBLES
 from enzemble.api.notices import announced
 from enzemble.api.options import draw_problems
-from enzemble.api.running import Running
+from enzemble.api.running import Running, Scheduler
 from enzemble.formats.sources import DataSource, load_table
 from enzemble.network.measurements import Measurements
 from enzemble.network.problems import InputError, refuse
+from enzemble.report.output import PathLike
 from enzemble.report.run import Run
 
 
@@ -34,10 +35,18 @@ def update(
     draws: int | None = None,
     seed: int = 0,
     threads: int | None = None,
+    scheduler: Scheduler = None,
+    checkpoint: PathLike | None = None,
+    resume: bool = False,
+    max_time: float | str | None = None,
     progress: Progress = silent,
 ) -> Run:
-    """The posterior of the run's data and `data` together, continued from the run's draws."""
-    refuse(draw_problems(draws, seed, threads))
+    """The posterior of the run's data and `data` together, continued from the run's draws.
+
+    `scheduler`, `checkpoint`, `resume` and `max_time` are as for `fit`.
+    """
+    running = Running(progress, threads, scheduler, checkpoint, resume, max_time)
+    refuse([*draw_problems(draws, seed, threads), *running.problems()])
     results = read_run(run, *ENSEMBLES)
     from enzemble.analysis.update import baselines, update
 
@@ -46,6 +55,6 @@ def update(
         parts = list(data) if isinstance(data, list | tuple) else [data]
         data = [*parts, levels.drop(columns=["relative", "place"])]
     measured = load_table(data, results.model)
-    return Running(progress, threads).run(
-        partial(update, results, measured, draws=draws, seed=seed, progress=progress)
-    )
+    analysis = partial(update, results, measured, draws=draws, seed=seed, progress=progress)
+    earlier = results.model, results.data, results.settings, results.diagnostics.get("log_evidence")
+    return running.run(analysis, run=earlier, data=measured, draws=draws, seed=seed)

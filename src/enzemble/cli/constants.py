@@ -5,8 +5,20 @@ from typing import Annotated
 from typer import Option
 
 import enzemble
-from enzemble.cli.options import DataPath, OutputFolder, OutputTable, RunPath, Seed, SomeDraws, Threads
+from enzemble.cli.options import (
+    DataPath,
+    MaxTime,
+    OutputFolder,
+    OutputTable,
+    Resume,
+    RunPath,
+    Scheduler,
+    Seed,
+    SomeDraws,
+    Threads,
+)
 from enzemble.cli.terminal import save_run, save_table
+from enzemble.network.problems import InputError
 
 
 def constants(
@@ -26,6 +38,27 @@ def update(
     draws: Annotated[int | None, Option(help="How many draws to make.", show_default="as in RUN")] = None,
     seed: Seed = 0,
     threads: Threads = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
+    max_time: MaxTime = None,
 ) -> None:
     """Add new experiments to a fitted ensemble, as if all had been fitted at once."""
-    save_run("fit", output, enzemble.update, run, data, draws=draws, seed=seed, threads=threads)
+    from enzemble.report.run import result_path
+
+    if max_time is not None and result_path(output).resolve() == result_path(run).resolve():
+        fault = "is the run to update, and an unfinished fit might replace it"
+        raise InputError.at(str(output), fault, "Choose another folder, or leave out --max-time")
+    save_run(
+        "fit",
+        output,
+        enzemble.update,
+        run,
+        data,
+        draws=draws,
+        seed=seed,
+        threads=threads,
+        scheduler=scheduler,
+        checkpoint=output,
+        resume=resume,
+        max_time=max_time,
+    )

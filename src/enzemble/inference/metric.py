@@ -2,7 +2,7 @@
 
 At equilibrium the mean of g·gᵀ over the likelihood's gradients g is its mean curvature, so the metric costs no
 evaluation beyond those that the moves make anyway. A curved posterior is wider than that curvature suggests, so
-in the stiff directions the metric is the geometric mean of the curvature and the inverse covariance.
+in the stiff directions the metric is a weighted geometric mean of the curvature and the inverse covariance.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 MAX_RANK = 300
 NEGLIGIBLE = 1.0  # curvature, beside the prior's 1
+SPREAD_SHARE = 0.35  # 0.25 to 0.5 mix alike; less favours the many directions that are straight
 SOFT = 1e3  # the stiffness up to which single precision is ample
 
 
@@ -37,7 +38,7 @@ class Metric(NamedTuple):
         spread = root[:, None] * (axes.T @ (positions - positions.mean(axis=1, keepdims=True)))
         # No density is narrower than its mean curvature allows: a smaller variance is a lack of samples.
         variances, turn = np.linalg.eigh(spread @ spread.T / positions.shape[1])
-        mean = root[:, None] * (turn * np.maximum(variances, 1.0) ** -0.5 @ turn.T) * root
+        mean = root[:, None] * (turn * np.maximum(variances, 1.0) ** -SPREAD_SHARE @ turn.T) * root
         masses, turn = np.linalg.eigh(mean)
         stiff = masses > 1 + NEGLIGIBLE / 2
         return cls(axes @ turn[:, stiff], masses[stiff] - 1)

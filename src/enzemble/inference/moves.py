@@ -12,9 +12,11 @@ from enzemble.inference.stopping import stop_if_late
 from enzemble.inference.target import Target
 from enzemble.thermo.billiard import Billiard
 
-JITTER = 7.0  # steps vary by this factor, so that particles in stiff corners also move
-ACCEPTANCE, SURVIVAL = 0.62, 0.65
-LONGEST_FLIGHT = 2.0
+# A step is best just short of where leaps blow up. So most are near the longest, and one in ten is under half of
+# it, which lets particles in stiff corners move too.
+JITTER = 0.3
+ACCEPTANCE, SURVIVAL = 0.76, 0.55
+LONGEST_FLIGHT = 1.6
 FEWEST_MOVES = 3
 SNAPSHOTS = 6
 TAMED = 0.9  # the quantile of length at which gradients are cut for the metric
@@ -74,7 +76,7 @@ def move(target: Target, job: Job) -> Moved:
         unconfirmed, confirmed = 0, 1.0
         while left:
             leaps = left // max(round(left / pace.leaps), min(FEWEST_MOVES - len(acceptances), left), 1)
-            steps = pace.step * JITTER ** job.rng.uniform(-0.5, 0.5, job.particles.size)
+            steps = pace.step * (1 - job.rng.random(job.particles.size)) ** JITTER
             survived, accepted = chain.advance(steps, leaps)
             left, unconfirmed = left - leaps, unconfirmed + leaps
             if not left or (unconfirmed >= UNCONFIRMED * confirmed**4 and left >= UNCONFIRMED / 2):

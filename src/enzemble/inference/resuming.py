@@ -25,6 +25,9 @@ class Checkpoints(Protocol):
 
     def keep(self, turn: int, population: Population) -> None: ...
 
+    def passed_over(self) -> None:
+        """What `begin` gave is not of this posterior."""
+
 
 class Unfinished(OutOfTime):
     """`population` is the last that was finished."""
@@ -49,6 +52,8 @@ def temper_safely(
         target.follow(few.position, few.state, np.ones(few.size, bool), 0.0)
     turn, saved = workers.checkpoints.begin() if workers.checkpoints else (0, None)
     kept = last = saved if saved and _belongs(saved, target) else population
+    if workers.checkpoints and saved and last is not saved:
+        workers.checkpoints.passed_over()
     due = 0.0
 
     def keep() -> None:
@@ -74,7 +79,7 @@ def temper_safely(
 
 
 def _belongs(population: Population, target: Target) -> bool:
-    """On a processor that rounds differently, a search may take its candidates in another order."""
+    """A release may change the prior, and other rounding may change the order of a search's candidates."""
     few = population.particles.take(slice(TRIED))
     if len(few.position) != target.dimension:
         return False

@@ -2,7 +2,8 @@
 
 Each stage raises the temperature as far as the weights allow, resamples, and moves the particles until they have
 forgotten where they were. Four islands run apart unless one is lost, so their agreement tests convergence.
-Each half of them moves by a metric learned from the other half, which keeps adaptation from biasing the draws.
+Half of each island moves by a metric learned from the other halves. So no particle sets its own metric, which
+would bias the draws, and yet the metric suits an island that has found a region of its own.
 """
 
 from collections.abc import Callable
@@ -25,6 +26,8 @@ SURVIVING = 0.6  # effective share of the particles after reweighting
 MEMORY, FINAL_MEMORY = 0.6, 0.25
 # A stage gets at most this many leaps, and fewer of a costly target, down to a third.
 MAX_LEAPS, MAX_WORK = 270, 8e7
+# Slow directions show as islands that drift apart. Past this mean of `island_ratios`, a stage moves for longer.
+APART, MOST_CARE = 0.023, 4.0
 MAX_STAGES = 500
 LOST = 7.0  # an island this far behind in log evidence has a thousandth of the weight
 
@@ -113,6 +116,7 @@ def advance(
     weights, share = np.exp(logs - logs.max(axis=1, keepdims=True)), _effective_share(logs)
     is_last = temperature == 1 or number == MAX_STAGES
     wanted = max(size, _whole_blocks(draws or 0)) if is_last else size
+    care = _care(population.particles)
     start = population.particles.take(_resample(weights, wanted // ISLANDS, generator(seed, 1, number)))
     stiffer = (temperature / before) ** 0.5 if before else 1.0
     population = replace(
@@ -128,29 +132,34 @@ def advance(
         return replace(population, stages=(*population.stages, stage))
     goal = FINAL_MEMORY if is_last else MEMORY
     scale, limit = log(goal) / log(MEMORY), min(max(MAX_WORK / target.cost, MAX_LEAPS / 3), MAX_LEAPS)
-    leaps, effort = 0, population.effort * scale
-    acceptances: list[float] = []
+    leaps, effort, tally = 0, population.effort * scale, np.zeros(2)
     while True:
         count = ceil(effort)
-        population, rates = _round(target, population, count, (seed, 2, number, leaps), workers)
-        leaps, acceptances = leaps + count, acceptances + rates
+        population, made = _round(target, population, count, (seed, 2, number, leaps), workers)
+        leaps, tally = leaps + count, tally + made
         memory = _memory(start, population.particles)
-        needed = min(leaps * log(MEMORY) / log(min(max(memory, 0.01), 0.99)), limit)
+        needed = min(care * leaps * log(MEMORY) / log(min(max(memory, 0.01), 0.99)), limit)
         effort = min(needed * scale - leaps, 2 * leaps)
         if effort < 0.35 * leaps:
             break
+    moves, accepted = tally.tolist()
     stage = Stage(
-        number,
-        temperature,
-        share * size,
-        float(np.mean(acceptances)),
-        round(len(acceptances) / len(_batches(target, population.particles.size))),
-        leaps,
-        population.pace.step,
-        memory,
+        number, temperature, share * size, accepted / moves, round(moves), leaps, population.pace.step, memory
     )
     effort = max((needed * leaps / scale) ** 0.5, 2 * FEWEST_MOVES)
     return replace(population, effort=effort, stages=(*population.stages, stage))
+
+
+def island_ratios(values: np.ndarray) -> np.ndarray:
+    """For each of `values[quantity, particle]`: the variance of the islands' means over that within them."""
+    islands = values.reshape(len(values), ISLANDS, values.shape[1] // ISLANDS)
+    return islands.mean(axis=2).var(axis=1, ddof=1) / (islands.var(axis=2).mean(axis=1) + 1e-300)
+
+
+def _care(particles: Particles) -> float:
+    """How many times the usual number of leaps to make."""
+    apart = float(island_ratios(particles.position).mean()) / APART if len(particles.position) else 0.0
+    return min(max(apart, 1.0), MOST_CARE**0.5) ** 2
 
 
 def _rescued(population: Population) -> Population:
@@ -178,41 +187,38 @@ def _whole_blocks(count: int) -> int:
     return ceil(count / (32 * ISLANDS)) * 32 * ISLANDS
 
 
-def _batches(target: Target, size: int) -> list[tuple[int, slice]]:
-    """Each with the half of the particles that it lies in."""
-    half = size // 2
-    width = 32 * ceil(half / ceil(half / batch_size(target)) / 32)
-    return [
-        (side, slice(side * half + first, side * half + min(first + width, half)))
-        for side in (0, 1)
-        for first in range(0, half, width)
-    ]
+def _batches(target: Target, size: int) -> list[np.ndarray]:
+    """The particles of each: those from the first half of every island, and then those from the second."""
+    halves = np.arange(size).reshape(ISLANDS, 2, -1).swapaxes(0, 1).reshape(2, -1)
+    width = 32 * ceil(size / 2 / ceil(size / 2 / batch_size(target)) / 32)
+    return [half[first : first + width] for half in halves for first in range(0, len(half), width)]
 
 
 def _round(
     target: Target, population: Population, effort: int, purpose: tuple[int, ...], workers: Workers
-) -> tuple[Population, list[float]]:
-    particles = population.particles
-    metrics = population.metrics or (Metric.plain(target.dimension),) * 2
+) -> tuple[Population, np.ndarray]:
+    """With the number of trajectories that a particle made, and of those accepted."""
+    particles, batches = population.particles, _batches(target, population.particles.size)
+    metrics, half = population.metrics or (Metric.plain(target.dimension),) * 2, len(batches) // 2
     jobs = [
         Job(
-            particles.take(span),
+            particles.take(batch),
             population.temperature,
-            metrics[half],
+            metrics[i // half],
             population.pace,
             effort,
             generator(*purpose, i),
         )
-        for i, (half, span) in enumerate(_batches(target, particles.size))
+        for i, batch in enumerate(batches)
     ]
     moved = workers.map(move, target, jobs)
     population = replace(
         population,
-        particles=Particles.joined([part.particles for part in moved]),
+        particles=Particles.joined([part.particles for part in moved]).take(np.argsort(np.hstack(batches))),
         pace=Pace(*np.exp(np.log([part.pace for part in moved]).mean(axis=0)).tolist()),
-        metrics=tuple(workers.local.map(_learn, None, [moved[len(moved) // 2 :], moved[: len(moved) // 2]])),
+        metrics=tuple(workers.local.map(_learn, None, [moved[half:], moved[:half]])),
     )
-    return population, [rate for part in moved for rate in part.acceptances]
+    return population, np.mean([(len(part.acceptances), sum(part.acceptances)) for part in moved], axis=0)
 
 
 def _learn(_: None, moved: list[Moved]) -> Metric:

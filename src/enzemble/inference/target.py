@@ -52,7 +52,7 @@ def draw_prior(target: Scored, rng: np.random.Generator, count: int) -> np.ndarr
 
 def batch_size(target: Scored) -> int:
     """Large enough to hide Python's overhead. It never depends on the machine, so neither do the draws."""
-    return 256 if target.cost < 1e5 else 64
+    return 256 if target.cost < 1e5 else 64 if target.cost < 4e5 else 32
 
 
 def generator(seed: int, *purpose: int) -> np.random.Generator:

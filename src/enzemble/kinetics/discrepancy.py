@@ -1,11 +1,11 @@
 """How far each true rate law may be from its mechanism's: a smooth positive factor, 1 at the reference.
 
-    factor = exp(size · Σ_m (a_m·u_m + b_m·u_m²)),    u = (x - 1) / (x + 1)
+    factor = exp(size · Σ_m (a_m + b_m·u(x_m)) · g(x_m)),    u(x) = (x - 1) / (x + 1)
 
-over the reaction's own ligands m. Acting on rates, it keeps balances, positive concentrations, knockouts and
-equilibria. It cannot imitate an effector that the model lacks.
+over the reaction's own ligands m, where g(x) ∝ u(x) + reach · (u(x/FAR) + u(x·FAR)). Acting on rates, it keeps
+balances, positive concentrations, knockouts and equilibria. It cannot imitate an effector that the model lacks.
 
-A ligand's slope in u is drawn apart for a rise and for a fall, and mostly has the sign that the mechanism gives it.
+A ligand's slope is drawn apart for a rise and for a fall, and mostly has the sign that the mechanism gives it.
 With either sign alike, a saturated enzyme would slow down with more substrate in half of the draws, and four in five
 draws of a plain 22-step pathway would be unstable.
 """
@@ -19,8 +19,12 @@ from enzemble.network.model import Model, Reaction
 
 # The size is log-normal, and between 0.1 and 1.6 (95%): at 0.4, a doubled ligand bends a rate by about 10%.
 TYPICAL_SIZE, SIZE_SPREAD = 0.4, 0.7
-# A slope is an exponential draw less this. With none, intervals miss a truth that is wholly saturated.
+# A slope is an exponential draw less this. With none, intervals miss a truth that is wholly saturated. A heavier
+# tail would let a ligand take a kinetic order of 20, and so stand in for a missing effector.
 AGAINST = 1 / 3
+# With a reach of 1, g is near ln(x)/2 up to this fold either way. With none it levels off at about fivefold.
+FAR = 20.0
+SIZE, REACH = "discrepancy size", "discrepancy reach"
 
 
 class Discrepancy:
@@ -33,7 +37,8 @@ class Discrepancy:
         parameters: Parameters,
         exact: frozenset[tuple[str, str]],
     ) -> None:
-        self.size = TYPICAL_SIZE * exp(SIZE_SPREAD * parameters.normal("discrepancy size"))
+        self.size = TYPICAL_SIZE * exp(SIZE_SPREAD * parameters.normal(SIZE))
+        self.reach = exp(parameters.normal(REACH))
         self.weights: dict[str, dict[str, list[Value]]] = {}
         for reaction, direction in zip(model.reactions, directions, strict=True):
             if reaction.rate is None and not reaction.is_fixed:
@@ -44,7 +49,7 @@ class Discrepancy:
                 }
 
     def factor(self, reaction: str, x: Mapping[str, Value]) -> Value:
-        return bent(self.weights.get(reaction, {}), x)
+        return bent(self.weights.get(reaction, {}), x, self.reach)
 
     def _weights(self, labels: list[str], sign: int, parameters: Parameters) -> list[Value]:
         normals = [parameters.normal(label) for label in labels]
@@ -67,12 +72,15 @@ def _signs(reaction: Reaction, direction: int) -> dict[str, int]:
     return {name: (name in faster) - (name in slower) for name in ligands_of(reaction)}
 
 
-def bent(weights: Mapping[str, list[Value]], x: Mapping[str, Value]) -> Value:
-    """exp(Σ_m a_m·u_m + b_m·u_m²), for `weights` a and b by metabolite."""
+def bent(weights: Mapping[str, list[Value]], x: Mapping[str, Value], reach: Value = 0.0) -> Value:
+    """exp(Σ_m (a_m + b_m·u_m)·g_m), for `weights` a and b by metabolite. At the reference g has the slope of u."""
+    near = 1 / (1 + 8 * FAR / (1 + FAR) ** 2 * reach)
     terms = []
     for name, (slope, bend) in weights.items():
         change = 1 - 2 / (x[name] + 1)
-        terms.append((slope + bend * change) * change)
+        # u(x/FAR) + u(x·FAR), in terms of u(x)
+        outer = change / ((1 + FAR) ** 2 / (8 * FAR) - (1 - FAR) ** 2 / (8 * FAR) * change * change)
+        terms.append((slope + bend * change) * (near * change + near * reach * outer))
     return exp(total(terms))
 
 

@@ -60,6 +60,9 @@ class Checkpoint:
                 f"A checkpoint could not be written in {self.folder.parent} ({error.strerror})."
             )
 
+    def passed_over(self) -> None:
+        self.notices.append("A fit started afresh, since its checkpoint is of another release or processor.")
+
     def discard(self) -> None:
         """Remove what this attempt alone wrote."""
         if self._has_written and not self._saved:

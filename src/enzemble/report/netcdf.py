@@ -19,8 +19,9 @@ from enzemble.formats.model_file import model_from_text
 from enzemble.formats.model_writer import model_text
 from enzemble.network.measurements import Measurements
 from enzemble.network.problems import InputError, Problem
+from enzemble.report.migrations import from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TABLES, _DATA = "tables", "measurements"
 
 
@@ -61,14 +62,14 @@ def to_netcdf(results: Results, checksums: Mapping[str, str]) -> bytes:
 
 def read_netcdf(path: Path) -> Results:
     with _opened(path) as file:
-        if (version := int(file.attrs["format_version"])) != FORMAT_VERSION:
-            fault = f"has format {version}, but enzemble {__version__} reads format {FORMAT_VERSION}"
+        if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+            fault = f"has format {version}, but enzemble {__version__} reads up to format {FORMAT_VERSION}"
             remedy = f"Use enzemble {file.attrs['inference_library_version']}, which wrote it, or run again"
             raise InputError(Problem(str(path), fault, remedy))
         record = json.loads(file.attrs["record"])
         origin, data = record["model"], record["data"]
         model = model_from_text(file.attrs["model"], str(path))
-        return Results(
+        results = Results(
             kind=file.attrs["kind"],
             model=replace(model, **origin | {"notices": tuple(origin["notices"])}),
             data=data
@@ -84,6 +85,7 @@ def read_netcdf(path: Path) -> Results:
             diagnostics=json.loads(file.attrs["diagnostics"]),
             notices=tuple(record["notices"]),
         )
+        return from_format_1(results) if version == 1 else results
 
 
 def read_checksums(path: Path) -> dict[str, str]:

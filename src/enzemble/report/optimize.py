@@ -15,13 +15,13 @@ _ENDS = ("median", "lower", "upper")
 def findings(results: Results) -> list[Finding]:
     settings, best = results.settings, results.tables["interventions"].iloc[0]
     after, gain = ([number(best[f"{part}_{end}"]) for end in _ENDS] for part in (settings["kind"], "gain"))
-    change = "gain" if settings["sign"] > 0 else "fall"
+    change = _change(results)
     words = (
         f"{best['condition']} takes {_goal(results)} from {number(results.diagnostics['before'])} to "
         f"{after[0]} {_unit(results)}: a {change} of {gain[0]} (95% interval {gain[1]} to {gain[2]})."
     )
     failure = "has no stable steady state" if settings["at"] is None else "cannot be integrated"
-    risks = f"It gains in {percent(best['chance_of_gain'])} of the draws, and {failure} in "
+    risks = f"There is a {change} in {percent(best['chance_of_gain'])} of the draws. It {failure} in "
     risks += percent(best["chance_of_failure"])
     if "chance_past_limits" in best:
         risks += f"; {percent(best['chance_past_limits'])} break a limit"
@@ -30,15 +30,15 @@ def findings(results: Results) -> list[Finding]:
 
 def sections(results: Results) -> list[Section]:
     rows = results.tables["interventions"]
-    plans = rows.drop_duplicates("condition")
+    plans, change = rows.drop_duplicates("condition"), _change(results)
     series = {
-        "gain, with its 95% interval": pd.DataFrame({end: plans[f"gain_{end}"] for end in _ENDS}),
-        "reliable gain": pd.DataFrame(dict.fromkeys(_ENDS, plans["reliable_gain"])),
+        f"{change}, with its 95% interval": pd.DataFrame({end: plans[f"gain_{end}"] for end in _ENDS}),
+        f"reliable {change}": pd.DataFrame(dict.fromkeys(_ENDS, plans["reliable_gain"])),
     }
     title = f"{'Rise' if results.settings['sign'] > 0 else 'Fall'} in {_goal(results)} ({_unit(results)})"
     caption = (
-        "The reliable gain is the mean over the worse half of the draws. A draw that fails or breaks a limit "
-        "gains nothing."
+        f"The reliable {change} is the mean over the worse half of the draws. A draw that fails or breaks a limit "
+        f"counts as no {change}."
     )
     brief = plans.filter(regex="^(condition|reliable_gain|chance_.*)$")
     blocks = [
@@ -47,6 +47,10 @@ def sections(results: Results) -> list[Section]:
         table(rows, "Their inputs, with every figure"),
     ]
     return [Section("Interventions", blocks)]
+
+
+def _change(results: Results) -> str:
+    return "gain" if results.settings["sign"] > 0 else "fall"
 
 
 def _goal(results: Results) -> str:

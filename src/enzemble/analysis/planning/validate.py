@@ -68,7 +68,7 @@ def validate(
 
 def _held_out(held: HeldOut, results: Results, refit: bool, seed: int, workers: Workers) -> pd.DataFrame:
     """`surprise` is the measurement's place in its predictive law, errors included, as a standard normal."""
-    position = None if refit else held.tempered_out(results, seed, workers)
+    position = None if refit or results.has_earlier_prior else held.tempered_out(results, seed, workers)
     method = "refitted" if position is None else "tempered out"
     rows, predicted, errors = held.predict(
         held.refitted(seed, workers) if position is None else position, seed

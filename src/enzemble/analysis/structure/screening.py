@@ -22,6 +22,7 @@ from enzemble.analysis.posterior import Posterior
 from enzemble.analysis.results import Results
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.inference.workers import Workers
+from enzemble.kinetics.discrepancy import REACH, SIZE
 from enzemble.kinetics.enzyme import Allostery
 from enzemble.kinetics.laws import Kinetics, active_sites
 from enzemble.kinetics.parameters import Parameters
@@ -99,8 +100,8 @@ def linearised(
         )
         for pair in felt
     ]
-    # The discrepancy's size multiplies every imitator, so to first order it would be one itself.
-    held = [row for label, row in rows.items() if label.startswith(("probe ", "discrepancy size"))]
+    # The discrepancy's size and reach act on every imitator, so to first order they would be imitators too.
+    held = [row for label, row in rows.items() if label.startswith(("probe ", SIZE, REACH))]
     free = np.setdiff1d(np.arange(len(position)), held)
     probing = Probing(posterior, terms, probes, imitators, free, _prior_precision(posterior, position))
     found = workers.map(_at_draw, probing, list(position.T[:DRAWS, :, None]))
