@@ -13,10 +13,12 @@ from benchmarks.truths.pathways import DATA
 
 import enzemble
 
+KEYS = ["condition", "kind", "name"]
+
 
 def scores(run, hidden):
     """Coverage, and the error of the median: of fluxes over their reference, and of ln concentration."""
-    predicted = enzemble.predict(run, hidden.unseen).set_index(["condition", "kind", "name"])
+    predicted = enzemble.predict(run, hidden.unseen).set_index(KEYS)
     predicted, truth = predicted.loc[hidden.truth.index], hidden.truth
     scale = hidden.reference.loc[truth.index.droplevel("condition")].abs().to_numpy()
     is_flux = (truth.index.get_level_values("kind") == "flux") & (scale > 0)
@@ -33,7 +35,18 @@ def scores(run, hidden):
         "RMS flux error": np.sqrt(np.mean(flux**2)),
         "mean error of measured concentrations": level[is_measured].mean(),
         "mean error of other concentrations": level[~is_measured].mean(),
+        "the same of their fold changes": fold_errors(run, hidden)[level.index[~is_measured]].mean(),
     }
+
+
+def fold_errors(run, hidden):
+    """In the logarithm, with each draw's concentration taken over its own reference."""
+    same = hidden.unseen.head(1).assign(condition="same", value=1.0)
+    rows = enzemble.predict(run, pd.concat([hidden.unseen, same]), per_draw=True)
+    levels = rows.query("kind == 'concentration'").pivot(index=KEYS, columns="draw", values="value")
+    folds = levels.div(levels.loc["same"].loc[levels.index.droplevel("condition")].to_numpy()).median(axis=1)
+    true = hidden.truth / hidden.reference.loc[hidden.truth.index.droplevel("condition")].to_numpy()
+    return np.log(folds / true).abs()
 
 
 def main():

@@ -1,12 +1,15 @@
 """The search for effectors, on a chain whose truth is known."""
 
+from dataclasses import replace
 from math import log
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import enzemble
 from enzemble.analysis.structure import search
+from enzemble.analysis.structure.discover import interaction_table
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.formats.sources import load_table
 from structure_models import CHAIN, MODEL, chain, inhibited_by, measured
@@ -68,6 +71,24 @@ def test_an_equal_that_the_survey_passed_over_is_still_a_rival():
         for reaction in ("v1", "v2")
     )
     assert twin.behind(winner) < search.RIVALRY < stranger.behind(winner)
+
+
+def test_a_rival_that_was_not_fitted_needs_backing_and_comes_after_those_that_were():
+    def trial(metabolite, reaction, screening, share, evidence=None):
+        found = evidence and SimpleNamespace(log=evidence)
+        return search.Trial(1, Interaction(reaction, metabolite, "inhibitor"), screening, share, found)
+
+    winner = replace(trial("A", "v1", 13.0, 0.2, 22.0), accepted=True, log_bayes_factor=22.0)
+    trials = [
+        winner,
+        trial("B", "v2", 0.6, 0.06),
+        trial("A", "v3", 12.9, 0.0),
+        trial("A", "v2", 12.0, 0.0, 20.0),
+    ]
+    search.Search(MODEL, None, [], None, 0)._mark_rivals(winner, trials)
+    rows = interaction_table(trials)
+    assert list(rows["screening"]) == [13.0, 12.0, 12.9, 0.6]
+    assert list(rows["rival_of"] != "") == [False, True, True, False]
 
 
 def test_only_the_rows_that_are_far_off_are_widened():

@@ -23,6 +23,8 @@ def test_a_sound_fit_has_no_caution(run):
     ("facts", "words"),
     [
         ({"converged": False}, "did not converge"),
+        ({"converged": False, "disputed_values": 2, "disputed_names": ["v1"]}, "disagree on 2 of the 20"),
+        ({"converged": False, "disputed_values": 0}, "not on the evidence"),
         ({"effective_draws": 12.3}, "12 effective"),
         ({"stable_share": 0.02}, "2%"),
     ],

@@ -3,10 +3,14 @@
 import shutil
 from pathlib import Path
 
+import h5netcdf
+import numpy as np
 import pandas as pd
 import pytest
 
 import enzemble
+from enzemble.analysis.ensemble import Ensemble
+from enzemble.kinetics.discrepancy import SIZE
 from enzemble.report.folder import CHECKPOINT
 
 HERE = Path(__file__).parent
@@ -27,6 +31,15 @@ def test_a_stored_run_predicts_what_it_did(version, tmp_path):
     assert run.model.name == "Stored" and len(run.data.rows) == 2 and "control" in run.tables
     assert_predicts_as_then(run, version)
     assert_predicts_as_then(enzemble.load(run.save(tmp_path)), version)
+
+
+def test_a_discrepancy_beyond_the_curb_keeps_its_size(tmp_path):
+    column, normals = enzemble.load(HERE / "format_1").coords["parameter"].index(SIZE), np.linspace(-1, 6, 8)
+    with h5netcdf.File(shutil.copy(HERE / "format_1" / "result.nc", tmp_path), "a") as file:
+        file["posterior"]["parameters"][0, :, column] = normals
+    ensemble = Ensemble.of(enzemble.load(tmp_path))
+    sizes = ensemble.kinetics.evaluate([ensemble.kinetics.discrepancy.size], ensemble.values)[0]
+    assert sizes == pytest.approx(0.4 * np.exp(0.7 * normals))
 
 
 def test_no_sampler_goes_on_from_the_draws_of_an_earlier_prior(tmp_path):

@@ -72,7 +72,7 @@ def fit(
     values = posterior.parameters(position, generator(seed, 3))
     rows, predicted, errors = predictions(posterior, terms, values)
     if method == "smc":
-        diagnostics = convergence(population, predicted, draws)
+        diagnostics = convergence(population, rows["name"], predicted, draws)
         if population.temperature < 1 and workers.is_late:
             diagnostics["interrupted"], settings["draws"] = True, len(chosen)
         tables["discrepancy"] = _learned_sizes(posterior, values[:, chosen])

@@ -78,12 +78,16 @@ def _give_up_if_hopeless(posterior: Posterior, terms: list[DataTerm], population
     raise error
 
 
-def convergence(population: Population, predicted: np.ndarray, draws: int) -> dict[str, Any]:
-    """Diagnostics from the agreement of the islands on `predicted[quantity, particle]`."""
+def convergence(
+    population: Population, names: pd.Series, predicted: np.ndarray, draws: int
+) -> dict[str, Any]:
+    """Diagnostics from the agreement of the islands on `predicted[row, particle]`, with each row's `names`."""
     if population.temperature < 1:
         return {"temperature": population.temperature, "converged": False}
-    varying = predicted[np.ptp(predicted, axis=1) > 1e-9 * np.abs(predicted).max(axis=1)]
-    ratios = island_ratios(varying)
+    varies = np.ptp(predicted, axis=1) > 1e-9 * np.abs(predicted).max(axis=1)
+    ratios = island_ratios(predicted[varies])
+    worst = pd.Series(ratios, names[varies]).sort_values(ascending=False)
+    disputed = worst.index[1 + worst >= MAX_DISAGREEMENT**2]
     disagreement = float(np.sqrt(1 + ratios.max(initial=0.0)))
     evidence, error = population.evidence
     return {
@@ -91,6 +95,8 @@ def convergence(population: Population, predicted: np.ndarray, draws: int) -> di
         "log_evidence_error": error,
         "effective_draws": float(min(draws, ISLANDS / ratios.mean()) if len(ratios) else draws),
         "disagreement": disagreement,
+        "disputed_values": len(disputed),
+        "disputed_names": list(disputed.unique()),
         "rescued_islands": population.rescues,
         "converged": disagreement < MAX_DISAGREEMENT and error < MAX_EVIDENCE_ERROR,
     }

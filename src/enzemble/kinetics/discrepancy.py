@@ -14,11 +14,14 @@ from collections.abc import Mapping, Sequence
 
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.variant import bend_labels
-from enzemble.lanes.graph import Value, exp, normal_to_exponential, total
+from enzemble.lanes.graph import Value, exp, minimum, normal_to_exponential, total
 from enzemble.network.model import Model, Reaction
 
 # The size is log-normal, and between 0.1 and 1.6 (95%): at 0.4, a doubled ligand bends a rate by about 10%.
 TYPICAL_SIZE, SIZE_SPREAD = 0.4, 0.7
+# Past this normal (a size of 3) it grows that much more slowly. A fit that lacks an effector would otherwise raise
+# the size to 17, in order to turn one ligand's effect round, and bend every other law with it.
+KNEE, CURB = 2.9, 30.0
 # A slope is an exponential draw less this. With none, intervals miss a truth that is wholly saturated. A heavier
 # tail would let a ligand take a kinetic order of 20, and so stand in for a missing effector.
 AGAINST = 1 / 3
@@ -37,7 +40,8 @@ class Discrepancy:
         parameters: Parameters,
         exact: frozenset[tuple[str, str]],
     ) -> None:
-        self.size = TYPICAL_SIZE * exp(SIZE_SPREAD * parameters.normal(SIZE))
+        normal = parameters.normal(SIZE)
+        self.size = TYPICAL_SIZE * exp(SIZE_SPREAD * minimum(normal, KNEE + (normal - KNEE) / CURB))
         self.reach = exp(parameters.normal(REACH))
         self.weights: dict[str, dict[str, list[Value]]] = {}
         for reaction, direction in zip(model.reactions, directions, strict=True):

@@ -67,8 +67,8 @@ def _ensemble(results: Results) -> Iterator[Finding]:
         )
     if facts.get("converged") is False:
         yield Finding(
-            "The sampler did not converge: its independent runs disagree, so the intervals may be too narrow "
-            "and the evidence wrong. Run again with more draws or another seed, and compare.",
+            f"The sampler did not converge: its independent runs {_dispute(results)}, so the intervals may be too "
+            "narrow and the evidence wrong. Run again with more draws or another seed, and compare.",
             warning=True,
         )
     if (draws := facts.get("effective_draws") or results.settings.get("draws", FEW_DRAWS)) < FEW_DRAWS:
@@ -76,6 +76,14 @@ def _ensemble(results: Results) -> Iterator[Finding]:
     if (stable := facts.get("stable_share", 1)) < 0.1:
         advice = "Check the mechanisms and effectors, since a real pathway is seldom so close to instability"
         yield Finding(f"Only {percent(stable)} of the prior's draws are stable. {advice}.", warning=True)
+
+
+def _dispute(results: Results) -> str:
+    count = results.diagnostics.get("disputed_values")
+    if not count:
+        return "disagree" if count is None else "agree on every fitted value, but not on the evidence"
+    names = listed(results.diagnostics["disputed_names"], 4)
+    return f"disagree on {count:,} of the {counted(len(results.tables['fit']), 'fitted value')} ({names})"
 
 
 def _agreement(results: Results) -> Iterator[Finding]:

@@ -55,7 +55,9 @@ def interaction_table(trials: Sequence[Trial]) -> pd.DataFrame:
             leading.add(trial.interaction)
         elif trial.interaction not in leading:
             deciding[trial.interaction] = replace(trial, rival_of=None)
-    table = _table(list(deciding.values())).assign(leads=[item in leading for item in deciding])
+    # Among rivals, an estimate comes after every evidence.
+    leads = [(item in leading) * (1 + bool(trial.evidence)) for item, trial in deciding.items()]
+    table = _table(list(deciding.values())).assign(leads=leads)
     table = table.sort_values(
         ["leads", "log_bayes_factor"], ascending=False, kind="stable", ignore_index=True
     )

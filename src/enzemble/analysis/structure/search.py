@@ -204,7 +204,9 @@ class Search:
         assert winner.evidence
         for trial in trials:
             gap = winner.evidence.log - trial.evidence.log if trial.evidence else trial.behind(winner)
-            if gap < RIVALRY and not trial.note and trial is not winner:
+            # Beside a winner with a small share of the survey, a share of next to none would seem close.
+            is_backed = trial.evidence or trial.screening > PROMISING or trial.share > FAVOURED
+            if gap < RIVALRY and is_backed and not trial.note and trial is not winner:
                 trial.rival_of = winner.interaction
                 trial.log_bayes_factor = winner.log_bayes_factor - abs(gap)
 
