@@ -89,6 +89,29 @@ def test_a_fit_without_the_inhibitor_is_caught_and_one_with_it_is_not():
     assert share["role"] == "inhibitor" and share["lower"] < np.log(0.6) < share["upper"] < -0.3
 
 
+def test_the_faulty_law_is_named_before_the_sound_ones_that_the_fit_has_bent():
+    def change(t, x, drain):
+        a, b, c = x
+        v = [5 / (1 + 4 * c**2), 2 * a / (1 + a), 3 * b / (2 + b), drain * 4 * c / (3 + c)]
+        return -np.diff(v)
+
+    rng, rows = (
+        np.random.default_rng(0),
+        [("slow", 0, "enzyme", "third", 0.4, 0), ("pulse", 0, "initial", "C", 4, 0)],
+    )
+    for condition, start, drain in (("slow", 1, 0.4), ("pulse", 4, 1.0)):
+        courses = solve_ivp(change, (0, 6), [1, 1, start], t_eval=TIMES[1:], args=[drain], rtol=1e-8).y
+        for name, true in zip("ABC", courses, strict=True):
+            noisy = true * (1 + 0.03 * rng.standard_normal(len(true)))
+            rows += [
+                (condition, t, "concentration", name, y, 0.03 * y)
+                for t, y in zip(TIMES[1:], noisy, strict=True)
+            ]
+    text = CHAIN.format(**dict.fromkeys(LAWS, "gibbs = -20")).replace('mechanism = "fixed"', "gibbs = -20")
+    run = checked(enzemble.fit(model_from_text(text), table(*rows), draws=200, threads=1), table(*rows))
+    assert run.tables["disagreements"]["reaction"][0] == "feed"
+
+
 @pytest.mark.parametrize(("key", "named"), [("activators", {("second", "I")}), ("inhibitors", set())])
 def test_an_effector_that_the_fit_had_to_reverse_is_named(key, named):
     laws = {name: f'rate = "{law}"' for name, law in LAWS.items()} | {"second": f'gibbs = -20\n{key} = ["I"]'}
@@ -101,9 +124,12 @@ def test_an_effector_that_the_fit_had_to_reverse_is_named(key, named):
 
 def test_a_relative_concentration_is_checked_on_the_scale_that_was_fitted(known):
     data = experiment([]).assign(relative=lambda rows: rows["name"] == "B")
-    data.loc[data["relative"], ["value", "sd"]] *= 1.5
+    data.loc[data["relative"], ["value", "sd"]] *= 370
     assert len(checked(known, data).tables["disagreements"])
-    assert checked(enzemble.fit(known.model, data, draws=200, threads=1), data).tables["disagreements"].empty
+    run = checked(enzemble.fit(known.model, data, draws=200, threads=1), data)
+    assert run.tables["disagreements"].empty and run.data.rows["value"].max() > 370
+    rates = [found.tables["rates"]["median"] for found in (run, checked(known, experiment([])))]
+    assert list(rates[0]) == pytest.approx(list(rates[1]), abs=0.05)
 
 
 def test_draws_that_cannot_be_integrated_are_counted_and_left_out():

@@ -215,7 +215,9 @@ def test_an_update_stops_in_time_and_resumes(branch, tmp_path, run_out_after, as
     assert not whole.notices
     run_out_after(len(looks) // 2)
     line = ["update", earlier, str(more), "--threads", "1", "-o"]
-    assert run([*line, earlier, "--max-time", "2h"]) == 2
+    assert run([*line, earlier, "--max-time", "2h"]) == 1
+    assert_same(enzemble.load(earlier), branch.whole)
+    run_out_after(len(looks) // 2)
     assert run([*line, str(tmp_path / "new"), "--max-time", "2h"]) == 0
     assert enzemble.load(tmp_path / "new").unfinished
     assert run([*line, str(tmp_path / "new"), "--resume"]) == 0

@@ -18,7 +18,6 @@ from enzemble.cli.options import (
     Threads,
 )
 from enzemble.cli.terminal import save_run, save_table
-from enzemble.network.problems import InputError
 
 
 def constants(
@@ -43,11 +42,6 @@ def update(
     max_time: MaxTime = None,
 ) -> None:
     """Add new experiments to a fitted ensemble, as if all had been fitted at once."""
-    from enzemble.report.run import result_path
-
-    if max_time is not None and result_path(output).resolve() == result_path(run).resolve():
-        fault = "is the run to update, and an unfinished fit might replace it"
-        raise InputError.at(str(output), fault, "Choose another folder, or leave out --max-time")
     save_run(
         "fit",
         output,

@@ -81,6 +81,10 @@ def save_run(
     try:
         with progress_bar() as progress:
             run = analyse(*inputs, progress=progress, **options)
+            if run.diagnostics.get("interrupted") and _holds_finished_run(folder):
+                raise TimeoutError(
+                    f"stopped early, so nothing was saved. {folder} still holds its earlier run."
+                )
             run.save(folder)
         present(run, folder)
     except InputError:
@@ -91,6 +95,12 @@ def save_run(
             complain("To go on from the checkpoint, give the same command with --resume.")
     if run.diagnostics.get("interrupted") and not run.diagnostics.get("out_of_time"):
         raise KeyboardInterrupt
+
+
+def _holds_finished_run(folder: Path) -> bool:
+    from enzemble.report.run import load, result_path
+
+    return result_path(folder).is_file() and not load(folder).diagnostics.get("interrupted")
 
 
 def present(run: Run, folder: Path | None) -> None:

@@ -27,7 +27,8 @@ MEMORY, FINAL_MEMORY = 0.6, 0.25
 # A stage gets at most this many leaps, and fewer of a costly target, down to a third.
 MAX_LEAPS, MAX_WORK = 270, 8e7
 # Slow directions show as islands that drift apart. Past this mean of `island_ratios`, a stage moves for longer.
-APART, MOST_CARE = 0.023, 4.0
+APART, MOST_CARE = 0.022, 2.5
+OTHER_MODE = 0.25  # a ratio counts up to this: longer moves do not join modes
 MAX_STAGES = 500
 LOST = 7.0  # an island this far behind in log evidence has a thousandth of the weight
 
@@ -116,7 +117,7 @@ def advance(
     weights, share = np.exp(logs - logs.max(axis=1, keepdims=True)), _effective_share(logs)
     is_last = temperature == 1 or number == MAX_STAGES
     wanted = max(size, _whole_blocks(draws or 0)) if is_last else size
-    care = _care(population.particles)
+    care = _care(population.particles) ** (0.5 if is_last else 1.0)
     start = population.particles.take(_resample(weights, wanted // ISLANDS, generator(seed, 1, number)))
     stiffer = (temperature / before) ** 0.5 if before else 1.0
     population = replace(
@@ -158,7 +159,8 @@ def island_ratios(values: np.ndarray) -> np.ndarray:
 
 def _care(particles: Particles) -> float:
     """How many times the usual number of leaps to make."""
-    apart = float(island_ratios(particles.position).mean()) / APART if len(particles.position) else 0.0
+    ratios = np.minimum(island_ratios(particles.position), OTHER_MODE)
+    apart = float(ratios.sum()) / max(len(ratios), 1) / APART
     return min(max(apart, 1.0), MOST_CARE**0.5) ** 2
 
 

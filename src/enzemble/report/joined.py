@@ -135,7 +135,7 @@ def _causes(results: Results) -> Iterator[Finding]:
 
 def _open_rates(results: Results) -> Iterator[Finding]:
     if names := results.tables["rates"].query("source == 'ensemble'")["reaction"].unique().tolist():
-        yield Finding(f"The rates that the data leave open come from the ensemble: {listed(names)}.")
+        yield Finding(f"Where the data leave a rate open, it comes from the ensemble: {listed(names)}.")
 
 
 def _parts(results: Results) -> Iterator[Markup]:
@@ -217,7 +217,11 @@ def _check(results: Results) -> Iterator[Markup]:
             reversals, "Elasticities that go against the metabolite's role", "reversals.csv", folded=False
         )
     if len(misfits := results.tables["misfits"]):
-        yield table(misfits, "The worst misfit of each reaction, in standard deviations", "misfits.csv")
+        yield table(
+            misfits,
+            "The worst misfit of each reaction, and all of them pooled, in standard deviations",
+            "misfits.csv",
+        )
     if (ours := results.tables["ensemble_rates"]).empty:
         return
     data, own, measured = SOURCES

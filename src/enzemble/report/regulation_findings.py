@@ -38,10 +38,13 @@ def _cautions(results: Results) -> Iterator[Finding]:
 
 def _rates(results: Results) -> Iterator[Finding]:
     rates = results.tables["rates"]
-    names = (rates[rates["source"] == "data"] if "source" in rates else rates)["reaction"].unique().tolist()
+    measured = rates[rates["source"] == "data"] if "source" in rates else rates
+    names = measured["reaction"].unique().tolist()
     single = [name for name in names if name in results.model.reaction_index]
     nets = [name for name in names if name not in results.model.reaction_index]
-    words = f"The data determine {len(single)} of {counted(len(results.model.reactions), 'rate')}"
+    varies = measured.groupby("condition")["reaction"].nunique().min() < len(names)
+    words = "In one condition or another, the" if varies else "The"
+    words += f" data determine {len(single)} of {counted(len(results.model.reactions), 'rate')}"
     words += f" ({listed(single)})" if single else ""
     words += f", and {counted(len(nets), 'net rate')} ({listed(nets, 3)})." if nets else "."
     if (advice := results.tables.get("next_measurements")) is not None:

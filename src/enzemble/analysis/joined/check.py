@@ -4,7 +4,7 @@ Along its own trajectory one faulty law would put every rate in error. At the co
 processes the fault stays in its reaction, and leaves a misfit r along that reaction's column a of the balances.
 Averaged over a window of time, with the covariance C of the draws, the missing rate is a'C⁻¹r / a'C⁻¹a. The
 reaction that explains most is named and set free, and the rest are tested again, as in the search for gross errors
-in a chemical plant.
+in a chemical plant. Where `refit` has a clear verdict it gives the first name, since the ensemble's own laws are bent.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,13 +17,16 @@ import numpy as np
 THRESHOLD, TESTS = 3.5, 30
 TOLERANCE = 0.03  # a rate may be this share off without being at fault
 RIVAL = 4.0  # in χ²: a reaction that explains nearly as much cannot be told from the best
+RIVAL_GAIN = 3.0  # the same in log evidence
+POOLED_MARGIN = 1.0  # a pooled score must pass the limit by this, since its law under chance is rough
 MOST_NAMED = 5
 
 
 class Misfit(NamedTuple):
     """`residuals[row, time, draw]` are measured minus modelled, and the modelled are `matrix @ rates`.
 
-    Times alternate between samples and midpoints; `usable` marks the intervals between samples to test.
+    Times alternate between samples and midpoints; `usable` marks the intervals between samples to test. The rates
+    are the laws' at about `x[time, metabolite]`, times the enzymes' `levels[reaction, time]`.
     """
 
     condition: str
@@ -32,6 +35,15 @@ class Misfit(NamedTuple):
     matrix: np.ndarray
     residuals: np.ndarray
     rates: np.ndarray
+    x: np.ndarray
+    levels: np.ndarray
+
+
+class Blame(NamedTuple):
+    """By reaction: the gain in log evidence if it is excused, and that in standard deviations beyond chance."""
+
+    gains: np.ndarray
+    scores: np.ndarray
 
 
 class Disagreement(NamedTuple):
@@ -50,6 +62,15 @@ class Disagreement(NamedTuple):
     sd: float
 
 
+def simpson(spans: Sequence[tuple[int, int]], times: int) -> np.ndarray:
+    """`[span, time]`: the weights of the mean over each run of intervals."""
+    weights = np.zeros((len(spans), times))
+    for row, (a, b) in zip(weights, spans, strict=True):
+        for i in range(a, b):
+            row[2 * i : 2 * i + 3] += np.array([1, 4, 1]) / (6 * (b - a))
+    return weights
+
+
 class Windows:
     """A misfit averaged over runs of 1, 2, 4... usable intervals."""
 
@@ -57,10 +78,7 @@ class Windows:
         self.condition, self.times, count = misfit.condition, misfit.times[::2], len(misfit.usable)
         spans = {(i, min(i + 2**k, count)) for k in range(count.bit_length() + 1) for i in range(count)}
         self.spans = sorted((a, b) for a, b in spans if misfit.usable[a:b].all())
-        weights = np.zeros((len(self.spans), len(misfit.times)))
-        for row, (a, b) in zip(weights, self.spans, strict=True):
-            for i in range(a, b):
-                row[2 * i : 2 * i + 3] += np.array([1, 4, 1]) / (6 * (b - a))
+        weights = simpson(self.spans, len(misfit.times))
         residuals = np.einsum("wt,rtd->wrd", weights, misfit.residuals, optimize=True)
         self.modelled = weights @ np.median(misfit.rates, axis=2).T
         mean, (_, rows, draws) = residuals.mean(axis=2), residuals.shape
@@ -95,41 +113,48 @@ def threshold(tests: int) -> float:
 
 
 def disagreements(
-    windows: Sequence[Windows], suspects: np.ndarray, known: np.ndarray
+    windows: Sequence[Windows], suspects: np.ndarray, known: np.ndarray, blame: Blame
 ) -> Iterator[Disagreement]:
     """Among the reactions marked as `suspects`, the worst first. Each gap allows for the other faults.
 
-    A `known` law cannot bend, so it shows the strain of any fault. It is named only when no other law is left to name.
+    A `known` law cannot bend, so it shows the strain of any fault. Unless `blame` is clear, it is named last.
     """
     limit = threshold(len(windows) * suspects.sum())
-    faults = _faults(windows, suspects, known, limit)
+    faults = _faults(windows, suspects, known, blame, limit)
     freed = [reactions[0] for reactions, _ in faults]
     for number, (reactions, scores) in enumerate(faults, 1):
         best = reactions[0]
         reactions = [j for j in reactions if j == best or j not in freed or known[j]]
+        least = min(limit, 0.999 * max(score.max() for score in scores))
         for part, score in zip(windows, scores, strict=True):
             gap, sd = part.gaps([j for j in freed if j != best])
-            for *ends, w in _periods(part.spans, score * np.sign(gap[:, best]), limit):
+            for *ends, w in _periods(part.spans, score * np.sign(gap[:, best]), least):
                 start, end = part.times[ends]
                 found = part.modelled[w, best], gap[w, best], sd[w, best]
                 yield Disagreement(number, reactions, part.condition, start, end, *found)
 
 
 def _faults(
-    windows: Sequence[Windows], suspects: np.ndarray, known: np.ndarray, limit: float
+    windows: Sequence[Windows], suspects: np.ndarray, known: np.ndarray, blame: Blame, limit: float
 ) -> list[tuple[list[int], list[np.ndarray]]]:
     """For each, the best reaction and then its rivals, and the best one's scores in each condition."""
     faults: list[tuple[list[int], list[np.ndarray]]] = []
     while windows and len(faults) < MOST_NAMED:
         scores = [part.scores([reactions[0] for reactions, _ in faults]) * suspects for part in windows]
         worst = np.array([score.max(axis=0) for score in scores])
-        if not (is_clear := worst.max(axis=0) > limit).any():
-            break
+        is_clear, is_off = worst.max(axis=0) > limit, worst.any(axis=0)
         explained = np.maximum(worst**2 - 1, 0).sum(axis=0).round(6)
-        is_first = is_clear & ~known
-        best = int(np.argmax(explained * (is_first if is_first.any() else is_clear)))
-        order = np.argsort(-explained, kind="stable")
-        rivals = [int(j) for j in order if j != best and explained[j] > explained[best] - RIVAL]
+        if not faults and (blame.scores[is_off] > limit + POOLED_MARGIN * (not is_clear.any())).any():
+            gains = np.where(is_off, blame.gains.round(6), -np.inf)
+            best = int(np.lexsort((known, -explained, -gains))[0])
+            is_rival = gains > gains[best] - RIVAL_GAIN
+        elif is_clear.any():
+            is_first = is_clear & ~known
+            best = int(np.argmax(explained * (is_first if is_first.any() else is_clear)))
+            is_rival = explained > explained[best] - RIVAL
+        else:
+            break
+        rivals = [int(j) for j in np.argsort(-explained, kind="stable") if j != best and is_rival[j]]
         faults.append(([best, *rivals], [score[:, best] for score in scores]))
     return faults
 

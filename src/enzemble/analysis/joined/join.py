@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble, labelled
-from enzemble.analysis.joined.check import Windows, disagreements, threshold
+from enzemble.analysis.joined.check import Blame, Misfit, Windows, disagreements, threshold
 from enzemble.analysis.joined.misfit import Comparison
 from enzemble.analysis.joined.parts import Split, Splitter
-from enzemble.analysis.joined.paths import Paths
+from enzemble.analysis.joined.paths import Paths, as_multiples
+from enzemble.analysis.joined.refit import blame
 from enzemble.analysis.joined.reversals import Reversals
 from enzemble.analysis.joined.shares import at_times, split_tables
 from enzemble.analysis.predict import failure_notices
@@ -34,7 +35,7 @@ WHERE: dict[str, type] = {"condition": str, "start": float, "end": float}
 FAULT_COLUMNS = {"fault": int, "reaction": str, "alternatives": str, **WHERE} | dict.fromkeys(
     ("modelled", "gap", "sd"), float
 )
-MISFIT_COLUMNS = {"reaction": str, **WHERE, "score": float}
+MISFIT_COLUMNS = {"reaction": str, **WHERE, "score": float, "pooled_score": float}
 
 
 def join(
@@ -46,19 +47,22 @@ def join(
     progress: Progress = silent,
 ) -> Results:
     joining = Joining(run, data, options, workers)
-    results = analyse(model, data, options, workers.count, progress, joining.add)
+    results = analyse(model, as_multiples(data, run), options, workers.count, progress, joining.add)
     if not joining.blocks:
         fault = "no time course could be smoothed, so there is nothing to follow the ensemble along"
         raise InputError.at(data.source, fault, "Give more times, or leave out the ensemble")
     tables = {name: pd.concat(blocks, ignore_index=True) for name, blocks in joining.blocks.items()}
     rates = pd.concat([results.tables["rates"].assign(source="data"), tables.pop("rates")], ignore_index=True)
     tables["rates"] = rates[["condition", "time", "reaction", "source", *SUMMARY]]
-    tables |= {"disagreements": joining.disagreements(), "misfits": joining.misfits()}
+    progress("Checking the rate laws", 0.0)
+    blamed = joining.blame()
+    tables |= {"disagreements": joining.disagreements(blamed), "misfits": joining.misfits(blamed)}
     kept = [group["rate"].values for group in results.groups.values()]
     count = len(kept[0]) if kept else joining.paths.ensemble.size
     kept += [draws[np.arange(count) % len(draws)] for draws in joining.open_rates]
     return replace(
         results,
+        data=data,
         tables={**results.tables, **tables},
         groups={"posterior": {"rate": Variable(("draw", "rates_row"), np.hstack(kept))}},
         settings={**results.settings, "ensemble": f"{run.kind} of {run.model.name}"},
@@ -91,6 +95,7 @@ class Joining:
         self.blocks: dict[str, list[pd.DataFrame]] = defaultdict(list)
         self.suspects = np.array([not reaction.is_fixed for reaction in self.model.reactions])
         self.open_rates: list[np.ndarray] = []
+        self.measured: list[Misfit] = []
         self.windows: list[Windows] = []
         self.outcomes: dict[str, np.ndarray] = {}
 
@@ -108,11 +113,11 @@ class Joining:
             compared = comparison.rates(values, draws, path, knots)
             slopes = self.reversals.elasticities(values, path, np.searchsorted(knots, comparison.times))
             split = self.splitter.split(values, path, wanted)
-            return path.outcomes, path.rates[:, wanted], compared, slopes, *split
+            return path.outcomes, path.rates[:, wanted], *compared, slopes, *split
 
         size = max(BATCH_NUMBERS // (len(knots) * (len(self.splitter.factors.links) + 1)) // 8 * 8, 8)
         batches = ensemble.in_batches(batch, self.workers, size)
-        outcomes, rates, compared, slopes, *split = (
+        outcomes, rates, compared, x, levels, slopes, *split = (
             np.concatenate(part, axis=-1) for part in zip(*batches, strict=True)
         )
         self.outcomes[condition] = outcomes
@@ -129,7 +134,8 @@ class Joining:
             self._rate_table(condition, comparison.times, compared[0], targets, concentrations="measured"),
         ]
         self.blocks["reversals"].append(self.reversals.table(condition, comparison.times, slopes))
-        if misfit := comparison.misfit(compared):
+        if misfit := comparison.misfit(compared, x, levels):
+            self.measured.append(misfit)
             self.windows.append(Windows(misfit))
 
     def _rate_table(
@@ -141,23 +147,31 @@ class Joining:
         names = pd.DataFrame({"reaction": list(map(net_name, wanted))}, dtype=str).assign(**label)
         return labelled(at_times(condition, times, names), np.reshape(sums, (-1, rates.shape[2])))
 
-    def disagreements(self) -> pd.DataFrame:
+    def blame(self) -> Blame:
+        if not self.measured:
+            return Blame(*np.zeros((2, len(self.suspects))))
+        paths = self.paths
+        return blame(paths.ensemble.kinetics, paths.metabolites, self.measured, paths.seed, self.workers)
+
+    def disagreements(self, blamed: Blame) -> pd.DataFrame:
         names = list(self.model.reaction_index)
         known = np.array([reaction.rate is not None for reaction in self.model.reactions])
         rows = [
             (fault, names[best], ", ".join(names[j] for j in rivals), *rest)
-            for fault, (best, *rivals), *rest in disagreements(self.windows, self.suspects, known)
+            for fault, (best, *rivals), *rest in disagreements(self.windows, self.suspects, known, blamed)
         ]
         return pd.DataFrame(rows, columns=list(FAULT_COLUMNS)).astype(FAULT_COLUMNS)
 
-    def misfits(self) -> pd.DataFrame:
+    def misfits(self, blamed: Blame) -> pd.DataFrame:
         """The worst window of each reaction taken alone, whether or not it is beyond chance."""
         rows, names = [], list(self.model.reaction_index)
         for part in self.windows:
             scores = part.scores([])
             for j in np.flatnonzero(self.suspects):
                 start, end = part.times[list(part.spans[scores[:, j].argmax()])]
-                rows.append((names[j], part.condition, start, end, scores[:, j].max().round(6)))
+                rows.append(
+                    (names[j], part.condition, start, end, scores[:, j].max().round(6), blamed.scores[j])
+                )
         table = pd.DataFrame(rows, columns=list(MISFIT_COLUMNS)).astype(MISFIT_COLUMNS)
         return table.sort_values("score", ascending=False, kind="stable").drop_duplicates(
             "reaction", ignore_index=True

@@ -35,16 +35,17 @@ class Comparison:
                 sides.append(curve.at(self.times)[:, draws])
             elif name in self.model.balanced:
                 self.rows.append(("balance", name))
-                scale = paths.scale(name) if self.is_fitted else 1.0
-                sides.append(curve.slopes(self.times)[:, draws] / scale)
-                self.curves[paths.metabolites.index(name)] = curve.at(self.times)[:, draws] / scale
+                sides.append(curve.slopes(self.times)[:, draws])
+                self.curves[paths.metabolites.index(name)] = curve.at(self.times)[:, draws]
         self.sides = np.array(sides, float)
         self.units = kinetics.evaluate(
             [kinetics.concentration[m] for m in paths.metabolites], paths.ensemble.values
         )
 
-    def rates(self, values: np.ndarray, draws: slice, path: Path, knots: np.ndarray) -> np.ndarray:
-        """`[2, reaction, time, draw]`: at a draw of the curves, and at their mean.
+    def rates(
+        self, values: np.ndarray, draws: slice, path: Path, knots: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """`[2, reaction, time, draw]` at a draw of the curves and at their mean; the latter x; the enzymes' levels.
 
         Enzymes, and what was not measured, are as on each draw's own `path`.
         """
@@ -56,9 +57,10 @@ class Comparison:
         found = self.factors(values, x.reshape(-1, *x.shape[2:])).rates
         unscaled, *measured = np.split(found, 3, axis=1)
         with np.errstate(all="ignore"):
-            return np.where(unscaled == 0, own + measured, own * measured / unscaled)
+            levels = np.where(unscaled == 0, 1.0, own / unscaled)
+            return np.where(unscaled == 0, own + measured, levels * measured), x[2], levels
 
-    def misfit(self, rates: np.ndarray) -> Misfit | None:
+    def misfit(self, rates: np.ndarray, x: np.ndarray, levels: np.ndarray) -> Misfit | None:
         """None where there is nothing to compare, or too few draws to do it with."""
         kept = np.isfinite(rates).all(axis=(0, 1, 2))
         if not (self.rows and self.usable.any() and kept.sum() > 2 * len(self.rows) + 20):
@@ -68,4 +70,5 @@ class Comparison:
         if self.is_fitted:
             # The ensemble's spread then comes from the same noise as the curves', and would count it twice.
             residuals += np.tensordot(matrix, central - central.mean(axis=2, keepdims=True), 1)
-        return Misfit(self.condition, self.times, self.usable, matrix, residuals, drawn)
+        x, levels = (np.median(part[..., kept], axis=-1) for part in (x, levels))
+        return Misfit(self.condition, self.times, self.usable, matrix, residuals, drawn, x, levels)

@@ -21,7 +21,7 @@ from enzemble.kinetics.conditions import (
     with_reference,
 )
 from enzemble.kinetics.outcomes import Outcome
-from enzemble.network.measurements import REFERENCE
+from enzemble.network.measurements import REFERENCE, Measurements
 
 # A change sets off transients of every speed, so knots follow it geometrically, from this share of the time left.
 EARLIEST, KNOTS_AFTER, EVEN_KNOTS = 1e-6, 60, 40
@@ -64,14 +64,6 @@ class Paths:
     def changes(self, condition: str) -> np.ndarray:
         """The times at which something is set."""
         return np.union1d(0.0, self._settings(condition)["time"].fillna(0.0))
-
-    def scale(self, name: str) -> float:
-        """What a relative concentration reads at the reference, if the run was fitted with that unknown."""
-        if name not in self.term.scaled or f"scale {name}" not in self.run.coords["parameter"]:
-            return 1.0
-        own = np.zeros((len(self.term.labels), 1))
-        own[self.term.labels.index(f"scale {name}")] = np.median(stored_values(self.run, [f"scale {name}"]))
-        return float(self.term.scales(own)[list(self.term.scaled).index(name), 0])
 
     def is_broken(self, condition: str) -> bool:
         """Whether a balanced concentration is set after time 0."""
@@ -139,6 +131,23 @@ class Paths:
     def _earlier(self, condition: str, kinds: tuple[str, ...]) -> pd.DataFrame:
         rows = self.rows
         return rows[(rows["condition"] == condition) & (rows["time"] < 0) & rows["kind"].isin(kinds)]
+
+
+def as_multiples(data: Measurements, run: Results) -> Measurements:
+    """`data`, with each relative course over the reading that the run fitted for its reference concentration."""
+    rows, scales = data.rows, run.tables.get("scales")
+    if scales is None:
+        return data
+    is_course = rows["time"].notna() | (rows["condition"] == REFERENCE)
+    is_scaled = is_course & rows["relative"] & (rows["kind"] == "concentration")
+    scale = rows["name"].map(scales.set_index("name")["median"]).where(is_scaled).fillna(1.0)
+    notices = [
+        f"The relative courses of {row.name} were divided by the ensemble's scale, {row.median:.3g}. Its "
+        f"interval ({row.lower:.3g} to {row.upper:.3g}) is not part of the data's rates."
+        for row in scales[scales["name"].isin(rows["name"][is_scaled])].itertuples()
+    ]
+    rows = rows.assign(value=rows["value"] / scale, sd=rows["sd"] / scale)
+    return Measurements(rows, data.source, (*data.notices, *notices))
 
 
 def _same_conditions(ours: pd.DataFrame, theirs: pd.DataFrame) -> set[str]:

@@ -156,13 +156,13 @@ class Bench:
             )
         elif not kinetics.model.steady:
             raise InputError.at(
-                "run", "a closed batch has no steady state", "Give a time, with --at or --times"
+                "run", "a closed batch has no steady state", "Give a time with --at, or for `design` --times"
             )
         elif len(timed := rows[rows["time"].notna()]):
             raise InputError.at(
                 timed["place"].iloc[0],
                 "an input has a time",
-                "Say when the answer counts, with --at or --times",
+                "Say when the answer counts with --at, or for `design` --times",
             )
         else:
             experiments = Experiments(kinetics, Conditions.of(kinetics, rows, self.scales), outputs)
