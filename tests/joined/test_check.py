@@ -89,27 +89,18 @@ def test_a_fit_without_the_inhibitor_is_caught_and_one_with_it_is_not():
     assert share["role"] == "inhibitor" and share["lower"] < np.log(0.6) < share["upper"] < -0.3
 
 
-def test_the_faulty_law_is_named_before_the_sound_ones_that_the_fit_has_bent():
-    def change(t, x, drain):
-        a, b, c = x
-        v = [5 / (1 + 4 * c**2), 2 * a / (1 + a), 3 * b / (2 + b), drain * 4 * c / (3 + c)]
-        return -np.diff(v)
-
-    rng, rows = (
-        np.random.default_rng(0),
-        [("slow", 0, "enzyme", "third", 0.4, 0), ("pulse", 0, "initial", "C", 4, 0)],
-    )
-    for condition, start, drain in (("slow", 1, 0.4), ("pulse", 4, 1.0)):
-        courses = solve_ivp(change, (0, 6), [1, 1, start], t_eval=TIMES[1:], args=[drain], rtol=1e-8).y
-        for name, true in zip("ABC", courses, strict=True):
-            noisy = true * (1 + 0.03 * rng.standard_normal(len(true)))
-            rows += [
-                (condition, t, "concentration", name, y, 0.03 * y)
-                for t, y in zip(TIMES[1:], noisy, strict=True)
-            ]
-    text = CHAIN.format(**dict.fromkeys(LAWS, "gibbs = -20")).replace('mechanism = "fixed"', "gibbs = -20")
-    run = checked(enzemble.fit(model_from_text(text), table(*rows), draws=200, threads=1), table(*rows))
-    assert run.tables["disagreements"]["reaction"][0] == "feed"
+def test_the_refit_clears_a_sound_law_that_the_ensemble_has_wrong():
+    """As when a fit has bent it: these draws make `third` slow down with more substrate."""
+    laws = {name: f'rate = "{law}"' for name, law in LAWS.items()} | {"third": "gibbs = -20"}
+    data = experiment(["first"])
+    run = enzemble.fit(model_from_text(CHAIN.format(**laws)), experiment([]), draws=200, threads=1)
+    values = run.groups["posterior"]["parameters"].values
+    values[:, [label.startswith("discrepancy third") for label in run.coords["parameter"]]] = -3.0
+    values[:, run.coords["parameter"].index("discrepancy size")] = 2.9
+    found = checked(run, data).tables
+    misfits = found["misfits"].set_index("reaction")
+    assert misfits["score"]["third"] > 4 > misfits["pooled_score"]["third"]
+    assert misfits["pooled_score"]["first"] > 10 and found["disagreements"]["reaction"][0] == "first"
 
 
 @pytest.mark.parametrize(("key", "named"), [("activators", {("second", "I")}), ("inhibitors", set())])

@@ -25,8 +25,7 @@ MOST_NAMED = 5
 class Misfit(NamedTuple):
     """`residuals[row, time, draw]` are measured minus modelled, and the modelled are `matrix @ rates`.
 
-    Times alternate between samples and midpoints; `usable` marks the intervals between samples to test. The rates
-    are the laws' at about `x[time, metabolite]`, times the enzymes' `levels[reaction, time]`.
+    Times alternate between samples and midpoints; `usable` marks the intervals between samples to test.
     """
 
     condition: str
@@ -35,8 +34,6 @@ class Misfit(NamedTuple):
     matrix: np.ndarray
     residuals: np.ndarray
     rates: np.ndarray
-    x: np.ndarray
-    levels: np.ndarray
 
 
 class Blame(NamedTuple):
@@ -71,6 +68,19 @@ def simpson(spans: Sequence[tuple[int, int]], times: int) -> np.ndarray:
     return weights
 
 
+def whitening(residuals: np.ndarray, slack: np.ndarray, largest_rate: float) -> np.ndarray:
+    """`[window, row, row]` to standardise `residuals[window, row, draw]`. The columns of `slack` add error."""
+    _, rows, draws = residuals.shape
+    centred = residuals - residuals.mean(axis=2, keepdims=True)
+    # A covariance from few draws has directions in which it is too small.
+    covariance = centred @ centred.swapaxes(1, 2) * (draws / (draws - rows) ** 2) + slack @ slack.swapaxes(
+        1, 2
+    )
+    variances = np.einsum("wrr->wr", covariance)
+    variances += 1e-9 * variances + (1e-6 * largest_rate) ** 2 + 1e-300
+    return np.linalg.inv(np.linalg.cholesky(covariance))
+
+
 class Windows:
     """A misfit averaged over runs of 1, 2, 4... usable intervals."""
 
@@ -81,17 +91,8 @@ class Windows:
         weights = simpson(self.spans, len(misfit.times))
         residuals = np.einsum("wt,rtd->wrd", weights, misfit.residuals, optimize=True)
         self.modelled = weights @ np.median(misfit.rates, axis=2).T
-        mean, (_, rows, draws) = residuals.mean(axis=2), residuals.shape
-        residuals -= mean[..., None]
-        # A covariance from few draws has directions in which it is too small.
-        covariance = residuals @ residuals.swapaxes(1, 2) * (draws / (draws - rows) ** 2)
-        variances = np.einsum("wrr->wr", covariance)
-        variances += 1e-9 * variances + (1e-6 * np.abs(self.modelled).max()) ** 2 + 1e-300
-        root = np.linalg.cholesky(covariance)
-        self._mean, self._columns = (
-            np.linalg.solve(root, mean[..., None]),
-            np.linalg.solve(root, misfit.matrix[None]),
-        )
+        whiten = whitening(residuals, residuals[..., :0], np.abs(self.modelled).max())
+        self._mean, self._columns = whiten @ residuals.mean(axis=2, keepdims=True), whiten @ misfit.matrix
 
     def gaps(self, freed: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """`[window, reaction]`: the missing rate and its sd, whatever the rates of the `freed` reactions are."""
@@ -148,6 +149,7 @@ def _faults(
             gains = np.where(is_off, blame.gains.round(6), -np.inf)
             best = int(np.lexsort((known, -explained, -gains))[0])
             is_rival = gains > gains[best] - RIVAL_GAIN
+            is_rival |= is_clear[best] & (np.abs(explained - explained[best]) < RIVAL)
         elif is_clear.any():
             is_first = is_clear & ~known
             best = int(np.argmax(explained * (is_first if is_first.any() else is_clear)))

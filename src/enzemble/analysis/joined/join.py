@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble, labelled
-from enzemble.analysis.joined.check import Blame, Misfit, Windows, disagreements, threshold
+from enzemble.analysis.joined.check import Blame, Windows, disagreements, threshold
 from enzemble.analysis.joined.misfit import Comparison
 from enzemble.analysis.joined.parts import Split, Splitter
 from enzemble.analysis.joined.paths import Paths, as_multiples
-from enzemble.analysis.joined.refit import blame
+from enzemble.analysis.joined.refit import Curves, blame
 from enzemble.analysis.joined.reversals import Reversals
 from enzemble.analysis.joined.shares import at_times, split_tables
 from enzemble.analysis.predict import failure_notices
@@ -95,7 +95,7 @@ class Joining:
         self.blocks: dict[str, list[pd.DataFrame]] = defaultdict(list)
         self.suspects = np.array([not reaction.is_fixed for reaction in self.model.reactions])
         self.open_rates: list[np.ndarray] = []
-        self.measured: list[Misfit] = []
+        self.measured: list[Curves] = []
         self.windows: list[Windows] = []
         self.outcomes: dict[str, np.ndarray] = {}
 
@@ -134,9 +134,9 @@ class Joining:
             self._rate_table(condition, comparison.times, compared[0], targets, concentrations="measured"),
         ]
         self.blocks["reversals"].append(self.reversals.table(condition, comparison.times, slopes))
-        if misfit := comparison.misfit(compared, x, levels):
-            self.measured.append(misfit)
-            self.windows.append(Windows(misfit))
+        if found := comparison.misfit(compared, x, levels):
+            self.windows.append(Windows(found[0]))
+            self.measured.append(found[1])
 
     def _rate_table(
         self, condition: str, times: np.ndarray, rates: np.ndarray, wanted: list[Terms], **label: str
@@ -151,7 +151,7 @@ class Joining:
         if not self.measured:
             return Blame(*np.zeros((2, len(self.suspects))))
         paths = self.paths
-        return blame(paths.ensemble.kinetics, paths.metabolites, self.measured, paths.seed, self.workers)
+        return blame(paths.ensemble, paths.metabolites, self.measured, paths.seed, self.workers)
 
     def disagreements(self, blamed: Blame) -> pd.DataFrame:
         names = list(self.model.reaction_index)

@@ -5,6 +5,7 @@ import numpy as np
 from enzemble.analysis.course_inputs import thinned
 from enzemble.analysis.joined.check import Misfit
 from enzemble.analysis.joined.paths import Path, Paths
+from enzemble.analysis.joined.refit import MOST_DRAWS, Curves
 from enzemble.analysis.regulation.courses import Course
 from enzemble.analysis.regulation.equations import row_matrix
 from enzemble.kinetics.factors import Factors
@@ -45,30 +46,39 @@ class Comparison:
     def rates(
         self, values: np.ndarray, draws: slice, path: Path, knots: np.ndarray
     ) -> tuple[np.ndarray, ...]:
-        """`[2, reaction, time, draw]` at a draw of the curves and at their mean; the latter x; the enzymes' levels.
+        """The rates `[2, reaction, time, draw]`, the x of the first, and the enzymes' levels.
 
-        Enzymes, and what was not measured, are as on each draw's own `path`.
+        The rates are at a draw of the curves, and then the change that its noise would make on the `path`.
+        Enzymes, and what was not measured, are as on that path.
         """
         at = np.searchsorted(knots, self.times)
         x, own = np.repeat(path.x[None, at], 3, axis=0), path.rates[:, at]
         for i, curve in self.curves.items():
-            x[1, :, i], x[2, :, i] = curve[:, draws], curve.mean(axis=1, keepdims=True)
-            x[1:, :, i] = np.maximum(x[1:, :, i] / self.units[i, draws], LEAST)
+            x[1, :, i] = curve[:, draws] / self.units[i, draws]
+            x[2, :, i] += x[1, :, i] - curve.mean(axis=1, keepdims=True) / self.units[i, draws]
+            x[1:, :, i] = np.maximum(x[1:, :, i], LEAST)
         found = self.factors(values, x.reshape(-1, *x.shape[2:])).rates
         unscaled, *measured = np.split(found, 3, axis=1)
         with np.errstate(all="ignore"):
             levels = np.where(unscaled == 0, 1.0, own / unscaled)
-            return np.where(unscaled == 0, own + measured, levels * measured), x[2], levels
+            rates = np.where(unscaled == 0, own + measured, levels * measured)
+        rates[1] -= own
+        return rates, x[1], levels
 
-    def misfit(self, rates: np.ndarray, x: np.ndarray, levels: np.ndarray) -> Misfit | None:
+    def misfit(self, rates: np.ndarray, x: np.ndarray, levels: np.ndarray) -> tuple[Misfit, Curves] | None:
         """None where there is nothing to compare, or too few draws to do it with."""
         kept = np.isfinite(rates).all(axis=(0, 1, 2))
         if not (self.rows and self.usable.any() and kept.sum() > 2 * len(self.rows) + 20):
             return None
-        matrix, (drawn, central) = row_matrix(self.model, self.rows), rates[..., kept]
+        matrix, (drawn, noise) = row_matrix(self.model, self.rows), rates[..., kept]
         residuals = self.sides[..., kept] - np.tensordot(matrix, drawn, 1)
         if self.is_fitted:
             # The ensemble's spread then comes from the same noise as the curves', and would count it twice.
-            residuals += np.tensordot(matrix, central - central.mean(axis=2, keepdims=True), 1)
-        x, levels = (np.median(part[..., kept], axis=-1) for part in (x, levels))
-        return Misfit(self.condition, self.times, self.usable, matrix, residuals, drawn, x, levels)
+            # The noise is taken along the fit: off it, a steep law's would grow as fast as its gap, and hide that.
+            modelled = drawn.mean(axis=2, keepdims=True) + noise - noise.mean(axis=2, keepdims=True)
+            residuals = self.sides[..., kept] - np.tensordot(matrix, modelled, 1)
+        some = np.flatnonzero(kept)[: max(MOST_DRAWS, 3 * len(self.rows))]
+        is_fixed = np.array([reaction.is_fixed for reaction in self.model.reactions])
+        sides = self.sides[..., some] - np.tensordot(matrix * is_fixed, rates[0][..., some], 1)
+        curves = Curves(self.usable, matrix * ~is_fixed, sides, x[..., some], levels[..., some])
+        return Misfit(self.condition, self.times, self.usable, matrix, residuals, drawn), curves
