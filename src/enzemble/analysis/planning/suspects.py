@@ -8,6 +8,9 @@ allows for all that the parameters could do instead, and for δ ~ N(0, τ²) the
     ½·gᵀ·(F + I/τ²)⁻¹·g - ½·log det(I + τ²·F).
 """
 
+import re
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, softmax
@@ -23,6 +26,8 @@ from enzemble.network.measurements import REFERENCE
 SIZES = np.array([0.05, 0.15, 0.5])  # τ, equally likely
 NUDGE = 0.05  # of log activity
 SLOPE_DRAWS, MOST_DRAWS = 64, 1000
+MOST_ROWS = 20_000  # in one table of nudged copies
+COPY = "\x1f"  # parts a condition's name from the number of its copy
 
 
 def suspects(results: Results, kinetics: Kinetics, rows: pd.DataFrame, progress: Progress) -> pd.DataFrame:
@@ -36,11 +41,12 @@ def suspects(results: Results, kinetics: Kinetics, rows: pd.DataFrame, progress:
     leverage = axes * np.minimum(sizes, 1.0)
     codes, conditions = pd.factorize(measured["condition"])
     levers, found = enzyme_levers(kinetics.model), []
-    for done, lever in enumerate(levers):
-        progress("Testing each reaction", done / len(levers))
-        nudged = _predicted(results, kinetics, _nudged(rows, lever), SLOPE_DRAWS)[1]
-        changes = pd.DataFrame((nudged - predicted[:, : nudged.shape[1]]) / (NUDGE * error))
-        slopes = changes.median(axis=1).fillna(0.0).to_numpy()[:, None] * np.eye(len(conditions))[codes]
+    is_moved, slope = (measured["condition"] != REFERENCE).to_numpy(), np.zeros(len(measured))
+    for lever, nudged in zip(levers, _each_nudged(results, kinetics, rows, levers), strict=True):
+        progress("Testing each reaction", len(found) / len(levers))
+        changes = (nudged - predicted[is_moved, : nudged.shape[1]]) / (NUDGE * error[is_moved])
+        slope[is_moved] = pd.DataFrame(changes).median(axis=1).fillna(0.0)
+        slopes = slope[:, None] * np.eye(len(conditions))[codes]
         absorbed = leverage.T @ slopes
         evidence, offsets, sds = _test(slopes.T @ residuals, slopes.T @ slopes - absorbed.T @ absorbed)
         worst = int(np.abs(offsets / sds).argmax())
@@ -57,16 +63,29 @@ def _predicted(
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     terms = data_terms(kinetics, rows)
     posterior = Posterior(kinetics, terms)
-    return predictions(
-        posterior, terms, np.ascontiguousarray(stored_values(results, posterior.labels)[:, :draws])
-    )
+    labels = [re.sub(rf"{COPY}\d+", "", label) for label in posterior.labels]
+    return predictions(posterior, terms, np.ascontiguousarray(stored_values(results, labels)[:, :draws]))
+
+
+def _each_nudged(
+    results: Results, kinetics: Kinetics, rows: pd.DataFrame, levers: Sequence[Lever]
+) -> Iterator[np.ndarray]:
+    """For each lever, the predictions of all rows but the reference's. Many share a table, and so a solver."""
+    is_reference, count = rows["condition"] == REFERENCE, max(MOST_ROWS // len(rows), 1)
+    for first in range(0, len(levers), count):
+        copies = [_nudged(rows[~is_reference], lever) for lever in levers[first : first + count]]
+        tagged = [copy.assign(condition=copy["condition"] + f"{COPY}{i}") for i, copy in enumerate(copies)]
+        table = pd.concat([rows[is_reference], *tagged], ignore_index=True)
+        found, predicted, _ = _predicted(results, kinetics, table, SLOPE_DRAWS)
+        tags = found["condition"].str.rpartition(COPY)
+        yield from (predicted[(tags[1] == COPY) & (tags[2] == str(i))] for i in range(len(copies)))
 
 
 def _nudged(rows: pd.DataFrame, lever: Lever) -> pd.DataFrame:
-    """`rows` in the same order, with `lever` a little higher in every condition but the reference."""
+    """`rows` in the same order, with `lever` a little higher in every condition."""
     parts = []
     for name, own in rows.groupby("condition", sort=False):
-        part = multiplied(own, {name: {} if name == REFERENCE else {lever: np.exp(NUDGE)}})
+        part = multiplied(own, {name: {lever: np.exp(NUDGE)}})
         parts.append(part.set_axis([*own.index, *own.index[-1:].repeat(len(part) - len(own))]))
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
