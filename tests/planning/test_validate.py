@@ -24,6 +24,14 @@ def test_tempering_out_agrees_with_a_fit_that_never_saw_the_condition(branch, br
         assert (np.abs(gaps) < 0.6 * expected[["sd"]].to_numpy()).all()
 
 
+def test_data_of_the_reference_alone_suspect_nothing(branch):
+    data = pd.DataFrame(
+        [("reference", "flux", "left", 1.0, 0.5)], columns=["condition", "kind", "name", "value", "sd"]
+    )
+    found = enzemble.validate(enzemble.fit(branch.model, data, draws=50, threads=1), threads=1)
+    assert found.tables["reactions"]["log_bayes_factor"].abs().max() < 1e-9
+
+
 def three_ways(hidden):
     """First-order branches from A, fitted without knowing that `hidden` halves when x is doubled."""
     shares = {"x": 0.5, "y": 0.3, "z": 0.2}

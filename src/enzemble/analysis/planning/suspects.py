@@ -42,8 +42,8 @@ def suspects(results: Results, kinetics: Kinetics, rows: pd.DataFrame, progress:
     codes, conditions = pd.factorize(measured["condition"])
     levers, found = enzyme_levers(kinetics.model), []
     is_moved, slope = (measured["condition"] != REFERENCE).to_numpy(), np.zeros(len(measured))
-    for lever, nudged in zip(levers, _each_nudged(results, kinetics, rows, levers), strict=True):
-        progress("Testing each reaction", len(found) / len(levers))
+    for done, nudged in enumerate(_each_nudged(results, kinetics, rows, levers)):
+        progress("Testing each reaction", done / len(levers))
         changes = (nudged - predicted[is_moved, : nudged.shape[1]]) / (NUDGE * error[is_moved])
         slope[is_moved] = pd.DataFrame(changes).median(axis=1).fillna(0.0)
         slopes = slope[:, None] * np.eye(len(conditions))[codes]
@@ -51,7 +51,7 @@ def suspects(results: Results, kinetics: Kinetics, rows: pd.DataFrame, progress:
         evidence, offsets, sds = _test(slopes.T @ residuals, slopes.T @ slopes - absorbed.T @ absorbed)
         worst = int(np.abs(offsets / sds).argmax())
         reactions = [
-            r.id for r in kinetics.model.reactions if lever.name == (r.id if r.is_fixed else r.enzyme)
+            r.id for r in kinetics.model.reactions if levers[done].name == (r.id if r.is_fixed else r.enzyme)
         ]
         found.append((", ".join(reactions), evidence, conditions[worst], np.exp(offsets[worst])))
     table = pd.DataFrame(found, columns=["reaction", "log_bayes_factor", "worst_condition", "fold_off"])
@@ -87,7 +87,7 @@ def _nudged(rows: pd.DataFrame, lever: Lever) -> pd.DataFrame:
     for name, own in rows.groupby("condition", sort=False):
         part = multiplied(own, {name: {lever: np.exp(NUDGE)}})
         parts.append(part.set_axis([*own.index, *own.index[-1:].repeat(len(part) - len(own))]))
-    return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+    return pd.concat(parts or [rows]).sort_index(kind="stable").reset_index(drop=True)
 
 
 def _test(score: np.ndarray, information: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
