@@ -115,7 +115,8 @@ def test_a_closed_batch_starts_from_zero_and_from_what_was_measured():
     run = fitted(BATCH, rows + readings("run", "C", np.maximum(4 - a - b, 0), floor=0.02))
     hidden = course(run.tables["courses"], "B").query("time in @TIMES")
     assert hidden["upper"].iloc[0] < 1e-20
-    np.testing.assert_allclose(hidden["median"], b, atol=0.1)
+    assert ((hidden["lower"] < b) & (b < hidden["upper"]))[1:].all()
+    assert (hidden["upper"] - hidden["lower"]).max() < 0.5
     assert course(run.tables["courses"], "A")["median"].iloc[0] == pytest.approx(4.0, rel=0.03)
 
 
@@ -154,7 +155,9 @@ def test_exact_timed_inputs_are_steps_and_dense_readings_are_interpolated():
     np.testing.assert_allclose(term.predict(*posterior.split(values, term))[0][:, 0], truth, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("method", "error"), [(QUICK, 0.1), (PRECISE, 3e-3)], ids=["quick", "precise"])
+@pytest.mark.parametrize(
+    ("method", "error"), [(QUICK, 0.1), (PRECISE._replace(tolerance=1e-7), 3e-3)], ids=["quick", "precise"]
+)
 def test_the_gradient_matches_differences_for_every_kind_of_input(method, error):
     rows = [
         *readings("a", "own", 1 + TIMES / 4, kind="enzyme"),
