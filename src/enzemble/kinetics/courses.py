@@ -209,11 +209,10 @@ class Courses:
         by_step[len(x) :] = [known + more for known, more in zip(sums, by_step[len(x) :], strict=True)]
         by_read = pull_back(zip(self._outputs, weights, strict=True), [*x, *rest])
         by_start = pull_back(zip(self._starts, pulls, strict=True), rest)
-        totals, parameters = sums[len(self.schedule.uncertain) :], self.kinetics.parameters.nodes
         return (
             Program(by_read, constants, [*x, *inputs, *weights]),
             Marching(by_step, constants, [*pulls, *sums, length, self._elapsed, *midpoint, *inputs]),
             Program(by_start, constants, [*inputs, *pulls]),
-            Program(pull_back(zip(varied, totals, strict=True), parameters), [*parameters, *totals]),
+            self.kinetics.parameters.backwards(varied),
             len(varied),
         )

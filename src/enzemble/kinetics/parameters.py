@@ -5,7 +5,9 @@ from math import isfinite, log1p, sqrt
 
 import numpy as np
 
+from enzemble.lanes.derivatives import pull_back
 from enzemble.lanes.graph import Graph, Node, Value, exp, normal_to_exponential, total
+from enzemble.lanes.program import Program
 from enzemble.network.quantity import Quantity
 from enzemble.thermo.polytope import Affine, Polytope, join
 
@@ -66,6 +68,11 @@ class Parameters:
             self.bounded.setdefault(label, self.graph.input(DRAW)) if varies else float(offset)
             for label, offset, varies in zip(labels, affine.offset, affine.varies, strict=True)
         ]
+
+    def backwards(self, constants: Sequence[Node]) -> Program:
+        """From the values, followed by a gradient by `constants`, to the gradient by the values."""
+        nodes, slopes = self.nodes, self.graph.inputs(len(constants), STATE)
+        return Program(pull_back(zip(constants, slopes, strict=True), nodes), [*nodes, *slopes])
 
     def region(self) -> tuple[Polytope, Affine]:
         """The polytope, and the map from it to the bounded parameters."""

@@ -43,7 +43,7 @@ class SteadyStates:
     """Methods take `constants` from `prepare`, and `cases[case, input, draw]`."""
 
     def __init__(self, balances: Balances, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> None:
-        self.balances, self._parameters = balances, balances.kinetics.parameters.nodes
+        self.balances = balances
         graph = self._graph = balances.kinetics.graph
         self._x = graph.inputs(len(balances.free), STATE)
         self._inputs = graph.inputs(len(inputs), CONDITION)
@@ -63,7 +63,7 @@ class SteadyStates:
         self._constants = frontier(
             [*step, *start, *entries, *self._residuals, *self._outputs, *self._stability.constants], DRAW
         )
-        self.prepare = Program(self._constants, self._parameters)
+        self.prepare = Program(self._constants, balances.kinetics.parameters.nodes)
         self._start = Program(start, self._constants, self._inputs)
         self._advance = Program(
             step, self._constants, [*self._x, self._shift, self._tolerance, *self._inputs], self._laws
@@ -175,6 +175,4 @@ class SteadyStates:
         used = frontier(results, DRAW)
         slopes_by = pull_back(seeds, [*self._inputs, *used])
         adjoint = Program(slopes_by, self._constants, [*self._x, *self._inputs, *weights], self._laws)
-        sums = self._graph.inputs(len(used), STATE)
-        by_values = pull_back(zip(used, sums, strict=True), self._parameters)
-        return adjoint, Program(by_values, [*self._parameters, *sums]), len(used)
+        return adjoint, self.balances.kinetics.parameters.backwards(used), len(used)

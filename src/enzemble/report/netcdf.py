@@ -62,7 +62,7 @@ def to_netcdf(results: Results, checksums: Mapping[str, str]) -> bytes:
 
 def read_netcdf(path: Path) -> Results:
     with _opened(path) as file:
-        if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+        if not 1 <= (version := int(file.attrs["format_version"])) <= FORMAT_VERSION:
             fault = f"has format {version}, but enzemble {__version__} reads up to format {FORMAT_VERSION}"
             remedy = f"Use enzemble {file.attrs['inference_library_version']}, which wrote it, or run again"
             raise InputError(Problem(str(path), fault, remedy))

@@ -71,12 +71,12 @@ class Comparison:
         if not (self.rows and self.usable.any() and kept.sum() > 2 * len(self.rows) + 20):
             return None
         matrix, (drawn, noise) = row_matrix(self.model, self.rows), rates[..., kept]
-        residuals = self.sides[..., kept] - np.tensordot(matrix, drawn, 1)
+        modelled = drawn
         if self.is_fitted:
             # The ensemble's spread then comes from the same noise as the curves', and would count it twice.
             # The noise is taken along the fit: off it, a steep law's would grow as fast as its gap, and hide that.
             modelled = drawn.mean(axis=2, keepdims=True) + noise - noise.mean(axis=2, keepdims=True)
-            residuals = self.sides[..., kept] - np.tensordot(matrix, modelled, 1)
+        residuals = self.sides[..., kept] - np.tensordot(matrix, modelled, 1)
         some = np.flatnonzero(kept)[: max(MOST_DRAWS, 3 * len(self.rows))]
         is_fixed = np.array([reaction.is_fixed for reaction in self.model.reactions])
         sides = self.sides[..., some] - np.tensordot(matrix * is_fixed, rates[0][..., some], 1)

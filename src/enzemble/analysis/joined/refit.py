@@ -53,12 +53,11 @@ class _Laws:
         x = graph.inputs(len(metabolites), STATE)
         rates = list(kinetics.rates(dict(zip(metabolites, x, strict=True))).values())
         constants = frontier(rates, DRAW)
-        weights, sums = graph.inputs(len(rates), STATE), graph.inputs(len(constants), STATE)
+        weights = graph.inputs(len(rates), STATE)
         by_constants = pull_back(zip(rates, weights, strict=True), constants)
-        by_values = pull_back(zip(constants, sums, strict=True), parameters)
         self.prepare, self.program = Program(constants, parameters), Program(rates, constants, x)
         self._adjoint = Program(by_constants, constants, [*x, *weights])
-        self._backwards = Program(by_values, [*parameters, *sums])
+        self._backwards = kinetics.parameters.backwards(constants)
 
     def rates(self, constants: np.ndarray, x: np.ndarray) -> np.ndarray:
         return self.program.run(constants, np.broadcast_to(x, (*x.shape[:2], constants.shape[1])))[0]
