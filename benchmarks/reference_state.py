@@ -11,7 +11,7 @@ from time import process_time
 import numpy as np
 
 from enzemble.formats.sources import load_inputs
-from enzemble.network.model import Model
+from enzemble.model.model import Model
 from enzemble.thermo.reference import ReferenceSpace, reference_space
 
 from .truths.generated import generated_network

@@ -10,8 +10,8 @@ from scipy.special import logit, ndtri
 from enzemble.formats.findings import Findings
 from enzemble.formats.sources import _draft
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.mechanisms import forward_cycles
-from enzemble.network.quantity import Quantity
+from enzemble.model.mechanisms import forward_cycles
+from enzemble.model.quantity import Quantity
 from shared_data import shared
 
 

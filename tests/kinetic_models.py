@@ -6,10 +6,10 @@ from scipy.integrate import solve_ivp
 from scipy.linalg import orth
 
 import enzemble
-from enzemble.analysis.posterior import Posterior
-from enzemble.inference.target import draw_prior
 from enzemble.kinetics.parameters import STATE
 from enzemble.lanes.program import Program
+from enzemble.posterior.posterior import Posterior
+from enzemble.sampling.target import draw_prior
 
 
 def reaction(equation, flux=None, gibbs=(-12, -1), **more):

@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.results import Variable, summarise
-from enzemble.network.measurements import COLUMNS, Measurements
-from enzemble.network.model import Metabolite, Model, Reaction
-from enzemble.network.quantity import Quantity
+from enzemble.model.measurements import COLUMNS, Measurements
+from enzemble.model.model import Metabolite, Model, Reaction
+from enzemble.model.quantity import Quantity
 from enzemble.report.run import Run
+from enzemble.runs.results import Variable, summarise
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "a/b", "../x", '"><img src=x>', "'-α, β", "@NA"]
 

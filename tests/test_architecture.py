@@ -11,7 +11,9 @@ def imported_packages(path):
 
 
 def test_the_manual_lists_every_package():
-    assert set(PACKAGES) == {path.parent.name for path in SOURCE.glob("*/__init__.py")} - {"examples"}
+    assert set(PACKAGES) == {"errors", *(path.parent.name for path in SOURCE.glob("*/__init__.py"))} - {
+        "examples"
+    }
 
 
 def test_a_package_imports_only_from_those_above_it():

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from enzemble.errors import InputError
 from enzemble.formats.model_file import model_from_mapping
-from enzemble.network.model import Metabolite, Model, Reaction
-from enzemble.network.problems import InputError
-from enzemble.network.quantity import Quantity
+from enzemble.model.model import Metabolite, Model, Reaction
+from enzemble.model.quantity import Quantity
 from enzemble.thermo.reference import reference_space
 
 EITHER = [-5, 5]

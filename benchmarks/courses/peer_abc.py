@@ -17,13 +17,13 @@ from benchmarks.truths.pathways import load_truth
 
 from enzemble.analysis.course_predict import course_draws
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.posterior import Posterior
+from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.formats.sources import load_table
-from enzemble.inference.workers import workers_for
-from enzemble.kinetics.balances import Slot
 from enzemble.kinetics.laws import Kinetics
-from enzemble.kinetics.sbml import SbmlWriter
 from enzemble.lanes.program import Program
+from enzemble.posterior.posterior import Posterior
+from enzemble.sampling.workers import workers_for
+from enzemble.simulate.balances import Slot
 
 CASE, POPULATION = CASES["methionine"], 500
 

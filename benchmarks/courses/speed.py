@@ -21,15 +21,15 @@ from benchmarks.truths.pathways import DATA, load_truth
 import enzemble
 from enzemble.analysis.course_predict import solve_courses
 from enzemble.analysis.ensemble import Ensemble
+from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.formats.sources import load_table
-from enzemble.inference.workers import workers_for
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.courses import Courses
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.kinetics.rosenbrock import PRECISE
-from enzemble.kinetics.sbml import SbmlWriter
-from enzemble.kinetics.schedule import Schedule
 from enzemble.lanes import native
+from enzemble.sampling.workers import workers_for
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.courses import Courses
+from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.rosenbrock import PRECISE
+from enzemble.simulate.schedule import Schedule
 
 GOAL, FLOOR = 1e-4, 1e-3  # error over the concentration plus FLOOR times the reference's
 DRAWS, CHECKED, POINTS = 512, 32, 16

@@ -12,7 +12,7 @@ from benchmarks.truths.simulator import Simulator, add_levels, edited
 
 import enzemble
 from enzemble.formats.model_file import model_from_text
-from enzemble.network.model import Model
+from enzemble.model.model import Model
 
 NOISE, POINTS, FINE = 0.05, 15, 600
 FEEDBACK = Path(enzemble.__file__).parent / "examples/feedback/model.toml"

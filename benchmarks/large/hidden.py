@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.posterior import Posterior
 from enzemble.analysis.predict import all_outputs
-from enzemble.analysis.prior import viable_draws
-from enzemble.analysis.results import silent
 from enzemble.formats.sources import load_table
-from enzemble.inference.workers import workers_for
-from enzemble.kinetics.conditions import Conditions
-from enzemble.kinetics.experiments import Experiments
 from enzemble.kinetics.laws import Kinetics
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.prior import viable_draws
+from enzemble.runs.results import silent
+from enzemble.sampling.workers import workers_for
+from enzemble.simulate.conditions import Conditions
+from enzemble.simulate.experiments import Experiments
 
 NOISE = 0.05
 

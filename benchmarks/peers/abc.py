@@ -14,12 +14,12 @@ from benchmarks.peers.table import Row, load_kernels, rounded
 from benchmarks.truths.pathways import load_truth
 
 import enzemble
-from enzemble.analysis import tempering
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.steady_data import SteadyData
 from enzemble.formats.sources import load_table
 from enzemble.kinetics.laws import Kinetics
+from enzemble.posterior import tempering
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.steady_data import SteadyData
 
 PATIENCE = 110  # times our whole fit
 POPULATION = 1000

@@ -8,7 +8,7 @@ from time import process_time
 import numpy as np
 import pyabc
 
-from enzemble.inference.target import draw_prior
+from enzemble.sampling.target import draw_prior
 
 
 class Prior(pyabc.DistributionBase):

@@ -9,9 +9,9 @@ import pandas as pd
 import roadrunner
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.kinetics.conditions import Conditions
-from enzemble.kinetics.sbml import SbmlWriter
+from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.lanes.program import Program
+from enzemble.simulate.conditions import Conditions
 from enzemble.thermo.pools import conserved_pools
 
 roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)  # a failed solve is a result here

@@ -18,12 +18,12 @@ from benchmarks.truths.pathways import load_truth
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.formats.sources import load_table
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.conditions import Conditions
-from enzemble.kinetics.experiments import Experiments
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.kinetics.stability import Stability
 from enzemble.lanes import native
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import Conditions
+from enzemble.simulate.experiments import Experiments
+from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.stability import Stability
 
 DRAWS = {"methionine": 256, "teusink": 64, "chassagnole": 64, "tutorial_05": 128}
 SAME = 1e-3  # relative difference in every concentration

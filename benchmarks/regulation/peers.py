@@ -8,8 +8,8 @@ from cases import Case
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
-from enzemble.analysis.regulation.equations import Equations
-from enzemble.network.rate_law import parse_rate_law
+from enzemble.model.formula import parse_formula
+from enzemble.regulation.equations import Equations
 
 # Each series' values, slopes and the variance of those slopes, at the times asked for.
 Fits = dict[tuple[str, str], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -65,7 +65,7 @@ def peer_rates(
         }
         sides |= {key: (values, 0 * at) for key, (values, *_) in fits.items() if key[0] == "flux"}
         for reaction in (reaction for reaction in case.model.reactions if reaction.rate):
-            sides["law", reaction.id] = parse_rate_law(reaction.rate).evaluate(levels) + 0 * at, 0 * at
+            sides["law", reaction.id] = parse_formula(reaction.rate).evaluate(levels) + 0 * at, 0 * at
         equations = Equations(case.model, list(sides))
         weights = equations.weights([terms_of(name) for name in case.rates])
         means, variances = np.array(list(sides.values())).swapaxes(0, 1)
@@ -76,7 +76,7 @@ def peer_rates(
 
 
 def terms_of(name: str) -> dict[str, float]:
-    law = parse_rate_law(name)
+    law = parse_formula(name)
     return dict(
         zip(law.names, law.evaluate(dict(zip(law.names, np.eye(len(law.names)), strict=True))), strict=True)
     )

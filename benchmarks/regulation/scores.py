@@ -8,7 +8,7 @@ from cases import Case
 from peers import peer_rates
 
 import enzemble
-from enzemble.network.rate_law import parse_rate_law
+from enzemble.model.formula import parse_formula
 
 CLEAR_CHANGE = 0.2
 
@@ -23,7 +23,7 @@ def rate_scores(case: Case, rates: pd.DataFrame) -> tuple[float, float]:
     found, parts = [], dict(list(rates.groupby(["condition", "reaction"])))
     for condition, truth in case.truth.items():
         for name in case.rates:
-            true, rows = np.asarray(parse_rate_law(name).evaluate(truth))[1:], parts[condition, name]
+            true, rows = np.asarray(parse_formula(name).evaluate(truth))[1:], parts[condition, name]
             error = np.sqrt(np.mean((rows["median"].to_numpy() - true) ** 2)) / np.ptp(true)
             found.append(
                 (error, np.mean((rows["lower"].to_numpy() <= true) & (true <= rows["upper"].to_numpy())))
@@ -38,7 +38,7 @@ def coefficient_counts(case: Case, rows: pd.DataFrame) -> np.ndarray:
     for (condition, name, enzyme, coefficient), part in rows.groupby(
         ["condition", "reaction", "enzyme", "coefficient"]
     ):
-        law, truth = parse_rate_law(name), case.truth[condition].iloc[1:]
+        law, truth = parse_formula(name), case.truth[condition].iloc[1:]
         active = f"{enzyme}_active" if f"{enzyme}_active" in truth else enzyme
         total, cause = (np.log(truth[key].to_numpy() / case.before[key]) for key in (enzyme, active))
         with np.errstate(all="ignore"):

@@ -13,8 +13,8 @@ import pandas as pd
 from benchmarks.truths.pathways import DATA
 
 import enzemble
-from enzemble.analysis.data_terms import posterior_of, predictions
-from enzemble.inference.target import draw_prior
+from enzemble.posterior.data_terms import posterior_of, predictions
+from enzemble.sampling.target import draw_prior
 
 STRUCTURES = ("simple", "regulated", "detailed")
 FLUXES = ("EX_b_car", "EX_lyc", "ERG9b")

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from benchmarks.truths.pathways import MEASURED
 
-from enzemble.analysis.data_terms import posterior_of, predictions
 from enzemble.analysis.ensemble import stored_values
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
 from enzemble.analysis.structure.screening import prediction_slopes
 from enzemble.formats.candidates import EFFECTS, Wish
 from enzemble.formats.sources import load_table
-from enzemble.kinetics.conditions import is_input
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Metabolite, Model
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Metabolite, Model
+from enzemble.posterior.data_terms import posterior_of, predictions
+from enzemble.simulate.conditions import is_input
 
 INFLUENTIAL = 40.0  # chi-square of an effect that no change of the other parameters absorbs, to first order
 HELD = "held"

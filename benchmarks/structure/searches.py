@@ -18,13 +18,13 @@ from benchmarks.structure.cases import Cases, exact_data, without
 from benchmarks.truths.pathways import DATA, load_truth
 
 import enzemble
-from enzemble.analysis.results import silent
 from enzemble.analysis.structure.discover import interaction_table
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
 from enzemble.analysis.structure.search import Search
 from enzemble.formats.candidates import Wish
-from enzemble.inference.workers import workers_for
+from enzemble.runs.results import silent
+from enzemble.sampling.workers import workers_for
 
 REMOVED = {
     "methionine": [("vMATIII", "AdoMet", "activator"), ("vGNMT", "MTHF", "inhibitor")],

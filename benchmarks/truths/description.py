@@ -5,8 +5,8 @@ from typing import Any
 
 from enzemble.formats.model_file import model_from_mapping
 from enzemble.formats.model_writer import model_text
-from enzemble.network.equation import parse_equation
-from enzemble.network.model import GAS_CONSTANT
+from enzemble.model.equation import parse_equation
+from enzemble.model.model import GAS_CONSTANT
 
 from .simulator import Simulator, Variable
 

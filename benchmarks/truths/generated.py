@@ -8,8 +8,8 @@ from math import log
 
 import numpy as np
 
-from enzemble.network.model import GAS_CONSTANT, Metabolite, Model, Reaction
-from enzemble.network.quantity import Quantity
+from enzemble.model.model import GAS_CONSTANT, Metabolite, Model, Reaction
+from enzemble.model.quantity import Quantity
 
 COFACTORS = (("ATP", "ADP"), ("NADH", "NAD"), ("NADPH", "NADP"))
 SHAPES = {"extend": 0.56, "branch": 0.2, "cleave": 0.05, "condense": 0.05, "merge": 0.14}

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from enzemble.formats.model_file import model_from_text
-from enzemble.network.model import Model
+from enzemble.model.model import Model
 
 from .simulator import Simulator, Variable
 

@@ -24,14 +24,14 @@ from .api.planning import validate as validate
 from .api.regulation import regulation as regulation
 from .api.structure import compare as compare
 from .api.structure import discover as discover
-from .network.model import Constant as Constant
-from .network.model import Metabolite as Metabolite
-from .network.model import Model as Model
-from .network.model import Reaction as Reaction
-from .network.model import Step as Step
-from .network.model import Units as Units
-from .network.problems import InputError as InputError
-from .network.quantity import Quantity as Quantity
+from .errors import InputError as InputError
+from .model.model import Constant as Constant
+from .model.model import Metabolite as Metabolite
+from .model.model import Model as Model
+from .model.model import Reaction as Reaction
+from .model.model import Step as Step
+from .model.model import Units as Units
+from .model.quantity import Quantity as Quantity
 from .report.run import Run as Run
 from .report.run import load as load
 

@@ -5,7 +5,7 @@ import pytest
 
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.kinetics.reference_state import ReferenceState
+from enzemble.simulate.reference_state import ReferenceState
 from kinetic_models import branch, chain, cofactor_cycle, network, reaction, table, turbo
 
 MODELS = [branch, cofactor_cycle, turbo]

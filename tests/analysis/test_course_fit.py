@@ -7,11 +7,11 @@ from scipy.integrate import solve_ivp
 
 import enzemble
 from course_models import EVERYTHING, table
-from enzemble.analysis.data_terms import posterior_of
 from enzemble.formats.model_file import model_from_text
 from enzemble.formats.sources import load_table
-from enzemble.inference.target import draw_prior, generator
-from enzemble.kinetics.rosenbrock import PRECISE, QUICK
+from enzemble.posterior.data_terms import posterior_of
+from enzemble.sampling.target import draw_prior, generator
+from enzemble.simulate.rosenbrock import PRECISE, QUICK
 
 TIMES = np.array([0.0, 0.1, 0.2, 0.4, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0])
 CHAIN = """

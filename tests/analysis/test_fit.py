@@ -7,8 +7,8 @@ from scipy import stats
 
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.kinetics.reference_state import ReferenceState
-from enzemble.network.problems import InputError
+from enzemble.errors import InputError
+from enzemble.simulate.reference_state import ReferenceState
 from kinetic_models import branch, chain, fixed, network, oscillator, reaction, table
 
 INPUTS = [("more", "flux", "feed", 1.8), ("less", "enzyme", "a", 0.3, 0.05)]

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from enzemble.analysis.data_terms import posterior_of
 from enzemble.formats.sources import load_table
-from enzemble.inference.target import draw_prior
+from enzemble.posterior.data_terms import posterior_of
+from enzemble.sampling.target import draw_prior
 from kinetic_models import branch, chain, cofactor_cycle, table
 
 CASES = {

@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 
 import enzemble
-from enzemble.analysis.informed import MeasuredConstants
 from enzemble.analysis.update import _is_far
-from enzemble.inference.target import Scores
+from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.problems import InputError
+from enzemble.posterior.informed import MeasuredConstants
+from enzemble.sampling.target import Scores
 from kinetic_models import branch, chain, prior_values, table
 
 MEASURED = {"km": {"S": {"mean": 1.0, "sd": 0.4}}, "vmax": [2, 6]}

@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.tempering import convergence
-from enzemble.inference.screening import Particles
-from enzemble.inference.smc import Population
+from enzemble.posterior.tempering import convergence
+from enzemble.sampling.screening import Particles
+from enzemble.sampling.smc import Population
 
 
 def test_islands_that_disagree_name_the_values_at_stake():

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import enzemble
-from enzemble.analysis.results import SUMMARY
 from enzemble.report.page import layout
+from enzemble.runs.results import SUMMARY
 from made_runs import write_branch
 
 DRAWS = 128

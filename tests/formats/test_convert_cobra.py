@@ -12,7 +12,7 @@ import enzemble
 from enzemble import InputError, Quantity
 from enzemble.cli.app import run
 from enzemble.formats.sources import load_inputs
-from enzemble.network.validation import kinetic_problems
+from enzemble.model.validation import kinetic_problems
 from enzemble.thermo.reference import reference_space
 from shared_data import shared
 

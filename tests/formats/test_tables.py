@@ -13,7 +13,7 @@ from enzemble.formats.conversion import long_table
 from enzemble.formats.sheets import make_sheet
 from enzemble.formats.sources import load_table
 from enzemble.formats.table import table_from_files
-from enzemble.report.output import csv_bytes
+from enzemble.runs.output import csv_bytes
 
 LONG = """condition,time,kind,name,value,sd
 pulse,0,concentration,A,0.25,0.02

@@ -11,8 +11,8 @@ from enzemble import InputError, Quantity
 from enzemble.formats.grasp.patterns import parse_pattern
 from enzemble.formats.grasp.workbook import read_workbook
 from enzemble.formats.sources import load_inputs
-from enzemble.network.mechanisms import forward_cycles
-from enzemble.network.validation import kinetic_problems
+from enzemble.model.mechanisms import forward_cycles
+from enzemble.model.validation import kinetic_problems
 from enzemble.thermo.reference import reference_space
 from shared_data import shared
 

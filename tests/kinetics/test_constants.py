@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from enzemble.kinetics.constants import constants_of
 from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.macroscopic import constants_of
 from kinetic_models import network, prior_values, rate_function, reaction
 
 DRAWS = 40

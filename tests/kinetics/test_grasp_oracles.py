@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from enzemble.kinetics.laws import Kinetics
-from enzemble.kinetics.reference_state import ReferenceState
+from enzemble.simulate.reference_state import ReferenceState
 from grasp_oracle import arrows, as_ours, grasp_rate, oracle
 from kinetic_models import growth_rates, prior_values, rate_function
 

@@ -6,8 +6,8 @@ import pytest
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.kinetics.laws import Kinetics
-from enzemble.kinetics.reference_state import ReferenceState
-from enzemble.kinetics.stability import Stability
+from enzemble.simulate.reference_state import ReferenceState
+from enzemble.simulate.stability import Stability
 from kinetic_models import (
     branch,
     chain,

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 import enzemble
 from enzemble.cli.app import run
-from enzemble.inference import cluster
+from enzemble.sampling import cluster
 
 COURSE = pd.DataFrame(
     [

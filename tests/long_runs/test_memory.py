@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import enzemble
-from enzemble.analysis import memory
+from enzemble.posterior import memory
 
 
 @pytest.mark.parametrize("kind", ["sample", "fit"])

@@ -12,8 +12,8 @@ import pytest
 
 import enzemble
 from enzemble.cli.app import run
-from enzemble.inference import resuming, stopping, workers
-from enzemble.report.folder import CHECKPOINT
+from enzemble.runs.folder import CHECKPOINT
+from enzemble.sampling import resuming, stopping, workers
 
 
 def interrupt_at(stage):
@@ -116,7 +116,7 @@ def test_a_process_that_is_stopped_can_be_resumed(branch, tmp_path, assert_same,
     script = f"""
 import os, signal, sys
 from enzemble.cli.app import main
-from enzemble.report.checkpoint import Checkpoint
+from enzemble.runs.checkpoint import Checkpoint
 signal.signal(signal.SIGINT, signal.default_int_handler)
 keep = Checkpoint.keep
 Checkpoint.keep = lambda *given: (keep(*given), os.kill(os.getpid(), {int(sent)}))
@@ -179,7 +179,7 @@ def test_a_fit_with_measured_constants_resumes_both_temperings(branch, tmp_path,
         [("left", "km", "A", 3.0, 0.3)], columns=["reaction", "constant", "metabolite", "value", "sd"]
     )
     whole = fit(branch, tmp_path, constants=constants)
-    monkeypatch.setattr("enzemble.inference.smc.advance", None)
+    monkeypatch.setattr("enzemble.sampling.smc.advance", None)
     assert_same(fit(branch, tmp_path, constants=constants, resume=True), whole)
 
 

@@ -8,7 +8,7 @@ import enzemble
 from enzemble import InputError
 from enzemble.analysis.planning.optimize import Verdict
 from enzemble.analysis.planning.search import Search
-from enzemble.analysis.results import silent
+from enzemble.runs.results import silent
 
 
 def known(levels, steady=True, **reactions):

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from enzemble.analysis.regulation.equations import Equations, net_name, row_matrix
-from enzemble.analysis.regulation.ratio import ratio_density
-from enzemble.analysis.regulation.slopes import slope
-from enzemble.analysis.regulation.subnetworks import subnetworks
+from enzemble.regulation.equations import Equations, net_name, row_matrix
+from enzemble.regulation.ratio import ratio_density
+from enzemble.regulation.slopes import slope
+from enzemble.regulation.subnetworks import subnetworks
 from regulation_cases import network
 
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enzemble.analysis.results import SUMMARY
 from enzemble.report.markup import percent
+from enzemble.runs.results import SUMMARY
 from made_runs import made_run
 
 

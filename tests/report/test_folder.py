@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from enzemble import InputError, load
-from enzemble.report.output import check_table_path, write_new_files, write_table
 from enzemble.report.run import check_folder
+from enzemble.runs.output import check_table_path, write_new_files, write_table
 from made_runs import made_run
 
 OLD, NEW = made_run(seed=1), made_run(seed=2)

@@ -9,9 +9,9 @@ import pytest
 import xarray
 
 from enzemble import InputError, load
-from enzemble.analysis.results import Variable
 from enzemble.formats.sources import load_table
-from enzemble.report.output import write_table
+from enzemble.runs.output import write_table
+from enzemble.runs.results import Variable
 from made_runs import AWKWARD, chain, made_run
 
 

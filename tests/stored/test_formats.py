@@ -11,7 +11,7 @@ import pytest
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.kinetics.discrepancy import SIZE
-from enzemble.report.folder import CHECKPOINT
+from enzemble.runs.folder import CHECKPOINT
 
 HERE = Path(__file__).parent
 

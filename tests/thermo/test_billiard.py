@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from enzemble.thermo.billiard import glide
+from enzemble.polytope.billiard import glide
 
 
 def test_a_ball_in_a_box_folds_its_straight_path():

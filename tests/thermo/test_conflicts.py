@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enzemble.network.quantity import Quantity
+from enzemble.model.quantity import Quantity
 from enzemble.thermo.concentrations import concentration_claims
 from enzemble.thermo.conflicts import find_conflicts
 from enzemble.thermo.energies import energy_claims

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from enzemble.formats.sources import load_inputs
-from enzemble.network.quantity import Quantity
-from enzemble.thermo.constraints import constrain
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.constraints import constrain
 from enzemble.thermo.pools import conserved_pools
 from enzemble.thermo.reference import reference_space
 from shared_data import shared

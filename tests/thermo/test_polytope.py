@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from enzemble.network.quantity import Quantity
-from enzemble.thermo.constraints import Infeasible, Unbounded, constrain
-from enzemble.thermo.polytope import Polytope, join
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.constraints import Infeasible, Unbounded, constrain
+from enzemble.polytope.polytope import Polytope, join
 
 POSITIVE, ONE = Quantity(low=0), Quantity.exactly(1)
 

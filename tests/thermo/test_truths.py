@@ -7,7 +7,7 @@ from benchmarks.truths.generated import generated_network
 from benchmarks.truths.pathways import load_truth
 
 from enzemble.formats.sources import load_inputs
-from enzemble.network.validation import kinetic_problems, structural_problems
+from enzemble.model.validation import kinetic_problems, structural_problems
 from enzemble.thermo.reference import reference_space
 from shared_data import shared
 

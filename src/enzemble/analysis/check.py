@@ -5,23 +5,23 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.course_data import CourseData
-from enzemble.analysis.data_terms import DataTerm, data_terms
-from enzemble.analysis.informed import MeasuredConstants
 from enzemble.analysis.input_notices import fitted_input_notices
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.prior import viable_draws
-from enzemble.analysis.results import Results, silent
-from enzemble.analysis.starts import prior_of
-from enzemble.inference.target import generator
-from enzemble.inference.workers import workers_for
-from enzemble.kinetics.conditions import Conditions, is_input, with_reference
-from enzemble.kinetics.experiments import Experiments
+from enzemble.errors import InputProblem, refuse
 from enzemble.kinetics.laws import Kinetics
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import Problem, refuse
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.posterior.course_data import CourseData
+from enzemble.posterior.data_terms import DataTerm, data_terms
+from enzemble.posterior.informed import MeasuredConstants
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.prior import viable_draws
+from enzemble.posterior.starts import prior_of
+from enzemble.runs.results import Results, silent
+from enzemble.sampling.target import generator
+from enzemble.sampling.workers import workers_for
+from enzemble.simulate.conditions import Conditions, is_input, with_reference
+from enzemble.simulate.experiments import Experiments
+from enzemble.simulate.outcomes import Outcome
 from enzemble.thermo.pools import conserved_pools
 
 TRIAL_DRAWS = 512
@@ -126,7 +126,7 @@ def _carried(trials: list[Trial], names: np.ndarray, rows: pd.DataFrame) -> pd.D
         if not carried:
             fault = f"none of {len(outcomes)} draws from the prior {goal} in {name}: {trouble}"
             remedy = "Check the condition's inputs, or add the reaction that relieves this metabolite"
-            problems.append(Problem(rows["place"][rows["condition"] == name].iloc[0], fault, remedy))
+            problems.append(InputProblem(rows["place"][rows["condition"] == name].iloc[0], fault, remedy))
     refuse(problems)
     return pd.DataFrame(table, columns=["condition", "carried", "commonest_failure"])
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.results import FEWEST_DRAWS, Results, summarise
-from enzemble.kinetics.constants import RELATIVE, Macroscopic, constants_of
+from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.macroscopic import RELATIVE, Macroscopic, constants_of
 from enzemble.lanes.program import Program
-from enzemble.network.problems import InputError
+from enzemble.runs.results import FEWEST_DRAWS, Results, summarise
 
 KEYS = list(Macroscopic._fields[:-1])
 # The data determine a constant if they halve its 95% interval, in logarithms, and leave under tenfold.

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import Ensemble, labelled
-from enzemble.analysis.results import Results
-from enzemble.inference.workers import Workers, workers_for
-from enzemble.kinetics.reference_state import ReferenceState
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, listing
+from enzemble.analysis.ensemble import Ensemble
+from enzemble.errors import InputError, listing
+from enzemble.posterior.memory import affordable_draws
+from enzemble.runs.results import Results, labelled
+from enzemble.sampling.workers import Workers, workers_for
+from enzemble.simulate.reference_state import ReferenceState
 
-MAX_NUMBERS = 100_000_000  # coefficients times draws: 0.8 GB, and as much again to sort them
 ROUNDING = 1e-12  # coefficients are of order 1, so anything smaller is a zero of the network's structure
 
 
@@ -42,15 +41,6 @@ def control(
     notice = f"{listing(idle)}: no flux at the reference, so its coefficients are undefined and left empty."
     rows.attrs["notices"] = (notice,) * bool(idle)
     return rows
-
-
-def affordable_draws(model: Model) -> int:
-    return MAX_NUMBERS // coefficient_count(model)
-
-
-def coefficient_count(model: Model) -> int:
-    causes = len(model.enzymes) + len(model.metabolites) - len(model.balanced)
-    return (len(model.reactions) + len(model.balanced)) * causes
 
 
 def elasticities(ensemble: Ensemble, reference: ReferenceState) -> pd.DataFrame:

@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.course_data import CourseData
 from enzemble.analysis.course_predict import solve_courses
-from enzemble.analysis.ensemble import Ensemble, labelled
+from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.predict import all_outputs
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.rosenbrock import PRECISE, Method
-from enzemble.network.measurements import REFERENCE
+from enzemble.model.measurements import REFERENCE
+from enzemble.posterior.course_data import CourseData
+from enzemble.runs.results import labelled
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.rosenbrock import PRECISE, Method
 
 GRID, MOST_NUMBERS, FEWEST_DRAWS = 48, 10_000_000, 100
 FOR_PLOTS = PRECISE._replace(tolerance=1e-4)

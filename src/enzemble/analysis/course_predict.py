@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.inference.target import generator
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.courses import Courses
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.kinetics.rosenbrock import PRECISE, Method
-from enzemble.kinetics.schedule import Schedule
+from enzemble.sampling.target import generator
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.courses import Courses
+from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.rosenbrock import PRECISE, Method
+from enzemble.simulate.schedule import Schedule
 
 
 class CourseDraws(NamedTuple):

@@ -7,14 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.results import Results, Variable, summarise
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.conditions import with_reference
+from enzemble.errors import InputError, listing
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.problems import InputError, listing
+from enzemble.runs.results import GROUPS, Results, Variable, labelled
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.conditions import with_reference
 
 T = TypeVar("T")
-GROUPS = {"fit": "posterior", "sample": "prior", "compare": "posterior", "discover": "posterior"}
 BATCH = 256
 
 
@@ -91,8 +90,3 @@ def stored_values(results: Results, labels: Sequence[str]) -> np.ndarray:
         fault = f"it lacks the parameters {listing(np.array(labels)[rows < 0])}"
         raise InputError.at("run", fault, "Make the run again from its model and data")
     return results.groups[GROUPS[results.kind]]["parameters"].values.T[rows]
-
-
-def labelled(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataFrame:
-    """A summary table: the columns `keys`, then the summary of `draws[row, draw]`."""
-    return pd.concat([pd.DataFrame(keys).reset_index(drop=True), summarise(draws)], axis=1)

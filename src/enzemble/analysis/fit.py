@@ -8,26 +8,26 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.constants import constants_table
-from enzemble.analysis.course_data import CourseData
 from enzemble.analysis.course_fits import course_tables
-from enzemble.analysis.data_terms import fit_table, posterior_of, predictions, worst_measurement
-from enzemble.analysis.ensemble import labelled
-from enzemble.analysis.memory import check_ensemble
-from enzemble.analysis.noise import Noise
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.rejection import reject
-from enzemble.analysis.results import Progress, Results, silent
-from enzemble.analysis.starts import prior_of
-from enzemble.analysis.summary import ensemble_results, failure_table
-from enzemble.analysis.tempering import convergence, tempered
-from enzemble.inference.screening import Screened
-from enzemble.inference.smc import Population, Stage, population_size
-from enzemble.inference.target import generator
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.conditions import is_input
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError
+from enzemble.analysis.summary import ensemble_results
+from enzemble.errors import InputError
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.posterior.course_data import CourseData
+from enzemble.posterior.data_terms import fit_table, posterior_of, predictions, worst_measurement
+from enzemble.posterior.failures import failure_table
+from enzemble.posterior.memory import check_ensemble
+from enzemble.posterior.noise import Noise
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.rejection import reject
+from enzemble.posterior.starts import prior_of
+from enzemble.posterior.tempering import convergence, tempered
+from enzemble.runs.results import Progress, Results, labelled, silent
+from enzemble.sampling.screening import Screened
+from enzemble.sampling.smc import Population, Stage, population_size
+from enzemble.sampling.target import generator
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.conditions import is_input
 
 # In sds, which the truth meets in nearly every condition; or, where none is given, a relative error.
 TOLERANCE, RELATIVE_TOLERANCE = 2.0, 0.2

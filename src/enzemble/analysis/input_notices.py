@@ -5,11 +5,11 @@ from math import hypot, isnan, log
 
 import pandas as pd
 
+from enzemble.errors import listing
 from enzemble.gp.series import FEWEST_TIMES
-from enzemble.kinetics.conditions import ENZYME_KINDS, enzyme_references, is_input, pooled
-from enzemble.network.measurements import REFERENCE
-from enzemble.network.model import Model
-from enzemble.network.problems import listing
+from enzemble.model.measurements import REFERENCE
+from enzemble.model.model import Model
+from enzemble.simulate.conditions import ENZYME_KINDS, enzyme_references, is_input, pooled
 
 ROUNDING, ERRORS = 0.02, 3.0  # a reference value may be off by this share, and by this many sd
 DISTINCT = 3.0  # the fold by which an amount must differ from 1 to be told from a multiple

@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.course_predict import course_draws
-from enzemble.analysis.ensemble import Ensemble, labelled
+from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.input_notices import enzyme_scale_notices, overruled_references
-from enzemble.analysis.memory import memory_at_hand, shortage
-from enzemble.analysis.results import Results
-from enzemble.analysis.summary import failure_table
-from enzemble.inference.screening import tally_of
-from enzemble.inference.target import generator
-from enzemble.inference.workers import Workers, workers_for
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.conditions import Conditions, is_input
-from enzemble.kinetics.experiments import Experiments
+from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.measurements import Measurements
-from enzemble.network.problems import InputError
+from enzemble.model.measurements import Measurements
+from enzemble.posterior.failures import failure_table
+from enzemble.posterior.memory import memory_at_hand, shortage
+from enzemble.runs.results import Results, labelled
+from enzemble.sampling.screening import tally_of
+from enzemble.sampling.target import generator
+from enzemble.sampling.workers import Workers, workers_for
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import Conditions, is_input
+from enzemble.simulate.experiments import Experiments
 
 MAX_NUMBERS = 200_000_000
 COPIES = 4  # of each number, to sort and summarise it

@@ -3,12 +3,12 @@
 from time import perf_counter
 
 from enzemble.analysis.constants import constants_table
-from enzemble.analysis.results import Progress, Results, silent
-from enzemble.analysis.starts import prior_of
 from enzemble.analysis.summary import ensemble_results
-from enzemble.inference.workers import Workers
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.model import Model
+from enzemble.model.model import Model
+from enzemble.posterior.starts import prior_of
+from enzemble.runs.results import Progress, Results, silent
+from enzemble.sampling.workers import Workers
 
 
 def sample(

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.control import affordable_draws, elasticities, sensitivities
-from enzemble.analysis.ensemble import GROUPS, Ensemble
-from enzemble.analysis.informed import MeasuredConstants
+from enzemble.analysis.control import elasticities, sensitivities
+from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.input_notices import fitted_input_notices
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.results import Results
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.posterior.informed import MeasuredConstants
+from enzemble.posterior.memory import affordable_draws
+from enzemble.posterior.posterior import Posterior
+from enzemble.runs.results import GROUPS, Results
+from enzemble.sampling.workers import Workers
 
 FEWEST_FOR_CONTROL = 1000  # of `affordable_draws`; a larger network's maps would be unreadable too
 
@@ -51,21 +51,3 @@ def ensemble_results(
     return Results(
         kind, model, data, settings, tables, groups, coords, diagnostics, tuple(dict.fromkeys(notices))
     )
-
-
-def failure_table(tests: Sequence[str], tally: np.ndarray) -> pd.DataFrame:
-    """The failed solves in `tally[test, outcome]`, with their share of those tried."""
-    failed = [outcome for outcome in Outcome if outcome not in (Outcome.SOLVED, Outcome.SKIPPED)]
-    rows = [
-        (
-            test,
-            outcome.cause,
-            int(counts[outcome]),
-            counts[outcome] / (counts.sum() - counts[Outcome.SKIPPED]),
-        )
-        for test, counts in zip(tests, tally, strict=True)
-        for outcome in failed
-        if counts[outcome]
-    ]
-    types = {"condition": str, "cause": str, "count": int, "share": float}
-    return pd.DataFrame(rows, columns=list(types)).astype(types)

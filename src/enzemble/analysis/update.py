@@ -5,21 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.data_terms import DataTerm, data_terms
 from enzemble.analysis.ensemble import stored_values
 from enzemble.analysis.fit import fit
-from enzemble.analysis.informed import measured_constants
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.results import Progress, Results, silent
-from enzemble.analysis.starts import Earlier, other_seed, translated
-from enzemble.analysis.tempering import tempered
-from enzemble.inference.screening import Particles, Screened
-from enzemble.inference.smc import FEWEST_PARTICLES, ISLANDS, Population, next_temperature
-from enzemble.inference.target import Scores, generator
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.conditions import ENZYME_KINDS, is_input, with_reference
-from enzemble.network.measurements import COLUMNS, REFERENCE, Measurements
-from enzemble.network.problems import InputError, Problem, refuse
+from enzemble.errors import InputError, InputProblem, refuse
+from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements
+from enzemble.posterior.data_terms import DataTerm, data_terms
+from enzemble.posterior.informed import measured_constants
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.starts import Earlier, other_seed, translated
+from enzemble.posterior.tempering import tempered
+from enzemble.runs.results import Progress, Results, silent
+from enzemble.sampling.screening import Particles, Screened
+from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, next_temperature
+from enzemble.sampling.target import Scores, generator
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.conditions import ENZYME_KINDS, is_input, with_reference
 
 TRIAL_DRAWS = 32
 FEW_STAGES = 10
@@ -95,7 +95,9 @@ def _joined(run: Results, data: Measurements) -> tuple[Measurements, list[str]]:
         raise InputError.at(data.source, fault, "Give the results of new experiments")
     clashes = new[is_input(new, run.model) & new["condition"].isin(set(old["condition"]) - {REFERENCE})]
     refuse(
-        Problem(row.place, f"the run has a condition {row.condition} with other inputs", "Give it a new name")
+        InputProblem(
+            row.place, f"the run has a condition {row.condition} with other inputs", "Give it a new name"
+        )
         for row in clashes.drop_duplicates("condition").itertuples()
     )
     count = int((~is_input(repeated, run.model)).sum())

@@ -4,17 +4,17 @@ from functools import partial
 
 import pandas as pd
 
-from enzemble.analysis.results import Progress, silent
 from enzemble.api.inputs import RunSource, read_run
 from enzemble.api.kinetics import ENSEMBLES
 from enzemble.api.notices import announced
 from enzemble.api.options import draw_problems
 from enzemble.api.running import Running, Scheduler
+from enzemble.errors import InputError, refuse
 from enzemble.formats.sources import DataSource, load_table
-from enzemble.network.measurements import Measurements
-from enzemble.network.problems import InputError, refuse
-from enzemble.report.output import PathLike
+from enzemble.model.measurements import Measurements
 from enzemble.report.run import Run
+from enzemble.runs.output import PathLike
+from enzemble.runs.results import Progress, silent
 
 
 def constants(run: RunSource, *, per_draw: bool = False, draws: int | None = None) -> pd.DataFrame:
@@ -54,7 +54,7 @@ def update(
         # Read beside the run's reference levels, an enzyme's level means what it would in one table.
         parts = list(data) if isinstance(data, list | tuple) else [data]
         data = [*parts, levels.drop(columns=["relative", "place"])]
-    measured = load_table(data, results.model)
+    measured = load_table(data, results.model, results.data)
     analysis = partial(update, results, measured, draws=draws, seed=seed, progress=progress)
     earlier = results.model, results.data, results.settings, results.diagnostics.get("log_evidence")
     return running.run(analysis, run=earlier, data=measured, draws=draws, seed=seed)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from enzemble.api.models import IONIC_STRENGTH, PH, PMG, gibbs_problems, with_constants, with_gibbs
 from enzemble.api.options import positive_number_problems
+from enzemble.errors import InputProblem, refuse
 from enzemble.formats.conversion import convert_native
 from enzemble.formats.foreign.conversion import Choices, convert_foreign
 from enzemble.formats.model_file import model_from_text
 from enzemble.formats.sheets import SPREADSHEETS
 from enzemble.formats.table import Table
-from enzemble.network.model import Model
-from enzemble.network.problems import Problem, refuse
-from enzemble.report.output import PathLike, check_writable, csv_bytes, write_new_files
+from enzemble.model.model import Model
+from enzemble.runs.output import PathLike, check_writable, csv_bytes, write_new_files
 
 
 @dataclass(frozen=True)
@@ -90,15 +90,17 @@ def _names(given: Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(map(str, given))
 
 
-def _problems(choices: Choices, is_native: bool, patterns: PathLike | None) -> Iterator[Problem]:
+def _problems(choices: Choices, is_native: bool, patterns: PathLike | None) -> Iterator[InputProblem]:
     yield from positive_number_problems("flux_scale", choices.flux_scale)
     if patterns is not None and not is_native:
-        yield Problem("patterns", "applies only to GRASP workbooks", "Leave it out")
+        yield InputProblem("patterns", "applies only to GRASP workbooks", "Leave it out")
     if choices.objective and isinstance(choices.fluxes, str) and choices.fluxes in ("steady-state", "none"):
-        yield Problem("objective", f"has no effect on the fluxes {choices.fluxes!r}", "Leave one of them out")
+        yield InputProblem(
+            "objective", f"has no effect on the fluxes {choices.fluxes!r}", "Leave one of them out"
+        )
     for field in fields(choices) if is_native else ():
         value = getattr(choices, field.name)
         if value is not None and (field.default is None or value != field.default):
-            yield Problem(
+            yield InputProblem(
                 field.name, "applies only to SBML and COBRA models", "Edit the converted model file instead"
             )

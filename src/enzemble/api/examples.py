@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import enzemble
-from enzemble.analysis.results import Progress, silent
 from enzemble.api.options import choice_problems, draw_problems
-from enzemble.network.problems import refuse
-from enzemble.report.output import PathLike, write_new_files
+from enzemble.errors import refuse
 from enzemble.report.run import Run, check_folder
+from enzemble.runs.output import PathLike, write_new_files
+from enzemble.runs.results import Progress, silent
 
 EXAMPLES = (
     "methionine",

@@ -5,8 +5,8 @@ from pathlib import Path
 from enzemble.api.inputs import RunSource, read_run
 from enzemble.api.kinetics import ENSEMBLES
 from enzemble.api.options import draw_problems
-from enzemble.network.problems import InputError, refuse
-from enzemble.report.output import PathLike, check_writable, write_new_files
+from enzemble.errors import InputError, refuse
+from enzemble.runs.output import PathLike, check_writable, write_new_files
 
 DEFAULT_DRAWS = 100
 MAX_BYTES = 2_000_000_000
@@ -21,7 +21,7 @@ def export(run: RunSource, sbml: PathLike, *, draws: int | None = None) -> list[
     results = read_run(run, *ENSEMBLES)
     check_writable(Path(sbml), sbml)
     from enzemble.analysis.ensemble import Ensemble
-    from enzemble.kinetics.sbml import SbmlWriter
+    from enzemble.analysis.sbml_export import SbmlWriter
 
     ensemble = Ensemble.of(results, discrepancy=False, draws=draws)
     values, files = ensemble.values[:, : draws or DEFAULT_DRAWS], {}

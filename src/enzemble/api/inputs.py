@@ -2,13 +2,13 @@
 
 import warnings
 
-from enzemble.analysis.results import Results
 from enzemble.api.notices import Unfinished
+from enzemble.errors import InputError, InputProblem
 from enzemble.formats.sources import load_inputs
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem
-from enzemble.report.output import PathLike
+from enzemble.model.model import Model
 from enzemble.report.run import load
+from enzemble.runs.output import PathLike
+from enzemble.runs.results import Results
 
 RunSource = Results | PathLike
 
@@ -24,7 +24,7 @@ def read_run(run: RunSource, *kinds: str) -> Results:
     if results.kind not in kinds:
         place = "run" if isinstance(run, Results) else str(run)
         remedy = f"Give a run of {' or '.join(f'`{kind}`' for kind in kinds)}"
-        raise InputError(Problem(place, f"is a run of `{results.kind}`", remedy))
+        raise InputError(InputProblem(place, f"is a run of `{results.kind}`", remedy))
     if results.unfinished:
         warnings.warn(results.unfinished, Unfinished, stacklevel=3)
     elif results.diagnostics.get("interrupted"):

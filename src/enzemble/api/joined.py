@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from enzemble.analysis.joined.join import join
-from enzemble.analysis.regulation.study import Options
-from enzemble.analysis.results import Progress, Results
 from enzemble.api.inputs import RunSource, read_run
 from enzemble.api.kinetics import ENSEMBLES
-from enzemble.inference.workers import workers_for
-from enzemble.kinetics.conditions import is_input
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import Problem, listing, refuse
+from enzemble.errors import InputProblem, listing, refuse
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.regulation.study import Options
+from enzemble.runs.results import Progress, Results
+from enzemble.sampling.workers import workers_for
+from enzemble.simulate.conditions import is_input
 
 
 def joined(
@@ -30,19 +30,21 @@ def joined(
         return join(model, data, run, options, workers, progress)
 
 
-def _problems(model: Model, data: Measurements, theirs: Model, options: Options) -> Iterator[Problem]:
+def _problems(model: Model, data: Measurements, theirs: Model, options: Options) -> Iterator[InputProblem]:
     """The two models may differ in their mechanisms, effectors and unbalanced metabolites."""
     if not (data.rows["time"][~is_input(data.rows, model)] > 0).any():
-        yield Problem("ensemble", "needs time courses, and the data have none", "Leave it out")
+        yield InputProblem("ensemble", "needs time courses, and the data have none", "Leave it out")
     if options.form != "log":
-        yield Problem("form", "the ensemble splits changes in log rate", "Leave it out")
+        yield InputProblem("form", "the ensemble splits changes in log rate", "Leave it out")
     remedy = f"Give a fit of {model.source}"
     if model.units != theirs.units or model.steady != theirs.steady:
-        yield Problem("ensemble", "its model has other units, or another value of steady", remedy)
+        yield InputProblem("ensemble", "its model has other units, or another value of steady", remedy)
     elif names := sorted({*model.reaction_index} ^ {*theirs.reaction_index}):
-        yield Problem("ensemble", f"only one of the two models has the reactions {listing(names)}", remedy)
+        yield InputProblem(
+            "ensemble", f"only one of the two models has the reactions {listing(names)}", remedy
+        )
     elif names := sorted({*model.balanced} ^ {*theirs.balanced}):
-        yield Problem("ensemble", f"only one of the two models balances {listing(names)}", remedy)
+        yield InputProblem("ensemble", f"only one of the two models balances {listing(names)}", remedy)
     else:
         order = [theirs.reaction_index[name] for name in model.reaction_index]
         differs = ~np.isclose(model.balances(model.balanced), theirs.balances(model.balanced)[:, order]).all(
@@ -50,6 +52,6 @@ def _problems(model: Model, data: Measurements, theirs: Model, options: Options)
         )
         pairs = zip(model.reactions, order, differs, strict=True)
         if names := [r.id for r, j, other in pairs if other or r.enzyme != theirs.reactions[j].enzyme]:
-            yield Problem(
+            yield InputProblem(
                 "ensemble", f"its model has other equations or enzymes for {listing(names)}", remedy
             )

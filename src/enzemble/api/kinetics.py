@@ -6,19 +6,19 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from enzemble.analysis.results import Progress, silent
 from enzemble.api.inputs import RunSource, read_run
 from enzemble.api.notices import announced
 from enzemble.api.options import checked_times, choice_problems, draw_problems, positive_number_problems
 from enzemble.api.running import Running, Scheduler
+from enzemble.errors import InputError, InputProblem, refuse
 from enzemble.formats.constants_table import with_constants
 from enzemble.formats.sources import DataSource, ModelSource, load_inputs, load_table, load_tolerance
 from enzemble.formats.table import Table
-from enzemble.network.measurements import Measurements
-from enzemble.network.problems import InputError, Problem, refuse
+from enzemble.model.measurements import Measurements
 from enzemble.report.notebook import coefficient_maps, illustrate, prediction_charts
-from enzemble.report.output import PathLike
 from enzemble.report.run import Run
+from enzemble.runs.output import PathLike
+from enzemble.runs.results import Progress, silent
 
 ENSEMBLES = ("fit", "sample", "compare", "discover")
 
@@ -94,12 +94,12 @@ def fit(
     pathway, measured = load_inputs(model, data, patterns)
     if measured is None:
         remedy = "Give a table of measurements, or use `sample` for the prior alone"
-        raise InputError(Problem(pathway.source, "there are no data to fit", remedy))
+        raise InputError(InputProblem(pathway.source, "there are no data to fit", remedy))
     if method == "rejection" and tolerance is None and data is None and not _has_flux_errors(measured):
         tolerance = load_tolerance(model, patterns)
     pathway = pathway if constants is None else with_constants(pathway, constants)
     from enzemble.analysis.fit import fit
-    from enzemble.analysis.tempering import tempered
+    from enzemble.posterior.tempering import tempered
 
     settings: dict[str, Any] = {"draws": draws, "seed": seed, "method": method, "discrepancy": discrepancy}
     sampler = partial(tempered, keep_unfinished=True)
@@ -114,13 +114,15 @@ def _has_flux_errors(data: Measurements) -> bool:
     return bool((data.rows["sd"][data.rows["kind"] == "flux"] > 0).any())
 
 
-def _method_problems(method: str, tolerance: object) -> Iterator[Problem]:
+def _method_problems(method: str, tolerance: object) -> Iterator[InputProblem]:
     yield from choice_problems("method", method, ("smc", "rejection"))
     if tolerance is None:
         return
     yield from positive_number_problems("tolerance", tolerance)
     if method == "smc":
-        yield Problem("tolerance", "the method smc has none", "Leave it out, or choose the method rejection")
+        yield InputProblem(
+            "tolerance", "the method smc has none", "Leave it out, or choose the method rejection"
+        )
 
 
 def predict(
@@ -141,7 +143,7 @@ def predict(
     refuse(draw_problems(draws, seed, threads))
     wanted = None if times is None else checked_times(times)
     results = read_run(run, *ENSEMBLES)
-    inputs = load_table(conditions, results.model)
+    inputs = load_table(conditions, results.model, results.data)
     from enzemble.analysis.predict import predict
 
     rows = predict(

@@ -5,6 +5,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from enzemble.errors import InputError, InputProblem, refuse, shown
 from enzemble.formats import constants_table
 from enzemble.formats.editing import built, changed
 from enzemble.formats.equilibrator import with_equilibrator
@@ -12,10 +13,9 @@ from enzemble.formats.gibbs_table import with_gibbs_table
 from enzemble.formats.model_writer import model_text
 from enzemble.formats.sources import ModelSource, load_inputs
 from enzemble.formats.table import Table, sheets_of, table_from_files
-from enzemble.network.measurements import REFERENCE, Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, refuse, shown
-from enzemble.report.output import PathLike, check_writable, staged, write_new_files
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.model.model import Model
+from enzemble.runs.output import PathLike, check_writable, staged, write_new_files
 
 EQUILIBRATOR = "equilibrator"
 PH, IONIC_STRENGTH, PMG = 7.5, 0.25, 3.0  # eQuilibrator's own defaults
@@ -81,10 +81,10 @@ def with_gibbs(
 
 def gibbs_problems(
     gibbs: Table | None, covariance: Table | None, ph: float, ionic_strength: float, pmg: float
-) -> Iterator[Problem]:
+) -> Iterator[InputProblem]:
     is_estimated = isinstance(gibbs, str) and gibbs.lower() == EQUILIBRATOR
     if covariance is not None and (is_estimated or gibbs is None):
-        yield Problem("covariance", "belongs to a table of energies", "Give that table as gibbs")
+        yield InputProblem("covariance", "belongs to a table of energies", "Give that table as gibbs")
     solution = {
         "ph": (ph, PH, 14),
         "ionic_strength": (ionic_strength, IONIC_STRENGTH, 2),
@@ -92,9 +92,9 @@ def gibbs_problems(
     }
     for option, (value, default, most) in solution.items():
         if not (isinstance(value, Real) and 0 <= float(value) <= most):
-            yield Problem(option, f"{shown(value)} cannot be used", f"Give a number from 0 to {most}")
+            yield InputProblem(option, f"{shown(value)} cannot be used", f"Give a number from 0 to {most}")
         elif value != default and not is_estimated:
-            yield Problem(
+            yield InputProblem(
                 option, "applies only to eQuilibrator", f"Give gibbs as {EQUILIBRATOR!r}, or leave it out"
             )
 

@@ -5,14 +5,14 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any
 
-from enzemble.network.problems import InputError, Problem, did_you_mean, refuse, shown
+from enzemble.errors import InputError, InputProblem, did_you_mean, refuse, shown
 
 MAX_DRAWS = 1_000_000
 MAX_THREADS = 1_024
 MOST_TIMES = 10_000
 
 
-def draw_problems(draws: object, seed: object, threads: object, fewest: int = 1) -> Iterator[Problem]:
+def draw_problems(draws: object, seed: object, threads: object, fewest: int = 1) -> Iterator[InputProblem]:
     """`draws` and `threads` may be None, which means all."""
     if draws is not None:
         yield from whole_number_problems("draws", draws, fewest, MAX_DRAWS)
@@ -21,31 +21,33 @@ def draw_problems(draws: object, seed: object, threads: object, fewest: int = 1)
         yield from whole_number_problems("threads", threads, 1, MAX_THREADS)
 
 
-def whole_number_problems(option: str, value: object, low: int, high: int) -> Iterator[Problem]:
+def whole_number_problems(option: str, value: object, low: int, high: int) -> Iterator[InputProblem]:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        yield Problem(option, f"{shown(value)} cannot be used", f"Give a whole number from {low} to {high:,}")
+        yield InputProblem(
+            option, f"{shown(value)} cannot be used", f"Give a whole number from {low} to {high:,}"
+        )
 
 
-def choice_problems(option: str, value: object, choices: Sequence[str]) -> Iterator[Problem]:
+def choice_problems(option: str, value: object, choices: Sequence[str]) -> Iterator[InputProblem]:
     if not isinstance(value, str) or value not in choices:
         remedy = did_you_mean(str(value), choices, f"Choose from {', '.join(choices)}")
-        yield Problem(option, f"{shown(value)} is not one of the choices", remedy)
+        yield InputProblem(option, f"{shown(value)} is not one of the choices", remedy)
 
 
 def listed(items: Any) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
-def number_problems(option: str, values: Iterable[object], most: float = inf) -> Iterator[Problem]:
+def number_problems(option: str, values: Iterable[object], most: float = inf) -> Iterator[InputProblem]:
     for value in values:
         if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < most:
             remedy = "Give a number that is 0 or more" + (f", and under {most:g}" if most < inf else "")
-            yield Problem(option, f"{shown(value)} cannot be used", remedy)
+            yield InputProblem(option, f"{shown(value)} cannot be used", remedy)
 
 
-def positive_number_problems(option: str, value: object) -> Iterator[Problem]:
+def positive_number_problems(option: str, value: object) -> Iterator[InputProblem]:
     if any(number_problems(option, [value])) or value == 0:
-        yield Problem(option, f"{shown(value)} cannot be used", "Give a positive number")
+        yield InputProblem(option, f"{shown(value)} cannot be used", "Give a positive number")
 
 
 def checked_times(times: object) -> list[float]:

@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from enzemble.analysis.results import Progress, Results, silent
 from enzemble.api.inputs import RunSource, read_run
 from enzemble.api.kinetics import ENSEMBLES
 from enzemble.api.notices import announced
 from enzemble.api.options import checked_times, draw_problems, listed, number_problems, whole_number_problems
+from enzemble.errors import InputError, InputProblem, did_you_mean, listing, refuse, shown
 from enzemble.formats.sources import DataSource, load_table
-from enzemble.network.measurements import REFERENCE, Measurements
-from enzemble.network.problems import InputError, Problem, did_you_mean, listing, refuse, shown
-from enzemble.report.output import PathLike
+from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.report.run import Run
 from enzemble.report.single_page import check_page_path, write_page
+from enzemble.runs.output import PathLike
+from enzemble.runs.results import Progress, Results, silent
 
 MOST_EXPERIMENTS, MOST_CHANGES, MOST_PLANS, MOST_RIVALS, MOST_TIMES = 100, 12, 100, 16, 200
 MOST_FOLD = 1e4
@@ -79,7 +79,10 @@ def design(
     )
     check_page_path(report)
     runs = [read_run(source, *ENSEMBLES) for source in sources]
-    tables = [None if table is None else load_table(table, runs[0].model) for table in (candidates, under)]
+    tables = [
+        None if table is None else load_table(table, runs[0].model, runs[0].data)
+        for table in (candidates, under)
+    ]
     from enzemble.analysis.planning.design import FOLDS, Brief, design
 
     brief = Brief(
@@ -206,7 +209,7 @@ def _base(base: Any, results: Results) -> str | Measurements | None:
     if isinstance(base, str) and not Path(base).suffix[1:].isalpha():
         remedy = did_you_mean(base, fitted, f"Give a table of inputs, or one of {listing(fitted)}")
         raise InputError.at("base", f"{shown(base)} is not a fitted condition", remedy)
-    return load_table(base, results.model)
+    return load_table(base, results.model, results.data)
 
 
 def _answer(results: Results, name: str, report: PathLike | None, *inputs: object) -> pd.DataFrame:
@@ -222,22 +225,24 @@ def _is_number(value: Any, low: float, high: float) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high
 
 
-def _range_problems(**options: tuple[object, float, float]) -> Iterator[Problem]:
+def _range_problems(**options: tuple[object, float, float]) -> Iterator[InputProblem]:
     for option, (value, low, high) in options.items():
         if (value is not None or option == "risk") and not _is_number(value, low, high):
             span = f"from {low:g} to {high:g}" if high < 1e300 else f"above {round(low):g}"
-            yield Problem(option, f"{shown(value)} cannot be used", f"Give a number {span}")
+            yield InputProblem(option, f"{shown(value)} cannot be used", f"Give a number {span}")
 
 
-def _pair_problems(option: str, pair: object, most: float) -> Iterator[Problem]:
+def _pair_problems(option: str, pair: object, most: float) -> Iterator[InputProblem]:
     ends = listed(pair)
     is_pair = len(ends) == 2 and all(_is_number(end, 0, most) for end in ends)
     if not is_pair or ends[0] >= ends[1]:
         remedy = "Give a low and a higher value, neither negative" + f" nor above {most:g}" * (most < inf)
-        yield Problem(option, f"{shown(pair)} cannot be used", remedy)
+        yield InputProblem(option, f"{shown(pair)} cannot be used", remedy)
 
 
-def _unused(reason: str, applies: bool, remedy: str = "Leave it out", **options: object) -> Iterator[Problem]:
+def _unused(
+    reason: str, applies: bool, remedy: str = "Leave it out", **options: object
+) -> Iterator[InputProblem]:
     for option, value in options.items():
         if applies and value is not None:
-            yield Problem(option, f"cannot be used, since {reason}", remedy)
+            yield InputProblem(option, f"cannot be used, since {reason}", remedy)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from enzemble.analysis.results import Progress, silent
 from enzemble.api.inputs import RunSource
 from enzemble.api.options import (
     MOST_TIMES,
@@ -17,14 +16,15 @@ from enzemble.api.options import (
     number_problems,
     whole_number_problems,
 )
+from enzemble.errors import InputError, InputProblem, did_you_mean, refuse, shown
 from enzemble.formats.sources import DataSource, ModelSource, load_inputs
 from enzemble.formats.table import sheets_of, table_from_files
 from enzemble.gp.series import HYPERPARAMETERS, METHODS
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, did_you_mean, refuse, shown
-from enzemble.network.rate_law import parse_rate_law
+from enzemble.model.formula import parse_formula
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
 from enzemble.report.run import Run
+from enzemble.runs.results import Progress, silent
 
 FORMS = ("log", "linear", "instantaneous")
 FEWEST_DRAWS = 100  # fewer have no 2.5% tails to speak of
@@ -89,8 +89,8 @@ def regulation(
     pathway, measured = _load(model, data, reference)
     refuse([*_group_problems(groups, measured), *_constraint_problems(tie, bounds, method, measured)])
     refuse(_span_problems(measured, form, wanted))
-    from enzemble.analysis.regulation.analyse import analyse
-    from enzemble.analysis.regulation.study import Options
+    from enzemble.regulation.analyse import analyse
+    from enzemble.regulation.study import Options
 
     options = Options(
         times=wanted and [float(time) for time in wanted],
@@ -124,33 +124,35 @@ def _load(model: ModelSource, data: DataSource | None, reference: str | None) ->
     return pathway, measured
 
 
-def _span_problems(data: Measurements, form: str, times: list[float] | None) -> Iterator[Problem]:
+def _span_problems(data: Measurements, form: str, times: list[float] | None) -> Iterator[InputProblem]:
     last = data.rows["time"].max()
     if not last > 0 and (times or form == "instantaneous"):
-        yield Problem(
+        yield InputProblem(
             "times" if times else "form", "needs time courses, and the data have none", "Leave it out"
         )
     elif times and min(times) > last:
-        yield Problem("times", f"all are after the last measurement, at {last:g}", "Give earlier ones")
+        yield InputProblem("times", f"all are after the last measurement, at {last:g}", "Give earlier ones")
 
 
-def _group_problems(groups: list[list[str]], data: Measurements) -> Iterator[Problem]:
+def _group_problems(groups: list[list[str]], data: Measurements) -> Iterator[InputProblem]:
     names = [str(name) for group in groups for name in group]
     for i, name in enumerate(names):
         yield from _series_problems("groups", name, data)
         if name in names[:i]:
-            yield Problem("groups", f"{shown(name)} is named twice", "Put each series in one group")
+            yield InputProblem("groups", f"{shown(name)} is named twice", "Put each series in one group")
 
 
-def _series_problems(option: str, name: str, data: Measurements) -> Iterator[Problem]:
+def _series_problems(option: str, name: str, data: Measurements) -> Iterator[InputProblem]:
     timed = set(data.rows["name"][data.rows["time"].notna()])
     if name not in timed:
-        yield Problem(option, f"{shown(name)} has no time course", did_you_mean(name, timed, "Remove it"))
+        yield InputProblem(
+            option, f"{shown(name)} has no time course", did_you_mean(name, timed, "Remove it")
+        )
 
 
 def _constraint_problems(
     tie: list[str], bounds: Mapping[str, Any], method: str, data: Measurements
-) -> Iterator[Problem]:
+) -> Iterator[InputProblem]:
     # The default integrates amplitudes and lags away, and the single-output process has no lag.
     choices = {"auto": ("length", "noise"), "single": HYPERPARAMETERS[:3], "multi": HYPERPARAMETERS}[method]
     for name in tie:
@@ -163,14 +165,14 @@ def _constraint_problems(
         ends, least = listed(ends), -inf if name == "lag" else 0
         numbers = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
         if not (numbers and least <= ends[0] <= ends[1] < inf and ends[0] > -inf and ends[1] > least):
-            yield Problem(
+            yield InputProblem(
                 f"bounds: {key}", f"{shown(ends)} is not a range", "Give the low end, then the high end"
             )
 
 
 def _net_rate(text: str, model: Model) -> dict[str, float]:
     """Each reaction's coefficient. The arithmetic is evaluated at unit vectors, and at two points that test it."""
-    law = parse_rate_law(text, "net")
+    law = parse_formula(text, "net")
     for name in law.names:
         if name not in model.reaction_index:
             remedy = did_you_mean(name, model.reaction_index, "Use the model's reactions")

@@ -13,14 +13,14 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from enzemble.analysis.results import Progress, Results
+from enzemble.errors import InputError, InputProblem, shown
 from enzemble.formats.model_writer import model_text
-from enzemble.inference.workers import Workers, workers_for
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, shown
-from enzemble.report.output import PathLike
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
 from enzemble.report.run import Run
+from enzemble.runs.output import PathLike
+from enzemble.runs.results import Progress, Results
+from enzemble.sampling.workers import Workers, workers_for
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -41,15 +41,17 @@ class Running:
     max_time: float | str | None = None
     began: float = field(default_factory=monotonic)
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self) -> Iterator[InputProblem]:
         if self.scheduler is not None and not find_spec("distributed"):
             remedy = "In enzemble's folder, run: pip install '.[dask]'"
-            yield Problem("scheduler", "Dask is not installed", remedy)
+            yield InputProblem("scheduler", "Dask is not installed", remedy)
         if self.resume and self.checkpoint is None:
-            yield Problem("resume", "there is no checkpoint to go on from", "Name its folder as checkpoint")
+            yield InputProblem(
+                "resume", "there is no checkpoint to go on from", "Name its folder as checkpoint"
+            )
         if not self.seconds > 0:
             remedy = "Give a positive number of seconds, or a time such as 10m or 2h"
-            yield Problem("max_time", f"{shown(self.max_time)} cannot be used", remedy)
+            yield InputProblem("max_time", f"{shown(self.max_time)} cannot be used", remedy)
 
     @property
     def seconds(self) -> float:
@@ -62,7 +64,7 @@ class Running:
 
     def run(self, analysis: Callable[[Workers], Results], **inputs: object) -> Run:
         """`inputs` are all that the draws depend on; a checkpoint of other ones is refused."""
-        from enzemble.report.checkpoint import Checkpoint
+        from enzemble.runs.checkpoint import Checkpoint
 
         checkpoint = None
         if self.checkpoint is not None:
@@ -72,7 +74,7 @@ class Running:
             workers = stack.enter_context(workers_for(self.threads))
             workers = replace(workers, end=self.began + self.seconds, checkpoints=checkpoint)
             if self.scheduler is not None:
-                from enzemble.inference.cluster import cluster_at
+                from enzemble.sampling.cluster import cluster_at
 
                 cluster = cluster_at(self.scheduler, lambda: self.progress("Waiting for Dask workers", 0.0))
                 workers = replace(workers, cluster=stack.enter_context(cluster))

@@ -6,17 +6,17 @@ from functools import partial
 from os import PathLike as OsPath
 from pathlib import Path
 
-from enzemble.analysis.results import Progress, silent
 from enzemble.api.options import draw_problems, listed, positive_number_problems, whole_number_problems
 from enzemble.api.running import Running, Scheduler
+from enzemble.errors import InputError, InputProblem, refuse
 from enzemble.formats.candidates import crossed, read_candidates
 from enzemble.formats.sources import DataSource, ModelSource, load_everything, load_inputs, load_table
 from enzemble.formats.table import Table
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, refuse
-from enzemble.report.output import PathLike
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
 from enzemble.report.run import Run
+from enzemble.runs.output import PathLike
+from enzemble.runs.results import Progress, silent
 
 MOST_MODELS = 200
 FEWEST_DRAWS = 50  # the screening averages over some of them
@@ -136,7 +136,7 @@ def _rivals(
     given = list(models.items()) if isinstance(models, Mapping) and is_named else [(None, s) for s in sources]
     if len(given) > MOST_MODELS:
         raise InputError.at("models", f"there are {len(given):,}", f"Give at most {MOST_MODELS}")
-    found, problems = [], list[Problem]()
+    found, problems = [], list[InputProblem]()
     for name, source in given:
         try:
             structures, own = load_everything(source, patterns)

@@ -12,7 +12,7 @@ import typer
 import enzemble
 from enzemble.cli import constants, convert, examples, export, kinetics, planning, regulation, structure
 from enzemble.cli.terminal import complain
-from enzemble.network.problems import InputError
+from enzemble.errors import InputError
 
 # In the order of the help. Each module imports its analysis only when its command runs.
 COMMANDS = (

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from enzemble.network.problems import InputError, shown
+from enzemble.errors import InputError, shown
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file or a GRASP workbook.")]
 DataPath = Annotated[Path, Argument(metavar="DATA", help="A table of measurements.")]

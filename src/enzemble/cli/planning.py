@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 import enzemble
 from enzemble.cli.options import OutputTable, RunPath, Seed, SomeDraws, Threads, items, numbers
 from enzemble.cli.terminal import complain, present, progress_bar, save_table, say
-from enzemble.network.problems import InputError, shown
+from enzemble.errors import InputError, shown
 
 INTERRUPTED = 130
 Base = Annotated[

@@ -17,7 +17,7 @@ from enzemble.cli.options import (
     numbers,
 )
 from enzemble.cli.terminal import save_run
-from enzemble.network.problems import InputError
+from enzemble.errors import InputError
 
 SMOOTHING = "Smoothing"
 

@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from enzemble.network.problems import InputError
+from enzemble.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from enzemble.analysis.results import Progress
     from enzemble.report.run import Run
+    from enzemble.runs.results import Progress
 
 
 def say(words: str, stream: TextIO | None = None) -> None:
@@ -74,8 +74,8 @@ def save_run(
     kind: str, folder: Path, analyse: Callable[..., Run], *inputs: object, **options: object
 ) -> None:
     """Check the folder, run the analysis under a progress bar, save the run and print its findings."""
-    from enzemble.report.folder import CHECKPOINT
     from enzemble.report.run import check_folder
+    from enzemble.runs.folder import CHECKPOINT
 
     check_folder(folder, kind)
     try:
@@ -118,7 +118,7 @@ def save_table(
     from enzemble.api.inputs import read_run
     from enzemble.api.kinetics import ENSEMBLES
     from enzemble.api.notices import Notice, Unfinished
-    from enzemble.report.output import check_table_path, csv_bytes, write_table
+    from enzemble.runs.output import check_table_path, csv_bytes, write_table
 
     with warnings.catch_warnings(action="ignore", category=Unfinished):  # the analysis says so
         run = read_run(folder, *ENSEMBLES)

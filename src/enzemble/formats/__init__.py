@@ -1,1 +1,1 @@
-"""Files to and from the nouns of `enzemble.network`."""
+"""Files to and from the nouns of `enzemble.model`."""

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from enzemble.errors import InputError, InputProblem, did_you_mean, refuse, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.names import Names, letters
 from enzemble.formats.plain_table import REACTION, find_table
 from enzemble.formats.table import Table, sheets_of
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, did_you_mean, refuse, shown
+from enzemble.model.model import Model
 
 EFFECTS = ("activator", "inhibitor")
 _COLUMNS = {
@@ -63,6 +63,6 @@ def crossed(model: Model, reactions: Sequence[str], metabolites: Sequence[str]) 
         found.append([known.find(str(name)) or "" for name in written] or [""])
         for name in (str(name) for name in written if not known.find(str(name))):
             remedy = did_you_mean(name, known.names, "Spell it as the model does")
-            problems.append(Problem(f"{noun}s", f"the model has no {noun} {shown(name)}", remedy))
+            problems.append(InputProblem(f"{noun}s", f"the model has no {noun} {shown(name)}", remedy))
     refuse(problems)
     return [Wish("candidates", reaction, metabolite) for reaction in found[0] for metabolite in found[1]]

@@ -4,15 +4,15 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from enzemble.errors import InputError, did_you_mean, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_missing
 from enzemble.formats.plain_table import REACTION, PlainTable, find_table
 from enzemble.formats.table import Table, sheets_of
 from enzemble.formats.units import concentration_unit, per_time_unit, rate_unit
-from enzemble.network.constant_checks import constant_faults
-from enzemble.network.model import CONSTANT_KINDS, MOLAR, SECONDS, Constant, Model, Reaction, Units
-from enzemble.network.problems import InputError, did_you_mean, shown
+from enzemble.model.constant_checks import constant_faults
+from enzemble.model.model import CONSTANT_KINDS, MOLAR, SECONDS, Constant, Model, Reaction, Units
 
 _COLUMNS = {
     "reaction": REACTION,

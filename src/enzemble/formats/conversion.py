@@ -7,8 +7,8 @@ import pandas as pd
 
 from enzemble.formats.model_writer import model_text
 from enzemble.formats.sources import PathName, load_everything
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
 
 
 @dataclass(frozen=True)

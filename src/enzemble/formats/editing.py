@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from enzemble.errors import InputError, did_you_mean, shown
 from enzemble.formats.model_file import draft_model, model_from_mapping
 from enzemble.formats.model_writer import model_document
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, did_you_mean, shown
+from enzemble.model.model import Model
 
 # What a bare value stands for, as in `reactions={"v1": "A -> B"}`.
 _SHORTHANDS = {"reactions": "equation", "metabolites": "concentration"}

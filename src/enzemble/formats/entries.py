@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from enzemble.errors import InputError
 from enzemble.formats.findings import Findings
 from enzemble.formats.header import Layout
 from enzemble.formats.headings import Labels
@@ -10,7 +11,6 @@ from enzemble.formats.layouts import FLAGS
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_missing, is_numeral
 from enzemble.formats.sheets import text_of
-from enzemble.network.problems import InputError
 
 _WITH_ERROR = re.compile(r"±|\+/-|\+-")
 # `#1` may name a clone, and `#N/A` or `#DIV/0!` is a spreadsheet's error.

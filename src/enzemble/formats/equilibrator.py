@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from enzemble.errors import InputError, listing
 from enzemble.formats.gibbs_table import with_covariance, with_energies
-from enzemble.network.model import MOLAR, Model, Reaction
-from enzemble.network.problems import InputError, listing
-from enzemble.network.quantity import Quantity
+from enzemble.model.model import MOLAR, Model, Reaction
+from enzemble.model.quantity import Quantity
 
 WATER, PROTON = "kegg:C00001", "kegg:C00080"
 UNDETERMINED = 1_000  # kJ/mol; eQuilibrator gives an sd of 100,000 to what it cannot estimate

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from enzemble.network.problems import InputError
+from enzemble.errors import InputError
 
 MEGABYTE = 1_000_000
 

@@ -3,22 +3,22 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from enzemble.network.problems import MAX_PROBLEMS, InputError, Problem, refuse
+from enzemble.errors import MAX_PROBLEMS, InputError, InputProblem, refuse
 
 
 class Findings:
     def __init__(self) -> None:
-        self.problems: dict[Problem, None] = {}
+        self.problems: dict[InputProblem, None] = {}
         self.notices: dict[str, None] = {}
 
     def problem(self, place: str, fault: str, remedy: str) -> None:
-        self.add([Problem(place, fault, remedy)])
+        self.add([InputProblem(place, fault, remedy)])
 
-    def add(self, problems: Iterable[Problem]) -> None:
+    def add(self, problems: Iterable[InputProblem]) -> None:
         """Past `MAX_PROBLEMS` the file is not what it was taken for, and reading on would only take time."""
         for problem in problems:
             if len(self.problems) >= MAX_PROBLEMS:
-                more = Problem(
+                more = InputProblem(
                     problem.place.partition(": ")[0], "there are more problems", "Mend these first"
                 )
                 raise InputError(*self.problems, more)

@@ -7,16 +7,16 @@ from functools import partial
 
 import numpy as np
 
+from enzemble.errors import InputError, InputProblem, listing, refuse, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_numeral
 from enzemble.formats.plain_table import REACTION, PlainTable, find_table
 from enzemble.formats.sheets import Sheet
 from enzemble.formats.table import Table, sheets_of
-from enzemble.network.constant_checks import MAX_CORRELATED, correlation_faults
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, listing, refuse, shown
-from enzemble.network.quantity import Quantity
+from enzemble.model.constant_checks import MAX_CORRELATED, correlation_faults
+from enzemble.model.model import Model
+from enzemble.model.quantity import Quantity
 
 _ENERGY = r"(gibbs(free)?(energy)?|(d|δ|delta)?r?g)"
 _COLUMNS = {
@@ -129,5 +129,7 @@ def with_covariance(model: Model, names: Sequence[str], covariance: np.ndarray, 
     # Rounding can take a perfect correlation just past 1.
     pairs = [(a, b, max(-1.0, min(r, 1.0)) if abs(r) < 1.01 else r) for a, b, r in pairs if r]
     model = replace(model, gibbs_correlations=(*model.gibbs_correlations, *pairs))
-    refuse(Problem(place, fault, "Check the covariance matrix") for _, fault, _ in correlation_faults(model))
+    refuse(
+        InputProblem(place, fault, "Check the covariance matrix") for _, fault, _ in correlation_faults(model)
+    )
     return model

@@ -5,11 +5,11 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from enzemble.errors import InputError, shown
 from enzemble.formats.headings import Labels, role_of, sample_heading, value_heading
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_missing
 from enzemble.formats.sheets import Sheet
-from enzemble.network.problems import InputError, shown
 
 SAMPLED_ROWS = 1_000
 MOST_FACTORS = 5  # unread columns that are searched for a lost condition

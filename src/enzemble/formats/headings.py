@@ -6,7 +6,7 @@ from collections.abc import Callable
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_numeral
 from enzemble.formats.units import concentration_unit, rate_unit, time_unit
-from enzemble.network.measurements import REFERENCE, UNPERTURBED
+from enzemble.model.measurements import REFERENCE, UNPERTURBED
 
 # Text by key: condition, time, time_unit, kind, name, unit, scale, statistic or replicate.
 Labels = dict[str, str]

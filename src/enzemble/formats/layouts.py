@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from enzemble.errors import InputError, did_you_mean, shown
 from enzemble.formats.header import (
     NUMBER_LIKE,
     Layout,
@@ -20,7 +21,6 @@ from enzemble.formats.headings import Labels, role_of, sample_heading, value_hea
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_missing, is_numeral
 from enzemble.formats.sheets import Sheet
-from enzemble.network.problems import InputError, did_you_mean, shown
 
 MAX_TITLE_ROWS = 50
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

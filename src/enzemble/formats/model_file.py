@@ -7,11 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.formats.files import MEGABYTE, read_text
 from enzemble.formats.model_keys import ENZYME, METABOLITE, REACTION, TOP, UNITS, Reader
-from enzemble.network.model import Metabolite, Model, Reaction, Side, Step, Units
-from enzemble.network.problems import InputError, Problem, did_you_mean, refuse
-from enzemble.network.validation import MAX_REACTIONS, structural_problems
+from enzemble.model.model import Metabolite, Model, Reaction, Side, Step, Units
+from enzemble.model.validation import MAX_REACTIONS, structural_problems
 
 MAX_BYTES = 2 * MEGABYTE
 MAX_KEY_PARTS = 20
@@ -51,7 +51,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         raise InputError.at(source, f"not valid TOML: {str(error)[:200]}", remedy) from None
 
 
-def draft_model(document: Mapping[str, Any], source: str) -> tuple[Model, list[Problem]]:
+def draft_model(document: Mapping[str, Any], source: str) -> tuple[Model, list[InputProblem]]:
     """As much of the model as can be read, with the problems of the rest."""
     draft = _Draft(source)
     top = draft.table(document, "", TOP)
@@ -88,7 +88,7 @@ def draft_model(document: Mapping[str, Any], source: str) -> tuple[Model, list[P
 class _Draft:
     def __init__(self, source: str) -> None:
         self.source = source
-        self.problems: list[Problem] = []
+        self.problems: list[InputProblem] = []
 
     def table(self, given: Any, prefix: str, readers: Mapping[str, Reader]) -> dict[str, Any]:
         values = {}
@@ -113,13 +113,13 @@ class _Draft:
                 yield str(name), self.table(given, f"{section}.{name}.", readers)
             else:
                 remedy = f"Write {name} = {{ {next(iter(readers))} = ... }}"
-                self.problems.append(Problem(f"{self.source}: {section}.{name}", "not a table", remedy))
+                self.problems.append(InputProblem(f"{self.source}: {section}.{name}", "not a table", remedy))
 
     def reaction(self, name: str, keys: dict[str, Any], metabolites: Mapping[str, Metabolite]) -> Reaction:
         place, keys = f"{self.source}: reactions.{name}", {"enzyme": name, **keys}
         if "rate" in keys and "mechanism" in keys and keys["mechanism"] != "ordered":
             self.problems.append(
-                Problem(f"{place}.rate", "given together with a mechanism", "Keep one of them")
+                InputProblem(f"{place}.rate", "given together with a mechanism", "Keep one of them")
             )
         if isinstance(keys.get("mechanism"), list):
             keys["mechanism"] = tuple(
@@ -136,7 +136,7 @@ class _Draft:
                 meant = twin if twin != name else f"{name.removesuffix(rest)} {rest}"
                 remedy = f"Write {meant!r}, or list {name!r} under [metabolites] if it is another one"
                 self.problems.append(
-                    Problem(f"{self.source}: reactions", f"{name!r} looks like {meant!r}", remedy)
+                    InputProblem(f"{self.source}: reactions", f"{name!r} looks like {meant!r}", remedy)
                 )
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
+from enzemble.errors import InputError, did_you_mean, shown
 from enzemble.formats.units import concentration_unit, time_unit
-from enzemble.network.constant_checks import PER_METABOLITE
-from enzemble.network.equation import parse_equation
-from enzemble.network.model import CONSTANT_KINDS, MECHANISMS, Constant, Side
-from enzemble.network.problems import InputError, did_you_mean, shown
-from enzemble.network.quantity import Quantity
-from enzemble.network.validation import ALLOSTERIC, DEAD_ENDS
+from enzemble.model.constant_checks import PER_METABOLITE
+from enzemble.model.equation import parse_equation
+from enzemble.model.model import CONSTANT_KINDS, MECHANISMS, Constant, Side
+from enzemble.model.quantity import Quantity
+from enzemble.model.validation import ALLOSTERIC, DEAD_ENDS
 
 Reader = Callable[[Any, str], Any]
 

@@ -7,9 +7,9 @@ from dataclasses import asdict, fields
 from math import isinf
 from typing import Any
 
-from enzemble.network.equation import equation_text
-from enzemble.network.model import Metabolite, Model, Reaction, Side
-from enzemble.network.quantity import Quantity
+from enzemble.model.equation import equation_text
+from enzemble.model.model import Metabolite, Model, Reaction, Side
+from enzemble.model.quantity import Quantity
 
 _CORRELATIONS = "gibbs_correlations"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

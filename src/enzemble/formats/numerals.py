@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from math import isfinite, isnan
 
-from enzemble.network.problems import shown
+from enzemble.errors import shown
 
 MISSING = frozenset(
     (

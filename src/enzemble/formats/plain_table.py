@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import inf
 
+from enzemble.errors import InputError, InputProblem, did_you_mean, listing, refuse, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.layouts import MAX_TITLE_ROWS
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_missing, is_numeral
 from enzemble.formats.sheets import Sheet
 from enzemble.formats.units import concentration_unit
-from enzemble.network.constant_checks import quantity_faults
-from enzemble.network.problems import InputError, Problem, did_you_mean, listing, refuse, shown
-from enzemble.network.quantity import Quantity
+from enzemble.model.constant_checks import quantity_faults
+from enzemble.model.quantity import Quantity
 
 # Patterns for a heading's letters, without its unit.
 QUANTITY_COLUMNS = {
@@ -116,7 +116,7 @@ class PlainTable:
             amount = Quantity.exactly(value)
         else:
             raise InputError.at(self.sheet.place(row), "only one bound is given", "Give both, or a value")
-        refuse(Problem(*fault) for fault in quantity_faults(self.sheet.place(row), amount))
+        refuse(InputProblem(*fault) for fault in quantity_faults(self.sheet.place(row), amount))
         return amount
 
 

@@ -7,6 +7,7 @@ from math import e, isfinite, log, nan
 from pathlib import Path
 from typing import Any
 
+from enzemble.errors import InputError, listing, shown
 from enzemble.formats.entries import error_columns, labelled_rows, value_and_sd
 from enzemble.formats.findings import Findings
 from enzemble.formats.header import Layout, pooled_factors
@@ -15,9 +16,8 @@ from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_missing, is_numeral, parse_number
 from enzemble.formats.units import concentration_unit, rate_unit, time_unit
 from enzemble.formats.variables import Variables
-from enzemble.network.measurements import REFERENCE
-from enzemble.network.model import MOLAR, SECONDS
-from enzemble.network.problems import InputError, listing, shown
+from enzemble.model.measurements import REFERENCE
+from enzemble.model.model import MOLAR, SECONDS
 
 _LOG_BASES = {"log2": 2.0, "log10": 10.0, "ln_ratio": e}
 _REFERENCE = re.compile(r"\breference(?: condition)?\s*=([^;,]+)", re.IGNORECASE)

@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from enzemble.errors import InputError
 from enzemble.formats.files import MEGABYTE, read_bytes, read_text
 from enzemble.formats.numerals import decimal_marks, is_numeral, parse_number
 from enzemble.formats.spreadsheet_size import MAX_CELLS, TOO_MANY_CELLS, check_size
-from enzemble.network.problems import InputError
 
 MAX_BYTES = 20 * MEGABYTE
 MAX_COLUMNS = 10_000

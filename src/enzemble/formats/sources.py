@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from enzemble.errors import InputError
 from enzemble.formats.files import read_text
 from enzemble.formats.findings import Findings
 from enzemble.formats.grasp.workbook import draft_workbook, is_workbook, read_workbook, workbook_data
@@ -15,10 +16,9 @@ from enzemble.formats.model_file import MAX_BYTES, draft_model, parse_toml
 from enzemble.formats.sheets import SPREADSHEETS
 from enzemble.formats.table import Table, sheets_of, table_from_files
 from enzemble.formats.variables import Variables
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError
-from enzemble.network.validation import structural_problems
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.model.validation import structural_problems
 
 PathName = str | PathLike[str]
 ModelSource = PathName | Model | Mapping[str, Any]
@@ -65,8 +65,11 @@ def _is_spreadsheet(path: PathName) -> bool:
     return Path(path).suffix.lower() in SPREADSHEETS
 
 
-def load_table(data: DataSource, model: Model) -> Measurements:
-    """Measurements with names spelt as in `model`, from one table, several, or a workbook."""
+def load_table(data: DataSource, model: Model, fitted: Measurements | None = None) -> Measurements:
+    """Measurements with names spelt as in `model`, from one table, several, or a workbook.
+
+    `fitted` are the data of the run that they are for, which give the enzymes' reference levels.
+    """
     if isinstance(data, Measurements):
         return _matched(data, model)
     parts = list(data) if isinstance(data, list | tuple) else [data]
@@ -75,7 +78,7 @@ def load_table(data: DataSource, model: Model) -> Measurements:
     files = [sheets_of(part) for part in parts]
     if len(files) == 1 and is_workbook(files[0]):
         return workbook_data(files[0], model)
-    return table_from_files(files, model)
+    return table_from_files(files, model, fitted=fitted.rows if fitted else None)
 
 
 def _matched(data: Measurements, model: Model) -> Measurements:

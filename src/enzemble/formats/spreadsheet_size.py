@@ -5,8 +5,8 @@ import re
 import zipfile
 import zlib
 
+from enzemble.errors import InputError
 from enzemble.formats.files import MEGABYTE
-from enzemble.network.problems import InputError
 
 MAX_CELLS = 2_000_000
 MAX_UNPACKED = 50 * MEGABYTE

@@ -6,23 +6,19 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from enzemble.errors import InputError, listing, shown
+from enzemble.formats.enzyme_levels import mark_multiples
 from enzemble.formats.findings import Findings
 from enzemble.formats.headings import Labels
 from enzemble.formats.layouts import find_layout
 from enzemble.formats.records import SheetReader
 from enzemble.formats.sheets import Sheet, make_sheet, read_sheets
 from enzemble.formats.variables import Variables
-from enzemble.network.measurement_checks import measurement_notices, measurement_problems
-from enzemble.network.measurements import REFERENCE, UNPERTURBED, Measurements, measurement_rows
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, listing, shown
+from enzemble.model.measurement_checks import measurement_notices, measurement_problems
+from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
+from enzemble.model.model import Model
 
 Table: TypeAlias = str | PathLike[str] | pd.DataFrame
-
-# Enzyme levels whose median is this far from 1 are amounts, not multiples of the reference's.
-PLAUSIBLE_FOLD = 100
-# So are levels this far from 1 in a condition that is named like an unperturbed one.
-UNPERTURBED_FOLD = 2
 
 
 def sheets_of(data: Table) -> list[Sheet]:
@@ -30,7 +26,11 @@ def sheets_of(data: Table) -> list[Sheet]:
 
 
 def table_from_files(
-    files: list[list[Sheet]], model: Model, given: Labels | None = None, reference: str = REFERENCE
+    files: list[list[Sheet]],
+    model: Model,
+    given: Labels | None = None,
+    reference: str = REFERENCE,
+    fitted: pd.DataFrame | None = None,
 ) -> Measurements:
     """The sheets of all files make one table, so that one may hold the reference of another."""
     findings, variables, source = (
@@ -53,7 +53,7 @@ def table_from_files(
     if len({name.casefold() for name in references}) > 1:
         findings.problem(source, f"{listing(sorted(references))} are each called the reference", "Choose one")
     _unify_conditions(rows, min(references, default=REFERENCE), source, findings)
-    _mark_multiples(rows, amounts, findings)
+    mark_multiples(rows, amounts, findings, fitted)
     findings.add(measurement_problems(rows, model))
     _rescale_ratios(rows, findings)
     findings.refuse()
@@ -101,31 +101,6 @@ def _unify_conditions(rows: pd.DataFrame, reference: str, source: str, findings:
     if merged := [f"{old} as {new}" for old, new in renamed.items() if new not in (old, REFERENCE)]:
         findings.notice(f"{source}: conditions that differ only in letter case are one: {listing(merged)}.")
     rows["condition"] = rows["condition"].map(renamed).astype(str)
-
-
-def _mark_multiples(rows: pd.DataFrame, amounts: set[str], findings: Findings) -> None:
-    """Pools are multiples of the reference's, and so are steady enzyme levels that have no reference row."""
-    subject = rows["kind"] + " " + rows["name"]
-    has_baseline = subject.isin(subject[(rows["condition"] == REFERENCE) | (rows["time"] < 0)])
-    implied = (
-        rows["kind"].isin(("enzyme", "active_enzyme"))
-        & rows["time"].isna()
-        & ~has_baseline
-        & ~rows["relative"]
-    )
-    levels = rows[implied & (rows["value"] > 0)]
-    if len(levels) < 3 or 1 / PLAUSIBLE_FOLD <= levels["value"].median() <= PLAUSIBLE_FOLD:
-        control = levels["value"][levels["condition"].str.fullmatch(UNPERTURBED, case=False)]
-        is_off = len(control) > 0 and not 1 / UNPERTURBED_FOLD <= control.median() <= UNPERTURBED_FOLD
-        levels = levels[levels["place"].isin(amounts) | is_off]
-    if len(levels):
-        fault = f"the levels of {listing(levels['name'])} look like amounts, but the reference has none"
-        remedy = (
-            "Name the unperturbed condition in a title line, as in 'reference = WT', "
-            "or add a column 'scale' that says 'relative'"
-        )
-        findings.problem(levels["place"].iloc[0], fault, remedy)
-    rows["relative"] |= implied | (rows["kind"] == "pool")
 
 
 def _rescale_ratios(rows: pd.DataFrame, findings: Findings) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from enzemble.network.model import MOLAR
+from enzemble.model.model import MOLAR
 
 _TIMES = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "s"),

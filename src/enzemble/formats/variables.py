@@ -2,11 +2,11 @@
 
 from functools import cache
 
+from enzemble.errors import did_you_mean, shown
 from enzemble.formats.headings import KIND_WORDS
 from enzemble.formats.names import Names, letters
-from enzemble.network.measurements import KINDS
-from enzemble.network.model import Model, Reaction
-from enzemble.network.problems import did_you_mean, shown
+from enzemble.model.measurements import KINDS
+from enzemble.model.model import Model, Reaction
 
 _ADD = "Add it to the model, or remove it here"
 _NOUNS = {"flux": "reaction", "enzyme": "enzyme", "active_enzyme": "enzyme"}

@@ -20,11 +20,11 @@ import numpy as np
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.separated import ZERO, Separated, constant
 from enzemble.lanes.graph import Value, exp, exprel, total
-from enzemble.network.mechanisms import forward_cycles, steps_of
-from enzemble.network.model import Reaction
-from enzemble.network.quantity import Quantity
-from enzemble.thermo.constraints import constrain
-from enzemble.thermo.polytope import Affine, Polytope
+from enzemble.model.mechanisms import forward_cycles, steps_of
+from enzemble.model.model import Reaction
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.constraints import constrain
+from enzemble.polytope.polytope import Affine, Polytope
 
 # The free enzyme as the start and as the end of a turnover. No state of the user's has such a name.
 START, END = "<start>", "<end>"

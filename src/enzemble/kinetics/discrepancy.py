@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.variant import bend_labels
 from enzemble.lanes.graph import Value, exp, minimum, normal_to_exponential, total
-from enzemble.network.model import Model, Reaction
+from enzemble.model.model import Model, Reaction
 
 # The size is log-normal, and between 0.1 and 1.6 (95%): at 0.4, a doubled ligand bends a rate by about 10%.
 TYPICAL_SIZE, SIZE_SPREAD = 0.4, 0.7

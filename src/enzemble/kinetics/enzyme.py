@@ -13,7 +13,7 @@ from enzemble.kinetics.catalysis import START, Catalysis, Turnover
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.separated import constant
 from enzemble.lanes.graph import Value, exp, maximum, total
-from enzemble.network.model import GAS_CONSTANT, Reaction
+from enzemble.model.model import GAS_CONSTANT, Reaction
 
 # GRASP's priors: the T state is up to 25 kJ/mol more stable, and K is 0.1 to 50 reference concentrations.
 TENSE_ENERGY = 25 / (GAS_CONSTANT * 298.15)

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from enzemble.errors import refuse
 from enzemble.kinetics.discrepancy import Discrepancy, bent
 from enzemble.kinetics.enzyme import Enzyme
 from enzemble.kinetics.parameters import Parameters, stack
 from enzemble.kinetics.variant import PLAIN, Variant, bend_labels, sparse_weights
 from enzemble.lanes.graph import Value, exp, exprel, product, total
 from enzemble.lanes.program import Program
-from enzemble.network.model import Model, Reaction
-from enzemble.network.problems import refuse
-from enzemble.network.rate_law import parse_rate_law
-from enzemble.network.validation import kinetic_problems
+from enzemble.model.formula import parse_formula
+from enzemble.model.model import Model, Reaction
+from enzemble.model.validation import kinetic_problems
 from enzemble.thermo.reference import ReferenceSpace, reference_space
 
 # A reaction that rests at equilibrium exchanges a typical flux of the network, within a factor of 20 (95%).
@@ -125,7 +125,7 @@ class Kinetics:
     def _plain_rate(self, reaction: Reaction, x: Mapping[str, Value]) -> Value:
         flux = self.flux[reaction.id]
         if reaction.rate is not None:
-            law = parse_rate_law(reaction.rate)
+            law = parse_formula(reaction.rate)
             rate = law.evaluate({name: self.concentration[name] * x[name] for name in law.names})
             # The factor is 1 unless the reference concentrations are uncertain.
             return rate if flux == 0 else rate * (flux / law.evaluate(self.concentration))

@@ -8,8 +8,8 @@ import numpy as np
 from enzemble.lanes.derivatives import pull_back
 from enzemble.lanes.graph import Graph, Node, Value, exp, normal_to_exponential, total
 from enzemble.lanes.program import Program
-from enzemble.network.quantity import Quantity
-from enzemble.thermo.polytope import Affine, Polytope, join
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.polytope import Affine, Polytope, join
 
 # What a node of the graph depends on.
 DRAW, CONDITION, STATE = 1, 2, 4

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Finding, Section, table
 from enzemble.report.markup import counted, listed, percent
 from enzemble.report.network_map import network_map
+from enzemble.runs.results import Results
 
 TITLES = {
     "experiments": "The share of the prior's stable draws that reach a steady state in each experiment",

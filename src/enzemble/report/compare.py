@@ -6,11 +6,11 @@ from math import hypot, log
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
 from enzemble.report import kinetic
 from enzemble.report.blocks import Finding, Section, figure, paragraph, table
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import listed, number, percent
+from enzemble.runs.results import Results
 
 TABLES = ("models", *kinetic.TABLES)
 DECISIVE = log(20)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Finding, figure, paragraph, table
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import listed
+from enzemble.runs.results import Results
 
 SHOWN = 12  # in each figure
 WIDEST = 1e6  # fold; a wider interval would squeeze the others

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import figure, paragraph, table
 from enzemble.report.charts import Panel, chart
 from enzemble.report.svg import BLUE, GREY, VERMILION
+from enzemble.runs.results import Results
 
 MAX_CONDITIONS, MAX_PANELS, MAX_POINTS = 12, 24, 120
 _KEYS = ["kind", "name", "relative"]

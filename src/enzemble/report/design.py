@@ -3,12 +3,12 @@
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Finding, Section, figure, table
 from enzemble.report.charts import Panel, chart
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import number, percent
 from enzemble.report.svg import BLUE, GREY, VERMILION
+from enzemble.runs.results import Results
 
 TABLES = ()
 SHOWN, NAMED = 20, 5

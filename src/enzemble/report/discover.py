@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.formats.model_writer import model_text
 from enzemble.report import kinetic
 from enzemble.report.blocks import Finding, Section, figure, paragraph, table
 from enzemble.report.compare import DECISIVE, estimates
 from enzemble.report.markup import counted, listed
+from enzemble.runs.results import Results
 
 TABLES = ("interactions", "trials", *kinetic.TABLES)
 IMPROVED = "improved.toml"

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import figure, table
 from enzemble.report.charts import Panel, chart
 from enzemble.report.heat_map import heat_map
 from enzemble.report.kinetic_findings import reference_values, residuals
 from enzemble.report.svg import BLUE, GREY, VERMILION
+from enzemble.runs.results import Results
 
 MAX_POINTS = 3_000
 _KEYS = ["condition", "kind", "name"]

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
-from enzemble.network.model import Units
+from enzemble.model.model import Units
 from enzemble.report import regulation
 from enzemble.report.blocks import Finding, Section, figure, paragraph, table
 from enzemble.report.charts import Limits, Panel
@@ -15,6 +14,7 @@ from enzemble.report.markup import counted, listed, number, percent
 from enzemble.report.regulation import banded, bulk, grid
 from enzemble.report.regulation_map import KEYS, KIND_COLOURS, leaders, regulation_map
 from enzemble.report.svg import BLACK, BLUE, COLOURS, GREY, INK, ORANGE, PINK, YELLOW
+from enzemble.runs.results import Results
 
 PARTS = ("contributions", "contributions_in_ln", "kinds", "kinds_in_ln", "whole_in_ln")
 TABLES = (*regulation.TABLES, *PARTS, "ensemble_rates", "disagreements", "misfits", "reversals")

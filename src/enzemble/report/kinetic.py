@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Section, figure, paragraph, table
 from enzemble.report.charts import Panel, chart
 from enzemble.report.constants import constant_blocks
@@ -17,6 +16,7 @@ from enzemble.report.kinetic_findings import MINOR_FLUX, levers, reference_value
 from enzemble.report.kinetic_findings import findings as findings
 from enzemble.report.markup import number, percent
 from enzemble.report.network_map import network_map
+from enzemble.runs.results import Results
 
 TABLES = (
     "constants",

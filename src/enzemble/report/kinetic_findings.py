@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.results import FEWEST_DRAWS, Results
 from enzemble.report.blocks import Finding
 from enzemble.report.constants import constant_findings
 from enzemble.report.markup import counted, listed, number, percent
+from enzemble.runs.results import FEWEST_DRAWS, Results
 
 FEW_DRAWS = 100  # fewer leave under three beyond each end of a 95% interval
 POOR_FIT = 2.0  # RMS of residual over error

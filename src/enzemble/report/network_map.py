@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from enzemble.network.equation import equation_text
-from enzemble.network.model import Model, Reaction
-from enzemble.network.validation import DEAD_ENDS
+from enzemble.model.equation import equation_text
+from enzemble.model.model import Model, Reaction
+from enzemble.model.validation import DEAD_ENDS
 from enzemble.report.blocks import figure, paragraph
 from enzemble.report.graph_layout import place
 from enzemble.report.markup import listed, number, tag

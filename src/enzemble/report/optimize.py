@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Finding, Section, figure, table
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import number, percent
 from enzemble.report.svg import BLUE, VERMILION
+from enzemble.runs.results import Results
 
 TABLES = ()
 _ENDS = ("median", "lower", "upper")

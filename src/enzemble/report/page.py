@@ -11,10 +11,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from enzemble import __version__
-from enzemble.analysis.results import Results
 from enzemble.formats.model_writer import model_text
 from enzemble.report.blocks import Finding, Section, table
 from enzemble.report.markup import number, tag
+from enzemble.runs.results import Results
 
 # The module of this package that presents each kind of run.
 LAYOUTS = {

@@ -1,7 +1,7 @@
 """The page of a kind of run that has no layout of its own: its tables."""
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Finding, Section, table
+from enzemble.runs.results import Results
 
 TABLES: tuple[str, ...] = ()
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.regulation.tables import COLUMNS
-from enzemble.analysis.results import Results
+from enzemble.regulation.tables import COLUMNS
 from enzemble.report.blocks import Section, figure, paragraph, table
 from enzemble.report.charts import Limits, Panel, chart
 from enzemble.report.heat_map import heat_map
 from enzemble.report.markup import listed
 from enzemble.report.regulation_findings import findings as findings
 from enzemble.report.svg import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, VERMILION
+from enzemble.runs.results import Results
 
 TABLES = tuple(COLUMNS)
 MOST_PANELS = 48

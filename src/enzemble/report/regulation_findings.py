@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Finding
 from enzemble.report.markup import counted, listed, number
+from enzemble.runs.results import Results
 
 MOST_TOLD = 6
 FEW_POINTS = 8

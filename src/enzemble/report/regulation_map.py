@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.analysis.results import Results
-from enzemble.network.model import Model
+from enzemble.model.model import Model
 from enzemble.report.blocks import figure
 from enzemble.report.markup import number, percent, tag
 from enzemble.report.network_map import TOO_LARGE, draw_map
 from enzemble.report.svg import BLUE, FAINT, INK, PINK, SKY, YELLOW, drawing, label, legend, short
+from enzemble.runs.results import Results
 
 KIND_COLOURS = {"enzyme": BLUE, "saturation": YELLOW, "driving force": SKY, "allostery": PINK}
 MOST_TIMES, MOST_CONDITIONS, MOST_BOXES = 26, 12, 3000

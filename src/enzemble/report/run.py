@@ -4,13 +4,13 @@ import shutil
 from hashlib import sha256
 from pathlib import Path
 
-from enzemble.analysis.results import Results
-from enzemble.network.problems import InputError, Problem
+from enzemble.errors import InputError, InputProblem
 from enzemble.report import page
-from enzemble.report.folder import CHECKPOINT, REPORT, RESULT, replace_run, replaceable_files
 from enzemble.report.markup import tag
-from enzemble.report.netcdf import read_netcdf, to_netcdf
-from enzemble.report.output import PathLike, csv_bytes
+from enzemble.runs.folder import CHECKPOINT, REPORT, RESULT, replace_run, replaceable_files
+from enzemble.runs.netcdf import read_netcdf, to_netcdf
+from enzemble.runs.output import PathLike, csv_bytes
+from enzemble.runs.results import Results
 
 
 class Run(Results):
@@ -58,7 +58,9 @@ def load(folder: PathLike) -> Run:
     path = result_path(folder)
     if not path.is_file():
         fault = f"holds no {RESULT}" if Path(folder).is_dir() else "there is no such run"
-        raise InputError(Problem(str(folder), fault, "Give the output folder of a command such as `fit`"))
+        raise InputError(
+            InputProblem(str(folder), fault, "Give the output folder of a command such as `fit`")
+        )
     return Run.of(read_netcdf(path))
 
 

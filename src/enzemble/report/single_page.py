@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from enzemble.network.problems import InputError
-from enzemble.report.output import PathLike, check_writable, staged
+from enzemble.errors import InputError
 from enzemble.report.run import Run
+from enzemble.runs.output import PathLike, check_writable, staged
 
 _OURS = re.compile(rb"<!DOCTYPE html>\n.*?: enzemble (design|optimize)</title>")
 

@@ -6,7 +6,6 @@ from math import log
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.results import Results
 from enzemble.report.blocks import Finding, Section, figure, table
 from enzemble.report.charts import chart
 from enzemble.report.fit_figures import MAX_POINTS, parity_panels
@@ -14,6 +13,7 @@ from enzemble.report.heat_map import heat_map
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import counted, listed, number, percent
 from enzemble.report.svg import BLUE, VERMILION
+from enzemble.runs.results import Results
 
 TABLES = ("reactions", "conditions", "held_out", "reference")
 POOR_COVERAGE = 0.85

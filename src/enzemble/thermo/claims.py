@@ -8,10 +8,10 @@ from math import exp, inf
 
 import numpy as np
 
-from enzemble.network.quantity import Quantity
-from enzemble.thermo.constraints import Correlated, Infeasible, System, solve
-from enzemble.thermo.elimination import independent_blocks, without_rounding
-from enzemble.thermo.polytope import Affine, Polytope
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.constraints import Correlated, Infeasible, System, solve
+from enzemble.polytope.elimination import independent_blocks, without_rounding
+from enzemble.polytope.polytope import Affine, Polytope
 
 PLAUSIBLE = 4.0  # sds; a measurement that cannot be met within them is in conflict
 
@@ -106,7 +106,7 @@ class Claims:
         return (polytope, values) if np.all(surprise < PLAUSIBLE) or self.can_hold() else None
 
     def can_hold(self) -> bool:
-        from enzemble.thermo.programs import is_feasible
+        from enzemble.polytope.programs import is_feasible
 
         return is_feasible(self.plausible)
 

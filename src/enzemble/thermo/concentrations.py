@@ -2,10 +2,10 @@
 
 from math import exp, inf, log, log1p, sqrt
 
-from enzemble.network.model import MOLAR, Model
-from enzemble.network.problems import listing
-from enzemble.network.quantity import Quantity
-from enzemble.network.rate_law import parse_rate_law
+from enzemble.errors import listing
+from enzemble.model.formula import parse_formula
+from enzemble.model.model import MOLAR, Model
+from enzemble.model.quantity import Quantity
 from enzemble.thermo.claims import Claim
 
 DEFAULT_MOLAR = (1e-6, 1e-2)  # the usual range of metabolites in a cell
@@ -18,7 +18,7 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
         if reaction.standard_gibbs is not None and not reaction.transport:
             needed.update(model.metabolites[i].id for i in column.nonzero()[0])
         if reaction.rate is not None:
-            needed.update(parse_rate_law(reaction.rate).names)
+            needed.update(parse_formula(reaction.rate).names)
     unit = model.units.concentration
     molar, claims, assumed, closed = MOLAR[unit], {}, [], []
     for i, metabolite in enumerate(model.metabolites):

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from enzemble.network.problems import Problem, listing
+from enzemble.errors import InputProblem, listing
+from enzemble.polytope.programs import minimise, unit_of
 from enzemble.thermo.claims import Claim, Claims
-from enzemble.thermo.programs import minimise, unit_of
 
 MOST_CONFLICTS = 20
 REWEIGHTINGS = 3
@@ -38,7 +38,7 @@ class Conflict:
         pinned = all(claim.value.is_exact for claim in self.claims)
         return " and ".join(_change(*change, pinned) for change in self.changes)
 
-    def problem(self, describe: Callable[[Claim], str] = str) -> Problem:
+    def problem(self, describe: Callable[[Claim], str] = str) -> InputProblem:
         first = self.changes[0][0] if self.changes else self.claims[0]
         statements = [describe(claim) for claim in sorted(self.claims, key=lambda claim: claim != first)]
         given = f", given {listing(self.laws, 20)}" if self.laws else ""
@@ -52,7 +52,7 @@ class Conflict:
                 "Nothing drives this loop: correct the sign of a flux, add a missing cofactor to an "
                 "equation, or mark a pump with transport = true"
             )
-        return Problem(first.place, f"{fault}: {'; '.join(statements)}", remedy)
+        return InputProblem(first.place, f"{fault}: {'; '.join(statements)}", remedy)
 
 
 def _change(claim: Claim, value: float, pinned: bool) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from enzemble.network.model import Model
-from enzemble.network.problems import Problem, listing
+from enzemble.errors import InputProblem, listing
+from enzemble.model.model import Model
+from enzemble.polytope.constraints import Correlated
 from enzemble.thermo.claims import PLAUSIBLE, Claims
-from enzemble.thermo.constraints import Correlated
 
 # Estimates that obey the loop law have a singular covariance, and a table rounds both it and the means. Each
 # energy keeps an error of its own, so that closing a loop spends that and not a real uncertainty.
@@ -28,7 +28,7 @@ def correlated_energies(model: Model, variable_of: Mapping[int, int]) -> Correla
     return Correlated(np.array([variable_of[j] for j in reactions]), np.linalg.inv(root))
 
 
-def strained(model: Model, energies: Claims, typical: np.ndarray) -> Iterator[Problem]:
+def strained(model: Model, energies: Claims, typical: np.ndarray) -> Iterator[InputProblem]:
     """A problem if the `typical` values that the constraints leave are plausible only one at a time."""
     system, (variables, whitener) = energies.system, energies.correlated
     errors = system.whitened(typical - system.mean)[variables]
@@ -37,7 +37,7 @@ def strained(model: Model, energies: Claims, typical: np.ndarray) -> Iterator[Pr
     pull = np.abs(errors @ whitener) / system.sd[variables]
     blamed = [variables[i] for i in np.argsort(-pull) if pull[i] > 0.2 * pull.max()]
     claim_on = {claim.variable: claim for claim in energies.claims}
-    yield Problem(
+    yield InputProblem(
         model.place("gibbs_correlations"),
         f"the directions, concentrations and loops take these {distance:.0f} sd from what their correlations "
         f"allow: {listing(claim_on[variable].subject for variable in blamed)}",

@@ -10,13 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, listing
+from enzemble.errors import InputError, InputProblem, listing
+from enzemble.model.model import Model
+from enzemble.polytope.constraints import Unbounded
+from enzemble.polytope.polytope import Affine, Polytope
 from enzemble.thermo.claims import Claim, Claims
-from enzemble.thermo.constraints import Unbounded
 from enzemble.thermo.energies import evident_directions, opposing
 from enzemble.thermo.fluxes import runs, undetermined
-from enzemble.thermo.polytope import Affine, Polytope
 
 MOST_TRIALS = 200  # sets of directions tried before the likeliest one's conflict is reported
 DOUBTFUL = 0.025  # the share of a flux's prior past zero that is worth a notice
@@ -113,7 +113,7 @@ class Compass:
                 f"prior that remains: {', '.join(assumed)}. Bound a flux at zero to choose its direction."
             )
 
-    def explain(self, energies: Claims) -> list[Problem]:
+    def explain(self, energies: Claims) -> list[InputProblem]:
         """Why `energies` cannot oppose the fluxes, with the other way out where one direction is at fault."""
         from enzemble.thermo.conflicts import find_conflicts
 
@@ -176,14 +176,14 @@ class Compass:
         return signs if signs is not None and np.all(signs[held != 0] == held[held != 0]) else None
 
 
-def explain(model: Model, claims: Claims) -> list[Problem]:
+def explain(model: Model, claims: Claims) -> list[InputProblem]:
     """The problems of claims that have no solution."""
     from enzemble.thermo.conflicts import find_conflicts
 
     problems = [conflict.problem() for conflict in find_conflicts(claims)]
     fault = "the reference state is feasible only to within rounding error"
     return problems or [
-        Problem(model.source, fault, "Widen the narrowest ranges, or leave out an exact value")
+        InputProblem(model.source, fault, "Widen the narrowest ranges, or leave out an exact value")
     ]
 
 

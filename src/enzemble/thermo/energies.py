@@ -9,14 +9,14 @@ from math import inf
 
 import numpy as np
 
-from enzemble.network.model import Model, Reaction
-from enzemble.network.problems import Problem
-from enzemble.network.quantity import Quantity
+from enzemble.errors import InputProblem
+from enzemble.model.model import Model, Reaction
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.elimination import null_space
+from enzemble.polytope.polytope import reach
 from enzemble.thermo.claims import Claim, Claims, last_digit
 from enzemble.thermo.correlations import correlated_energies
-from enzemble.thermo.elimination import null_space
 from enzemble.thermo.fluxes import runs
-from enzemble.thermo.polytope import reach
 
 MARGIN = 1e-6  # kJ/mol by which an energy opposes its flux, as in GRASP
 LEAST_ROUNDING, MOST_ROUNDING = 0.005, 0.05  # kJ/mol that an exact energy may move to close a loop
@@ -94,14 +94,14 @@ def evident_directions(model: Model, energies: Claims) -> np.ndarray:
     return (high < MARGIN).astype(int) - (low > -MARGIN)
 
 
-def unbounded(model: Model, directions: np.ndarray) -> Iterator[Problem]:
+def unbounded(model: Model, directions: np.ndarray) -> Iterator[InputProblem]:
     """Which energies to bound, when the variables can run off along `directions`."""
     for reaction, escapes in zip(
         model.reactions, np.abs(directions).sum(axis=0)[len(model.metabolites) :], strict=False
     ):
         if escapes:
             key = "gibbs" if reaction.standard_gibbs is None else "standard_gibbs"
-            yield Problem(
+            yield InputProblem(
                 model.place(f"reactions.{reaction.id}.{key}"),
                 f"nothing bounds the Gibbs energy of {reaction.id}",
                 "Give both ends of a range in kJ/mol; gibbs = [-50, -1] says little more than the direction",

@@ -6,12 +6,12 @@ from math import inf
 
 import numpy as np
 
-from enzemble.network.model import MOLAR, Model
-from enzemble.network.problems import InputError, Problem, listing
-from enzemble.network.quantity import Quantity
-from enzemble.network.rate_law import parse_rate_law
+from enzemble.errors import InputError, InputProblem, listing
+from enzemble.model.formula import parse_formula
+from enzemble.model.model import MOLAR, Model
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.elimination import null_space
 from enzemble.thermo.claims import Claim, Claims, last_digit
-from enzemble.thermo.elimination import null_space
 
 # An exact flux may move by half its last digit to balance, kept within these shares of its size: "1" is not
 # 0.5 to 1.5, and a solver's sixteen digits are not all true.
@@ -85,7 +85,7 @@ def runs(model: Model, reaction: int, direction: int, least: float = 0.0) -> Cla
     return Claim(reaction, value, model.place(f"reactions.{name}.flux"), subject, cost=inf)
 
 
-def undetermined(model: Model, directions: np.ndarray) -> Iterator[Problem]:
+def undetermined(model: Model, directions: np.ndarray) -> Iterator[InputProblem]:
     """Which fluxes to give, when they can run off along `directions[k, reactions]`."""
     # Each row of this basis has one flux that no other row touches.
     basis, free = null_space(null_space(directions)[0].T, reversed(range(len(model.reactions))))
@@ -97,7 +97,7 @@ def undetermined(model: Model, directions: np.ndarray) -> Iterator[Problem]:
         elif not model.steady:
             fault += ", since steady = false drops the balances"
         remedy = "Give it as a number, [low, high] or { mean = , sd = }"
-        yield Problem(model.place(f"reactions.{name}.flux"), fault, remedy)
+        yield InputProblem(model.place(f"reactions.{name}.flux"), fault, remedy)
 
 
 def _even_splits(model: Model) -> Iterator[np.ndarray]:
@@ -140,7 +140,7 @@ def _rate_claims(
 def _rates(model: Model, j: int, concentrations: Mapping[str, Claim]) -> np.ndarray:
     """A known rate at the central concentrations, and then at many others that are plausible."""
     reaction, rng, trials = model.reactions[j], np.random.default_rng(0), 500
-    law, values = parse_rate_law(reaction.rate or ""), {}
+    law, values = parse_formula(reaction.rate or ""), {}
     for name in law.names:
         claim = concentrations[name]
         low, high = claim.plausible
@@ -155,5 +155,5 @@ def _rates(model: Model, j: int, concentrations: Mapping[str, Claim]) -> np.ndar
             rates = np.r_[rates, blurred]
     if not np.isfinite(rates[0]):
         fault = "the rate is not a finite number at the reference concentrations"
-        raise InputError(Problem(model.place(f"reactions.{reaction.id}.rate"), fault, "Correct the law"))
+        raise InputError(InputProblem(model.place(f"reactions.{reaction.id}.rate"), fault, "Correct the law"))
     return rates[np.isfinite(rates)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enzemble.thermo.elimination import null_space, without_rounding
+from enzemble.polytope.elimination import null_space, without_rounding
 
 
 def conserved_pools(stoichiometry: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ def dependent(pools: np.ndarray) -> list[int]:
 
 def _moieties(basis: np.ndarray) -> np.ndarray:
     """Extreme non-negative combinations of the rows of `basis`, enough to span them all, sparsest first."""
-    from enzemble.thermo.programs import minimise
+    from enzemble.polytope.programs import minimise
 
     members = basis[:, basis.any(axis=0)].T
 

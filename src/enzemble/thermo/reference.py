@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzemble.network.model import MOLAR, Model
-from enzemble.network.problems import InputError, Problem, listing, refuse
+from enzemble.errors import InputError, InputProblem, listing, refuse
+from enzemble.model.model import MOLAR, Model
+from enzemble.polytope.constraints import Unbounded
+from enzemble.polytope.polytope import Affine, Polytope, join
 from enzemble.thermo.claims import Claims
 from enzemble.thermo.concentrations import concentration_claims
-from enzemble.thermo.constraints import Unbounded
 from enzemble.thermo.correlations import strained
 from enzemble.thermo.directions import Compass, explain
 from enzemble.thermo.energies import at_equilibrium, energy_claims, opposing, unbounded, unit_notices
 from enzemble.thermo.fluxes import backward_diffusion, flux_claims, idle_notices
-from enzemble.thermo.polytope import Affine, Polytope, join
 
 MAX_UNCERTAIN = 5_000  # time grows with the cube of this count, and memory with its square
 
@@ -71,7 +71,7 @@ def reference_space(model: Model) -> ReferenceSpace:
     if sum(not value.is_exact for value in given) > MAX_UNCERTAIN:
         fault = f"more than {MAX_UNCERTAIN:,} fluxes, energies and concentrations are uncertain"
         raise InputError(
-            Problem(model.source, fault, "Give more of them exactly, or model a part of the network")
+            InputProblem(model.source, fault, "Give more of them exactly, or model a part of the network")
         )
     fluxes, moved_fluxes = flux_claims(model, concentrations).reconciled()
     energies, moved_energies = energy_claims(model, concentrations).reconciled()
@@ -147,7 +147,7 @@ def _extremes(claims: Claims, count: int) -> np.ndarray:
     ends = np.c_[system.low, system.high]
     tied = values.varies & system.equations.any(axis=0) & (np.arange(len(ends)) < count)
     if tied.any():
-        from enzemble.thermo.programs import extremes
+        from enzemble.polytope.programs import extremes
 
         ends = extremes(system, tied)
     return np.where(values.varies[:, None], ends, values.offset[:, None])[:count] + 0.0

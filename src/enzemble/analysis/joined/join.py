@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import Ensemble, labelled
+from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.joined.check import Blame, Windows, disagreements, threshold
 from enzemble.analysis.joined.misfit import Comparison
 from enzemble.analysis.joined.parts import Split, Splitter
@@ -16,18 +16,18 @@ from enzemble.analysis.joined.refit import Curves, blame
 from enzemble.analysis.joined.reversals import Reversals
 from enzemble.analysis.joined.shares import at_times, split_tables
 from enzemble.analysis.predict import failure_notices
-from enzemble.analysis.regulation.analyse import analyse
-from enzemble.analysis.regulation.courses import Course
-from enzemble.analysis.regulation.equations import Terms, net_name
-from enzemble.analysis.regulation.study import Options, Study
-from enzemble.analysis.regulation.tables import KEPT_DRAWS
-from enzemble.analysis.results import SUMMARY, Progress, Results, Variable, silent
-from enzemble.inference.target import generator
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.network.measurements import REFERENCE, Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, listing
+from enzemble.errors import InputError, listing
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.model.model import Model
+from enzemble.regulation.analyse import analyse
+from enzemble.regulation.courses import Course
+from enzemble.regulation.equations import Terms, net_name
+from enzemble.regulation.study import Options, Study
+from enzemble.regulation.tables import KEPT_DRAWS
+from enzemble.runs.results import SUMMARY, Progress, Results, Variable, labelled, silent
+from enzemble.sampling.target import generator
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.outcomes import Outcome
 
 MOST_NUMBERS, FEWEST_DRAWS = 20_000_000, 100  # of one condition's parts
 BATCH_NUMBERS = 1_000_000

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from enzemble.analysis.course_inputs import thinned
 from enzemble.analysis.joined.check import Misfit
 from enzemble.analysis.joined.paths import Path, Paths
 from enzemble.analysis.joined.refit import MOST_DRAWS, Curves
-from enzemble.analysis.regulation.courses import Course
-from enzemble.analysis.regulation.equations import row_matrix
 from enzemble.kinetics.factors import Factors
+from enzemble.posterior.course_inputs import thinned
+from enzemble.regulation.courses import Course
+from enzemble.regulation.equations import row_matrix
 
 MOST_SAMPLES = 24
 LEAST = 1e-6  # stands for a curve that dips below zero, as a share of the reference

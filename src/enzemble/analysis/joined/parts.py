@@ -19,8 +19,8 @@ from enzemble.analysis.joined.paths import Path
 from enzemble.kinetics import factors
 from enzemble.kinetics.discrepancy import ligands_of
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.model import Model, Reaction
-from enzemble.network.validation import DEAD_ENDS
+from enzemble.model.model import Model, Reaction
+from enzemble.model.validation import DEAD_ENDS
 
 ENZYME = "enzyme"
 KINDS = (ENZYME, *factors.KINDS)

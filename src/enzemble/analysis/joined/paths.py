@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.course_data import CourseData
 from enzemble.analysis.course_fits import FOR_PLOTS
 from enzemble.analysis.ensemble import Ensemble, stored_values
-from enzemble.analysis.results import Results
-from enzemble.inference.target import generator
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.conditions import (
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.posterior.course_data import CourseData
+from enzemble.runs.results import Results
+from enzemble.sampling.target import generator
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import (
     ABSENT,
     ENZYME_KINDS,
     enzyme_references,
@@ -20,8 +21,7 @@ from enzemble.kinetics.conditions import (
     pooled,
     with_reference,
 )
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.network.measurements import REFERENCE, Measurements
+from enzemble.simulate.outcomes import Outcome
 
 # A change sets off transients of every speed, so knots follow it geometrically, from this share of the time left.
 EARLIEST, KNOTS_AFTER, EVEN_KNOTS = 1e-6, 60, 40

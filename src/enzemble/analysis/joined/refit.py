@@ -14,16 +14,16 @@ from scipy.special import logsumexp
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.joined.check import TOLERANCE, Blame, simpson, whitening
-from enzemble.analysis.posterior import Posterior, Weighed
-from enzemble.analysis.results import silent
-from enzemble.analysis.starts import first_population
-from enzemble.inference.smc import temper
-from enzemble.inference.workers import Workers
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.parameters import DRAW, STATE
 from enzemble.lanes.derivatives import pull_back
 from enzemble.lanes.graph import frontier
 from enzemble.lanes.program import Program
+from enzemble.posterior.posterior import Posterior, Weighed
+from enzemble.posterior.starts import first_population
+from enzemble.runs.results import silent
+from enzemble.sampling.smc import temper
+from enzemble.sampling.workers import Workers
 
 FREEDOM = 10.0  # of Student's law, since a smooth curve can miss a sudden turn
 EXCUSE = 3.0  # the scale of the excused gap's Cauchy law, in standard deviations

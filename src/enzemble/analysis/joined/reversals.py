@@ -7,10 +7,10 @@ it. The rates then agree with the data, and this is the trace that is left.
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import labelled
 from enzemble.analysis.joined.parts import Splitter
 from enzemble.analysis.joined.paths import Path
-from enzemble.network.model import Reaction
+from enzemble.model.model import Reaction
+from enzemble.runs.results import labelled
 
 SIGNS = {"substrate": 1, "activator": 1, "product": -1, "inhibitor": -1}
 SURE = 0.99  # the share of draws that must agree

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import labelled
 from enzemble.analysis.joined.parts import KINDS, Split, Splitter
-from enzemble.analysis.regulation.tables import TAIL
-from enzemble.analysis.results import SUMMARY
+from enzemble.regulation.tables import TAIL
+from enzemble.runs.results import SUMMARY, labelled
 
 UNCHANGED = 1e-6  # in ln
 

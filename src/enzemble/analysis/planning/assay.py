@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.optimize import nnls
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.noise import LEAST_SIZE
 from enzemble.analysis.planning.trials import find_output
-from enzemble.analysis.results import Results
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.conditions import is_input
+from enzemble.posterior.noise import LEAST_SIZE
+from enzemble.runs.results import Results
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import is_input
 
 USUAL_ERROR = 0.1  # of a quantity that the run's data do not hold
 KIND_WORDS = {"fluxes": "flux", "concentrations": "concentration"}

@@ -21,13 +21,13 @@ from enzemble.analysis.planning.trials import (
     inputs_of,
     multiplied,
 )
-from enzemble.analysis.results import Progress, Results, silent
-from enzemble.inference.target import generator
-from enzemble.inference.workers import workers_for
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.conditions import is_input
-from enzemble.network.measurements import Measurements
-from enzemble.network.problems import InputError
+from enzemble.errors import InputError
+from enzemble.model.measurements import Measurements
+from enzemble.runs.results import Progress, Results, silent
+from enzemble.sampling.target import generator
+from enzemble.sampling.workers import workers_for
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import is_input
 
 FOLDS = (0.25, 0.5, 1.5, 3.0)
 MOST_TIMES, USUAL_SAMPLES = 24, 5  # of the data's own times

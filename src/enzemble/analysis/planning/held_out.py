@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.data_terms import data_terms, predictions
 from enzemble.analysis.ensemble import stored_values
-from enzemble.analysis.informed import measured_constants
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.results import Results, silent
-from enzemble.analysis.starts import other_seed, translated
-from enzemble.analysis.tempering import tempered
-from enzemble.inference.metric import Metric
-from enzemble.inference.moves import TAMED
-from enzemble.inference.screening import Particles, is_possible
-from enzemble.inference.smc import FEWEST_PARTICLES, ISLANDS, Population, advance
-from enzemble.inference.target import Scores, generator
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.conditions import is_input
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.measurements import REFERENCE
+from enzemble.model.measurements import REFERENCE
+from enzemble.posterior.data_terms import data_terms, predictions
+from enzemble.posterior.informed import measured_constants
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.starts import other_seed, translated
+from enzemble.posterior.tempering import tempered
+from enzemble.runs.results import Results, silent
+from enzemble.sampling.metric import Metric
+from enzemble.sampling.moves import TAMED
+from enzemble.sampling.screening import Particles, is_possible
+from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, advance
+from enzemble.sampling.target import Scores, generator
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.conditions import is_input
 
 # A condition that takes more stages than this to forget may have hidden whole regions from the stored draws.
 MOST_STAGES = 8

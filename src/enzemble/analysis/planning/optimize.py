@@ -26,13 +26,13 @@ from enzemble.analysis.planning.trials import (
     find_output,
     multiplied,
 )
-from enzemble.analysis.results import Progress, Results, silent, summarise
+from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
-from enzemble.inference.workers import workers_for
-from enzemble.kinetics.balances import Slot
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, did_you_mean, listing, shown
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.runs.results import Progress, Results, silent, summarise
+from enzemble.sampling.workers import workers_for
+from enzemble.simulate.balances import Slot
 
 SEARCH_DRAWS = 128  # the plans that they favour are then judged on every draw
 CHECKS = 8  # times along a course at which the limits must hold

@@ -7,7 +7,7 @@ from math import exp, floor, inf, log10
 
 import numpy as np
 
-from enzemble.analysis.results import Progress
+from enzemble.runs.results import Progress
 
 # The levers that are changed, by index and in order, each with its fold.
 Plan = tuple[tuple[int, float], ...]

@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, softmax
 
-from enzemble.analysis.data_terms import data_terms, predictions
 from enzemble.analysis.ensemble import stored_values
 from enzemble.analysis.planning.trials import Lever, enzyme_levers, multiplied
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.results import Progress, Results
 from enzemble.kinetics.laws import Kinetics
-from enzemble.network.measurements import REFERENCE
+from enzemble.model.measurements import REFERENCE
+from enzemble.posterior.data_terms import data_terms, predictions
+from enzemble.posterior.posterior import Posterior
+from enzemble.runs.results import Progress, Results
 
 SIZES = np.array([0.05, 0.15, 0.5])  # τ, equally likely
 NUDGE = 0.05  # of log activity

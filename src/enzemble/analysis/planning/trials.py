@@ -11,17 +11,17 @@ import pandas as pd
 from enzemble.analysis.course_predict import course_draws
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.predict import steady_draws
-from enzemble.analysis.results import Results
+from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
-from enzemble.inference.workers import Workers
-from enzemble.kinetics.balances import Slot
-from enzemble.kinetics.conditions import ENZYME_KINDS, Conditions, enzyme_references, is_input
-from enzemble.kinetics.experiments import Experiments
-from enzemble.kinetics.outcomes import Outcome
-from enzemble.kinetics.rosenbrock import PRECISE
-from enzemble.network.measurements import COLUMNS, REFERENCE, Measurements, measurement_rows
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, did_you_mean, listing, shown
+from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements, measurement_rows
+from enzemble.model.model import Model
+from enzemble.runs.results import Results
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import ENZYME_KINDS, Conditions, enzyme_references, is_input
+from enzemble.simulate.experiments import Experiments
+from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.rosenbrock import PRECISE
 
 METHOD = PRECISE._replace(tolerance=1e-4, limit=5_000)  # plans differ by far more than this
 

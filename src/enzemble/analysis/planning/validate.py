@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from enzemble.analysis.data_terms import fit_table
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.held_out import HeldOut
 from enzemble.analysis.planning.suspects import suspects
-from enzemble.analysis.results import Progress, Results, silent
-from enzemble.analysis.starts import other_seed
-from enzemble.inference.workers import Workers, workers_for
-from enzemble.kinetics.conditions import is_input, with_reference
-from enzemble.network.measurements import REFERENCE
-from enzemble.network.problems import InputError, did_you_mean, listing, shown
+from enzemble.errors import InputError, did_you_mean, listing, shown
+from enzemble.model.measurements import REFERENCE
+from enzemble.posterior.data_terms import fit_table
+from enzemble.posterior.starts import other_seed
+from enzemble.runs.results import Progress, Results, silent
+from enzemble.sampling.workers import Workers, workers_for
+from enzemble.simulate.conditions import is_input, with_reference
 
 INSIDE = float(ndtri(0.975))
 MOST_SURPRISE = 8.0  # in sds; the draws say nothing of the tails beyond

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from enzemble.analysis.data_terms import DataTerm, posterior_of
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.results import Results
 from enzemble.analysis.structure.evidence import Evidence, Sampler
-from enzemble.inference.smc import population_size
-from enzemble.inference.stopping import OutOfTime
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem
+from enzemble.errors import InputError, InputProblem
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.posterior.data_terms import DataTerm, posterior_of
+from enzemble.posterior.posterior import Posterior
+from enzemble.runs.results import Results
+from enzemble.sampling.smc import population_size
+from enzemble.sampling.stopping import OutOfTime
 
 Rivals = Mapping[str, tuple[Model, Measurements]]
 USUAL_ERROR = 0.2
@@ -126,4 +126,4 @@ def _refuse_unequal_data(terms: Mapping[str, list[DataTerm]]) -> None:
                 "Give all one table with --data. They must agree on units, on what is fixed or unbalanced, "
                 "and on the reference values that they state"
             )
-            raise InputError(Problem(place, fault, remedy))
+            raise InputError(InputProblem(place, fault, remedy))

@@ -7,14 +7,14 @@ from time import perf_counter
 
 import pandas as pd
 
-from enzemble.analysis.results import Results
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
 from enzemble.analysis.structure.search import Search, Trial
 from enzemble.formats.candidates import Wish
-from enzemble.inference.stopping import OutOfTime
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.runs.results import Results
+from enzemble.sampling.stopping import OutOfTime
 
 
 def discover(

@@ -7,17 +7,17 @@ from math import log
 
 import numpy as np
 
-from enzemble.analysis.data_terms import posterior_of
 from enzemble.analysis.fit import fit
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.results import Progress, Results
-from enzemble.analysis.starts import other_seed
-from enzemble.analysis.tempering import tempered
-from enzemble.inference.smc import Population
-from enzemble.inference.workers import Workers
 from enzemble.kinetics.variant import PLAIN, Variant
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.posterior.data_terms import posterior_of
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.starts import other_seed
+from enzemble.posterior.tempering import tempered
+from enzemble.runs.results import Progress, Results
+from enzemble.sampling.smc import Population
+from enzemble.sampling.workers import Workers
 
 
 @dataclass

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from enzemble.errors import InputError, InputProblem, refuse
 from enzemble.formats.candidates import EFFECTS, Wish
 from enzemble.kinetics.discrepancy import ligands_of
 from enzemble.kinetics.laws import active_sites
 from enzemble.kinetics.variant import Variant
-from enzemble.network.measurements import REFERENCE, Measurements
-from enzemble.network.model import Model, Reaction
-from enzemble.network.problems import InputError, Problem, refuse
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.model.model import Model, Reaction
 
 MOST_CANDIDATES = 50_000
 
@@ -78,10 +78,10 @@ def _varying(model: Model, data: Measurements) -> list[str]:
     return [item.id for item in model.metabolites if item.balanced or item.id in changed]
 
 
-def _problems(wish: Wish, sites: Iterable[str], varying: Sequence[str]) -> Iterator[Problem]:
+def _problems(wish: Wish, sites: Iterable[str], varying: Sequence[str]) -> Iterator[InputProblem]:
     if wish.reaction and wish.reaction not in sites:
         fault = f"{wish.reaction} has no enzyme states, so it can have no effector"
-        yield Problem(wish.place, fault, "Leave it out, or give it a mechanism such as 'ordered'")
+        yield InputProblem(wish.place, fault, "Leave it out, or give it a mechanism such as 'ordered'")
     if wish.metabolite and wish.metabolite not in varying:
         fault = f"{wish.metabolite} is the same in every condition, so the data cannot show its effect"
-        yield Problem(wish.place, fault, "Leave it out, or add a condition that changes it")
+        yield InputProblem(wish.place, fault, "Leave it out, or add a condition that changes it")

@@ -16,12 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from enzemble.analysis.data_terms import DataTerm, posterior_of, predictions
 from enzemble.analysis.ensemble import stored_values
-from enzemble.analysis.posterior import Posterior
-from enzemble.analysis.results import Results
 from enzemble.analysis.structure.interactions import Interaction
-from enzemble.inference.workers import Workers
 from enzemble.kinetics.discrepancy import REACH, SIZE
 from enzemble.kinetics.enzyme import Allostery
 from enzemble.kinetics.laws import Kinetics, active_sites
@@ -29,8 +25,12 @@ from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.variant import Variant, bend_labels
 from enzemble.lanes.graph import log, total
 from enzemble.lanes.program import Program
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Reaction
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Reaction
+from enzemble.posterior.data_terms import DataTerm, posterior_of, predictions
+from enzemble.posterior.posterior import Posterior
+from enzemble.runs.results import Results
+from enzemble.sampling.workers import Workers
 
 DRAWS = 32
 PAIRS_AT_ONCE = 400  # each fills an entry of a sparse Jacobian

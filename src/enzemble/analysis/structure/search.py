@@ -8,17 +8,17 @@ from math import hypot, inf, log, nan
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.results import Results
 from enzemble.analysis.structure.evidence import Evidence, Sampler
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.analysis.structure.screening import screen
 from enzemble.analysis.structure.survey import survey
-from enzemble.analysis.tempering import Hopeless
-from enzemble.kinetics.conditions import is_input
+from enzemble.errors import InputError
 from enzemble.kinetics.variant import PLAIN, Variant
-from enzemble.network.measurements import REFERENCE, Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.model.model import Model
+from enzemble.posterior.tempering import Hopeless
+from enzemble.runs.results import Results
+from enzemble.simulate.conditions import is_input
 
 # Before the data, "nothing is missing" is as likely as all candidates together. One must beat it by this.
 ODDS = 3.0

@@ -9,10 +9,10 @@ from math import nan
 
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction
+from enzemble.errors import InputError
 from enzemble.kinetics.variant import RARE, Variant, bend_labels
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
 
 MOST_PAIRS = 100  # of reaction and metabolite; each fills an entry of the sparse Jacobian
 ACTING = 0.9 * RARE  # an elasticity of a quarter, which 1% of the prior's draws have in each direction

@@ -7,6 +7,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+from enzemble.errors import InputError, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.foreign.source import (
     MAX_DEPTH,
@@ -18,7 +19,6 @@ from enzemble.formats.foreign.source import (
     source_text,
     too_deep,
 )
-from enzemble.network.problems import InputError, shown
 
 _SAVE_AGAIN = "Save the model with COBRApy's save_json_model, or as SBML"
 

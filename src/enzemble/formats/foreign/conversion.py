@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from enzemble.errors import InputError, did_you_mean, listing, refuse, shown
 from enzemble.formats.conversion import Conversion
 from enzemble.formats.findings import Findings
 from enzemble.formats.foreign.boundary import cut, without_solvent
@@ -17,10 +18,9 @@ from enzemble.formats.foreign.source import Process, Source
 from enzemble.formats.model_writer import model_text
 from enzemble.formats.names import Names
 from enzemble.formats.table import Table
-from enzemble.network.measurements import REFERENCE
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, did_you_mean, listing, refuse, shown
-from enzemble.network.validation import MAX_REACTIONS, structural_problems
+from enzemble.model.measurements import REFERENCE
+from enzemble.model.model import Model
+from enzemble.model.validation import MAX_REACTIONS, structural_problems
 
 
 @dataclass(frozen=True)

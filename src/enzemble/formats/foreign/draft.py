@@ -6,13 +6,13 @@ from math import copysign
 
 import numpy as np
 
+from enzemble.errors import listing
 from enzemble.formats.foreign.boundary import Part
 from enzemble.formats.foreign.fluxes import Fluxes
 from enzemble.formats.foreign.source import Process, Source, balance_matrix
-from enzemble.network.mechanisms import generate_steps
-from enzemble.network.model import Metabolite, Model, Reaction, Units
-from enzemble.network.problems import listing
-from enzemble.network.quantity import Quantity
+from enzemble.model.mechanisms import generate_steps
+from enzemble.model.model import Metabolite, Model, Reaction, Units
+from enzemble.model.quantity import Quantity
 
 MARK = "FILL IN"
 MAX_LIGANDS = 8

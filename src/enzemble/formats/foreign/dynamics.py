@@ -9,8 +9,8 @@ from math import isfinite, nan
 import libsbml
 import numpy as np
 
+from enzemble.errors import InputError, listing
 from enzemble.formats.foreign.mathml import Compiler, Formula
-from enzemble.network.problems import InputError, listing
 
 MAX_VARIABLES = 1_000
 MAX_WORK = 40_000_000  # terms evaluated, some ten seconds' worth

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from enzemble.errors import InputError, listing
 from enzemble.formats.findings import Findings
 from enzemble.formats.foreign.parsimony import parsimonious_fluxes
 from enzemble.formats.foreign.source import Source
@@ -10,8 +11,7 @@ from enzemble.formats.numerals import is_numeral
 from enzemble.formats.plain_table import REACTION, PlainTable, find_table
 from enzemble.formats.sheets import Sheet
 from enzemble.formats.table import Table, sheets_of
-from enzemble.network.problems import InputError, listing
-from enzemble.network.quantity import Quantity
+from enzemble.model.quantity import Quantity
 
 STEADY_STATE, PFBA, NONE = METHODS = ("steady-state", "pfba", "none")
 IDLE = 1e-9  # of the largest flux: the rounding of a solver

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from enzemble.errors import InputError
 from enzemble.formats.foreign.source import Source, balance_matrix
-from enzemble.network.problems import InputError
-from enzemble.network.quantity import Quantity
+from enzemble.model.quantity import Quantity
 
 _FAILURES = {
     2: ("no fluxes balance within its bounds", "Open the medium's exchange reactions in the source"),

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import libsbml
 
+from enzemble.errors import listing
 from enzemble.formats.foreign.dynamics import Dynamics
 from enzemble.formats.foreign.sbml_document import open_sbml
 from enzemble.formats.foreign.sbml_units import Scales, scales_of
 from enzemble.formats.foreign.source import Effect, Process, Source, Species, compound_of, make_source
-from enzemble.network.problems import listing
 
 NO_EFFECT = 1e-6  # an elasticity
 # Terms of the Systems Biology Ontology.

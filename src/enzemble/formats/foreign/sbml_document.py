@@ -6,8 +6,8 @@ from xml.parsers import expat
 
 import libsbml
 
+from enzemble.errors import InputError
 from enzemble.formats.foreign.source import MAX_DEPTH, source_text, too_deep
-from enzemble.network.problems import InputError
 
 MAX_FORMULA = 5_000  # elements of MathML, or characters of a Level 1 formula
 _EXPORT_AGAIN = "Export the model again as SBML"

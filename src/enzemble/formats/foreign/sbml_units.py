@@ -5,7 +5,7 @@ from math import inf, isclose, prod
 
 import libsbml
 
-from enzemble.network.model import MOLAR, SECONDS, Units
+from enzemble.model.model import MOLAR, SECONDS, Units
 
 # Each quantity's base units, in moles, litres and seconds.
 _BASES = {

@@ -11,10 +11,10 @@ from math import inf, isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from enzemble.errors import InputError, InputProblem, refuse, shown
 from enzemble.formats.files import MEGABYTE, decoded, read_bytes
 from enzemble.formats.names import Names
-from enzemble.network.model import Units
-from enzemble.network.problems import InputError, Problem, refuse, shown
+from enzemble.model.model import Units
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -101,23 +101,27 @@ def make_source(path: str, name: str, species: Sequence[Species], reactions: Seq
     return Source(path, name or Path(path).stem, {s.id: s for s in species}, {r.id: r for r in reactions})
 
 
-def _problems(path: str, species: Sequence[Species], reactions: Sequence[Process]) -> Iterator[Problem]:
+def _problems(path: str, species: Sequence[Species], reactions: Sequence[Process]) -> Iterator[InputProblem]:
     if not reactions:
-        yield Problem(path, "the model has no reactions", "Give a metabolic model")
+        yield InputProblem(path, "the model has no reactions", "Give a metabolic model")
     for noun, items in (("metabolite", species), ("reaction", reactions)):
         for name, count in Counter(item.id for item in items).items():
             if count > 1 or not name.strip():
-                yield Problem(f"{path}: {noun} {shown(name)}", "the id is empty or used twice", "Rename it")
+                yield InputProblem(
+                    f"{path}: {noun} {shown(name)}", "the id is empty or used twice", "Rename it"
+                )
     known = {item.id for item in species}
     for reaction in reactions:
         place = f"{path}: reaction {reaction.source_id}"
         for name in (*reaction.terms, *reaction.modifiers):
             if name not in known:
-                yield Problem(place, f"{shown(name)} is not among the metabolites", "Add it to the source")
+                yield InputProblem(
+                    place, f"{shown(name)} is not among the metabolites", "Add it to the source"
+                )
         if not all(map(isfinite, (*reaction.terms.values(), reaction.objective))):
-            yield Problem(place, "a coefficient is missing or not finite", "Give it as a number")
+            yield InputProblem(place, "a coefficient is missing or not finite", "Give it as a number")
         if not reaction.bounds[0] <= reaction.bounds[1]:
-            yield Problem(place, "the bounds leave no flux", "Put the lower bound below the upper")
+            yield InputProblem(place, "the bounds leave no flux", "Put the lower bound below the upper")
 
 
 def balance_matrix(reactions: Sequence[Process], balanced: Iterable[str]) -> "csr_array":

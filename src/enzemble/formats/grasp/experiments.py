@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from enzemble.errors import InputError, listing
 from enzemble.formats.findings import Findings
 from enzemble.formats.grasp.conditions import Columns, flux_columns, level_columns
 from enzemble.formats.grasp.general import General
@@ -14,10 +15,9 @@ from enzemble.formats.grasp.tabs import Tab, beside, is_entry, keyed_tab
 from enzemble.formats.names import Names
 from enzemble.formats.numerals import is_numeral
 from enzemble.formats.sheets import Sheet
-from enzemble.network.measurement_checks import measurement_problems
-from enzemble.network.measurements import Measurements, measurement_rows
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, listing
+from enzemble.model.measurement_checks import measurement_problems
+from enzemble.model.measurements import Measurements, measurement_rows
+from enzemble.model.model import Model
 
 # Bounds this far apart are limits for GRASP's solver, not a measurement.
 SOLVER_SPAN = 100 * (1 - 1e-9)

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from math import ceil
 
+from enzemble.errors import InputError, InputProblem, did_you_mean, listing, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.grasp.patterns import CLASSES, Pattern, Patterns, letters_of, split_cycles
 from enzemble.formats.grasp.tabs import flag, keyed_tab, whole_number
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_missing
 from enzemble.formats.sheets import Sheet
-from enzemble.network.model import MechanismName, Model, Reaction, Step
-from enzemble.network.problems import InputError, Problem, did_you_mean, listing, shown
+from enzemble.model.model import MechanismName, Model, Reaction, Step
 
 BUILT_IN: dict[str, MechanismName] = {
     "massaction": "mass-action",
@@ -88,7 +88,7 @@ class _Reader:
             remedy = "Correct it; IDs are separated by spaces"
             raise InputError(
                 *(
-                    Problem(
+                    InputProblem(
                         place,
                         f"{shown(word)} is not in the sheet {home}",
                         did_you_mean(word, names.names, remedy),

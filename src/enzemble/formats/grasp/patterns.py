@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from enzemble.errors import InputError, did_you_mean, shown
 from enzemble.formats.files import read_text
 from enzemble.formats.names import letters
-from enzemble.network.mechanisms import generate_steps
-from enzemble.network.model import Step
-from enzemble.network.problems import InputError, did_you_mean, shown
-from enzemble.network.step_checks import MAX_STEPS, shape_fault
+from enzemble.model.mechanisms import generate_steps
+from enzemble.model.model import Step
+from enzemble.model.step_checks import MAX_STEPS, shape_fault
 
 MAX_BYTES = 100_000
 FREE = "1"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.grasp.conditions import flux_columns
 from enzemble.formats.grasp.general import General
@@ -11,10 +12,9 @@ from enzemble.formats.grasp.tabs import Tab, defining_tab, flag, is_entry, keyed
 from enzemble.formats.names import Names
 from enzemble.formats.numerals import is_missing
 from enzemble.formats.sheets import Sheet
-from enzemble.network.model import MOLAR, Metabolite, Model, Reaction, Side, Units
-from enzemble.network.problems import InputError, did_you_mean, listing, shown
-from enzemble.network.quantity import Quantity
-from enzemble.network.validation import MAX_METABOLITES, MAX_REACTIONS
+from enzemble.model.model import MOLAR, Metabolite, Model, Reaction, Side, Units
+from enzemble.model.quantity import Quantity
+from enzemble.model.validation import MAX_METABOLITES, MAX_REACTIONS
 
 _BOUNDS = {"min": r"min|lower|lb$", "max": r"max|upper|ub$"}
 

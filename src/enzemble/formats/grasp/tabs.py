@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_missing, is_numeral
 from enzemble.formats.sheets import Cell, Sheet, column_letters
-from enzemble.network.problems import InputError, did_you_mean, listing, shown
 
 _FLAGS = {
     "true": True,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
+from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.formats.findings import Findings
 from enzemble.formats.grasp.experiments import read_experiments
 from enzemble.formats.grasp.general import General, read_general
@@ -13,10 +14,9 @@ from enzemble.formats.grasp.patterns import Patterns
 from enzemble.formats.grasp.reference import read_network
 from enzemble.formats.names import letters
 from enzemble.formats.sheets import Sheet, read_sheets
-from enzemble.network.measurements import Measurements
-from enzemble.network.model import Model
-from enzemble.network.problems import InputError, Problem, did_you_mean, refuse
-from enzemble.network.validation import structural_problems
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+from enzemble.model.validation import structural_problems
 
 REQUIRED = ("general", "stoic", "mets", "rxns", "thermoRxns", "thermoMets", "measRates", "kinetics1")
 OPTIONAL = ("protData", "metsData", "poolConst", "thermo_ineq_constraints", "splitRatios")
@@ -86,7 +86,7 @@ def workbook_data(sheets: list[Sheet], model: Model) -> Measurements:
     return data
 
 
-def _row_of(problem: Problem) -> str:
+def _row_of(problem: InputProblem) -> str:
     return re.sub(r"cell [A-Z]+", "", problem.place)
 
 
@@ -104,7 +104,7 @@ def _named(sheets: list[Sheet], source: str) -> dict[str, Sheet]:
         )
     others = [str(sheet.name) for key, sheet in named.items() if key not in spellings.values()]
     refuse(
-        Problem(
+        InputProblem(
             f"{source}: sheet {name}",
             "the sheet is missing",
             "Rename the sheet that holds it"

@@ -1,0 +1,51 @@
+"""What is wrong or doubtful in measurements whose names are known, whichever file they came from."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from enzemble.errors import InputProblem, listing
+from enzemble.model.measurements import REFERENCE, UNPERTURBED
+from enzemble.model.model import Model
+
+# Noise can take a reading in a time course below zero, but not by this share of the course's largest.
+NOISE_SHARE = 0.5
+
+
+def measurement_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
+    amounts = rows[rows["kind"] != "flux"]
+    negative = amounts[amounts["value"] < 0]
+    if len(negative):
+        largest = amounts.groupby(["kind", "name"])["value"].transform("max")[negative.index]
+        is_reading = negative["time"].notna() & negative["kind"].isin(
+            ("concentration", "enzyme", "active_enzyme")
+        )
+        wrong = negative[~(is_reading & (-negative["value"] < NOISE_SHARE * largest))]
+        others = f", as are {len(wrong) - 1} others" if len(wrong) > 5 else ""
+        for row in wrong.head(1 if others else 5).itertuples():
+            remedy = "Correct it; if the values are log2 ratios, say so in a title line or a column 'scale'"
+            yield InputProblem(row.place, f"the {row.kind} value of {row.name} is negative{others}", remedy)
+    constant = rows[(rows["kind"] == "pool") & ~rows["name"].isin(model.balanced)]
+    for row in constant.drop_duplicates("name").itertuples():
+        yield InputProblem(
+            row.place, f"{row.name} is not balanced, so it is in no pool", "Use the kind concentration"
+        )
+
+
+def measurement_notices(rows: pd.DataFrame, model: Model, source: str) -> Iterator[str]:
+    """Signs that a column was lost, or that merged cells left gaps."""
+    free = [reaction.id for reaction in model.reactions if not reaction.is_fixed]
+    is_flux, is_level = rows["kind"] == "flux", rows["kind"] == "concentration"
+    is_output = (is_flux & rows["name"].isin(free)) | (is_level & rows["name"].isin(model.balanced))
+    outputs = rows[is_output & (rows["condition"] != REFERENCE)]
+    timed, steady = (outputs["condition"][mask] for mask in (outputs["time"].notna(), outputs["time"].isna()))
+    if len(mixed := steady[steady.isin(timed)]):
+        yield f"{source}: {listing(mixed)}: rows without a time are read as the steady state."
+    if len(idle := steady[~steady.isin(timed) & ~steady.isin(rows["condition"][~is_output])]):
+        yield f"{source}: {listing(idle)}: no row here sets an input, such as an enzyme level."
+    controls = steady[steady.str.fullmatch(UNPERTURBED, case=False)]
+    if len(controls) and not (rows["condition"] == REFERENCE).any():
+        yield (
+            f"{source}: {listing(controls)} is an experiment like any other. If it is the unperturbed state, "
+            f"call it '{REFERENCE}', or add the title line '{REFERENCE} = {controls.iloc[0]}'."
+        )

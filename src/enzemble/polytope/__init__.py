@@ -1,0 +1,1 @@
+"""Convex polytopes with flat or normal densities: their coordinates, rounding and sampling. Knows no biology."""

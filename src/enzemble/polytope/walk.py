@@ -1,0 +1,66 @@
+"""Draws from a normal or flat density on a polytope whose coordinates depend on each other.
+
+A move slices each normal factor at a random height, which leaves a box around the origin, and then flies as a
+billiard ball inside both box and walls. It keeps the density exactly, and crosses a rounded body in about one
+bounce per wall, where hit-and-run takes steps in proportion to the dimension squared.
+"""
+
+import numpy as np
+
+from enzemble.polytope.billiard import Billiard
+
+STARTS = 32  # warmed-up points from which all draws set out
+MEMORY = 0.02  # the correlation that a draw may keep with its starting point
+LONGEST_FLIGHT = 3.0
+BATCH = 256  # draws moved together, which bounds the memory
+
+
+class Walk:
+    """Warms up once, with a generator of its own, so that draws depend only on the caller's generator."""
+
+    def __init__(
+        self, walls: np.ndarray, limits: np.ndarray, precision: np.ndarray, centre: np.ndarray
+    ) -> None:
+        self.limits, self.normal = limits, np.flatnonzero(precision)
+        self.precision = precision[self.normal]
+        sides = np.eye(len(centre))[self.normal]
+        all_walls = np.vstack([walls, sides, -sides])
+        self.billiard = Billiard(all_walls, all_walls)
+        self.starts, self.moves = self._warm_up(centre, walls)
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        points = self.starts[rng.integers(STARTS, size=count)]
+        for first in range(0, count, BATCH):
+            for _ in range(self.moves):
+                points[first : first + BATCH] = self._move(rng, points[first : first + BATCH])
+        return points
+
+    def _move(self, rng: np.random.Generator, points: np.ndarray) -> np.ndarray:
+        count = len(points)
+        height = rng.standard_exponential((count, len(self.normal)))
+        box = np.sqrt(points[:, self.normal] ** 2 + 2 * height / self.precision)
+        limits = np.hstack([np.broadcast_to(self.limits, (count, len(self.limits))), box, box])
+        duration = LONGEST_FLIGHT * rng.uniform(0.3, 1.0, count)
+        moved, _, ok = self.billiard.glide(points, rng.standard_normal(points.shape), duration, limits)
+        return np.where(ok[:, None], moved, points)
+
+    def _warm_up(self, centre: np.ndarray, walls: np.ndarray) -> tuple[np.ndarray, int]:
+        """Starting points, and the number of moves in which the slowest coordinate or wall forgets them."""
+        rng = np.random.default_rng(0)
+        path = [np.tile(centre, (STARTS, 1))]
+        while True:
+            for _ in range(max(32, len(path))):
+                path.append(self._move(rng, path[-1]))
+            settled = np.array(path[len(path) // 3 :])
+            watched = np.concatenate([settled, settled @ walls.T], axis=2)
+            watched -= watched.mean(axis=(0, 1))
+            sizes = np.abs(watched) - np.abs(watched).mean(axis=(0, 1))
+            slowest = max(_lagged_correlation(watched), _lagged_correlation(sizes), MEMORY**0.25)
+            moves = int(np.ceil(np.log(MEMORY) / np.log(min(slowest, 0.99))))
+            if len(path) > moves:
+                return path[-1], moves
+
+
+def _lagged_correlation(centred: np.ndarray) -> float:
+    """The largest correlation between one move and the next in `centred[move, chain, quantity]`."""
+    return np.max(np.mean(centred[1:] * centred[:-1], axis=(0, 1)) / np.mean(centred**2, axis=(0, 1)))

@@ -1,0 +1,83 @@
+"""The rejection sampler of Saa & Nielsen, with every measurement in the distance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from enzemble.errors import InputError
+from enzemble.posterior.data_terms import DataTerm, predictions, worst_measurement
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.prior import why_none_is_viable
+from enzemble.runs.results import Progress
+from enzemble.sampling.screening import Screened, screen
+from enzemble.sampling.target import Scores
+from enzemble.sampling.workers import Workers
+
+MAX_WORK = 1e12  # in units of `Target.cost`: 14 million draws of the methionine cycle in 12 conditions
+TRIES_PER_DRAW = 100, 50_000  # the least and the most, whatever a try costs
+
+
+class Distance:
+    """The posterior with minus the distance as its `tempered` score: the largest RMS residual of a condition.
+
+    Residuals are over the sd, or over the measurement's size where there is no sd.
+    """
+
+    def __init__(self, posterior: Posterior, terms: list[DataTerm]) -> None:
+        self.posterior, self.terms = posterior, terms
+        self.polytope, self.dimension, self.cost = posterior.polytope, posterior.dimension, posterior.cost
+
+    def score(self, position: np.ndarray, wanted: np.ndarray | None = None) -> tuple[Scores, np.ndarray]:
+        values = self.posterior.values(position)
+        stable, codes = self.posterior.stability(values, wanted)
+        squares = np.zeros(position.shape[1])
+        for term in self.terms:
+            weighed = term.score(*self.posterior.split(values, term), stable)
+            misses = ((weighed.predicted - term.noise.measured) / term.noise.scale) ** 2
+            for rows in term.rows.groupby("condition").indices.values():
+                squares = np.maximum(squares, misses[rows].mean(axis=0))
+            squares[~np.isfinite(weighed.log_likelihood)] = np.nan
+            codes = np.vstack([codes, weighed.outcomes])
+        solved = stable & np.isfinite(squares)
+        scores = Scores(
+            np.where(solved, 0.0, -np.inf), -np.sqrt(np.where(solved, squares, 0.0)), position[:0]
+        )
+        return scores, codes
+
+
+@dataclass(frozen=True)
+class _Within:
+    tolerance: float
+
+    def __call__(self, scores: Scores) -> np.ndarray:
+        return scores.at(1.0) >= -self.tolerance
+
+
+def _most_tries(posterior: Posterior, draws: int) -> int:
+    return int(draws * np.clip(MAX_WORK / (max(posterior.cost, 1.0) * draws), *TRIES_PER_DRAW))
+
+
+def reject(
+    posterior: Posterior,
+    terms: list[DataTerm],
+    tolerance: float,
+    draws: int,
+    seed: int,
+    workers: Workers,
+    progress: Progress,
+) -> Screened:
+    target, limit = Distance(posterior, terms), _most_tries(posterior, draws)
+    found = screen(
+        target, draws, limit, seed, workers, lambda done: progress("Rejection", done), _Within(tolerance)
+    )
+    if found.kept.size >= draws:
+        return found
+    if not np.isfinite(found.best.settled[0]):
+        raise InputError(why_none_is_viable(posterior, found))
+    rows, predicted, _ = predictions(posterior, terms, posterior.values(found.best.position))
+    place, miss = worst_measurement(rows, predicted, np.vstack([term.noise.scale for term in terms]))
+    fault = (
+        f"{found.kept.size:,} of {found.tried:,} draws met the tolerance {tolerance:g}, too few to reach "
+        f"{draws:,}. The nearest had the distance {-found.best.tempered[0]:.3g}, and its worst miss is {miss}"
+    )
+    raise InputError.at(place, fault, "Raise the tolerance, or use the default method, smc")

@@ -1,0 +1,223 @@
+"""One condition's time courses as joint draws of curves."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from enzemble.errors import InputError
+from enzemble.gp.curve import Curve
+from enzemble.gp.series import FEWEST_TIMES, Series
+from enzemble.gp.smooth import LARGEST_GROUP, MOST_EXACT_POINTS, Smoother
+from enzemble.regulation.levels import Levels
+from enzemble.regulation.observations import ENZYME_KINDS, Key, Readings
+from enzemble.regulation.subnetworks import subnetworks
+
+Values = dict[Key, np.ndarray]  # times (or one row for all times) by draws
+GRID = 101
+JUMP = 5  # standard deviations between the reference and time 0
+DISTANT = 10  # the fold between the reference and a later first sample that is worth a notice
+
+
+class Course:
+    """`curves` are the smoothed series, `held` the inputs that change in steps, and `reference` the state before.
+
+    An amount cannot jump unless it is added from outside, so its reference is one more reading at time 0. The
+    reference is then the curve's own start, which carries its uncertainty and its correlation with later times.
+    """
+
+    def __init__(
+        self, levels: Levels, condition: str, smoother: Smoother, groups: Sequence[Sequence[str]] = ()
+    ) -> None:
+        """`groups` are the user's sub-networks, as names of metabolites, enzymes and reactions."""
+        self.condition, self.seen, self._levels = condition, levels.observations, levels
+        self.notices: list[tuple[Sequence[str], str]] = []  # names, and what is to be said of them
+        self.held: dict[Key, tuple[np.ndarray, np.ndarray]] = {}
+        self.series: dict[Key, Series] = {}
+        self.clamped: set[str] = set()
+        self.stepped: set[Key] = set()  # what is seen, or said, to jump at time 0
+        self._anchored: set[Key] = set()
+        self._sort_variables()
+        self.curves = self._smooth(smoother, groups) if self.series else {}
+        self.reference = self._reference()
+        self.stepped |= set(self.held)
+        self.continuous = {key[1] for key in self._balanced() if key not in self.stepped}
+
+    def _sort_variables(self) -> None:
+        timed = self.seen.during[self.condition]
+        untimed = self.seen.steady.get(self.condition, {})
+        given = {key: rows for key, rows in untimed.items() if self.seen.is_input(key)} | timed
+        self.clamped = {name for kind, name in given if kind == "clamp"}
+        sparse, jumping, distant = [], [], []
+        for key, readings in given.items():
+            kind, name = key
+            if kind in ("pool", "initial") or (kind == "concentration" and name in self.clamped):
+                continue
+            is_setting = self.seen.is_input(key) and kind not in ENZYME_KINDS
+            few = len(np.unique(readings.times)) < FEWEST_TIMES
+            if key not in timed or kind == "clamp" or (is_setting and (few or not readings.sd.any())):
+                self._hold(("concentration", name) if kind == "clamp" else key, readings)
+                continue
+            if kind in ENZYME_KINDS and few and self._is_step(key, readings):
+                self._hold(key, readings, Readings.single(1.0))
+                continue
+            start = given.get(("initial", name)) if kind == "concentration" else None
+            if start:
+                self.stepped.add(key)
+            elif kind != "flux" and not is_setting:
+                start = self._given_reference(key, readings)
+                if start and _jumps(readings, start):
+                    jumping.append(name)
+                    self.stepped.add(key)
+                    start = None
+                elif start:
+                    self._anchored.add(key)
+                    distant += [name] * _is_distant(readings, start)
+            series = _series(key, readings, start)
+            if len(np.unique(series.times)) < FEWEST_TIMES:
+                sparse.append(name)
+                self._anchored.discard(key)
+            else:
+                self.series[key] = series
+        self._notice(sparse, f"too few times to smooth, so left out. Measure at {FEWEST_TIMES} times or more")
+        self._notice(
+            [name for name in sparse if any((kind, name) in timed for kind in ENZYME_KINDS)],
+            "for a level that was set and then held, leave its time empty",
+        )
+        self._notice(
+            jumping,
+            "far from the reference at time 0, which is read as a jump. If not, correct the reference",
+        )
+        self._notice(
+            distant,
+            f"over {DISTANT}-fold from the reference at the first sample. Check that both have one unit",
+        )
+
+    def _is_step(self, key: Key, readings: Readings) -> bool:
+        """Whether an enzyme's few levels were set. Without a reference, one at time 0 may be a multiple."""
+        is_exact, is_at_once = not readings.sd.any(), not readings.times.any()
+        if readings.relative.all() or self.seen.reference(self.condition, key):
+            return is_exact or is_at_once
+        is_modest = all(level == 0 or 1 / DISTANT <= level <= DISTANT for level in readings.values)
+        if is_multiple := is_at_once and (is_exact or is_modest):
+            self._notice(
+                [key[1]],
+                "read as a multiple of the reference's level. If it is an amount, give the reference's",
+            )
+        return is_multiple
+
+    def _notice(self, names: Sequence[str], words: str) -> None:
+        self.notices.append((names, words))
+
+    def _given_reference(self, key: Key, readings: Readings) -> Readings | None:
+        found = self.seen.reference(self.condition, key)
+        # Ratios that include time 0 were probably divided by that noisy sample, which is then no exact 1.
+        if found is None and readings.relative.all() and not (readings.times == 0).any():
+            return Readings.single(1.0)
+        return found
+
+    def _hold(self, key: Key, readings: Readings, otherwise: Readings | None = None) -> None:
+        """`otherwise` stands in for a reference that is not given."""
+        when = np.nan_to_num(readings.times)
+        times = np.unique(when)
+        steps = [self._levels(key, readings.subset(when == time)) for time in times]
+        before = self._given_reference(key, readings) or otherwise
+        if before is None and times[0] > 0:
+            self._notice([key[1]], f"not known before time {times[0]:g}, so left out. Give its reference")
+            return
+        self.held[key] = times, np.concatenate([self._levels(key, before) if before else steps[0], *steps])
+
+    def _smooth(self, smoother: Smoother, chosen: Sequence[Sequence[str]]) -> dict[Key, Curve]:
+        keys = subnetworks(self.seen.model, list(self.series), LARGEST_GROUP[smoother.method], chosen)
+        groups = [[self.series[key] for key in group] for group in keys]
+        self._check_size(groups, smoother)
+        curves = smoother(groups)
+        flat = [key[1] for key, series in self.series.items() if np.ptp(series.values) == 0]
+        self._notice(
+            flat, "every value is the same, so taken as constant. If that is a detection limit, remove it"
+        )
+        early = [key[1] for key, series in self.series.items() if series.times.max() < 0.75 * self.times[-1]]
+        self._notice(
+            early, "measured only early on; what depends on it later is extrapolated. Measure to the end"
+        )
+        return {key: curves[series.name] for key, series in self.series.items()}
+
+    def _check_size(self, groups: list[list[Series]], smoother: Smoother) -> None:
+        together = sum if smoother.method == "multi" or smoother.constraints.tie else max
+        points = max(together(len(series.times) for series in group) for group in groups)
+        if smoother.method != "auto" and points > MOST_EXACT_POINTS:
+            fault = f"the method {smoother.method} fits up to {MOST_EXACT_POINTS:,} points at once, not {points:,}"
+            raise InputError.at(f"{self.seen.source}: {self.condition}", fault, "Use the method auto")
+
+    def _reference(self) -> Values:
+        given = self.seen.references(self.condition)
+        values = self._levels.reference(
+            self.condition, but={key for key in self._anchored if key in given and given[key].sd.all()}
+        )
+        values |= {
+            key: steps[:1] for key, (_, steps) in self.held.items() if key in values or key[0] != "flux"
+        }
+        for key, curve in self.curves.items():
+            if key not in values and key[0] != "flux":
+                values[key] = curve.at(np.zeros(1))
+        return values
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """The distinct times of the series."""
+        return np.unique(np.concatenate([series.times for series in self.series.values()]))
+
+    def grid(self) -> np.ndarray:
+        """Fine times, half spread evenly and half as the samples are."""
+        times = self.times
+        position = np.linspace(0, 1, len(times)) + (times - times[0]) / np.ptp(times)
+        fine = np.interp(np.linspace(0, 2, GRID), position, times)
+        return np.unique(np.clip([float(f"{time:.6g}") for time in fine], times[0], times[-1]))
+
+    def values(self, times: np.ndarray) -> Values:
+        values = {key: curve.at(times) for key, curve in self.curves.items()}
+        for key, (starts, steps) in self.held.items():
+            values[key] = steps[np.searchsorted(starts, times, side="right")]
+        return values
+
+    def slopes(self, times: np.ndarray) -> dict[str, np.ndarray]:
+        """Of each balanced metabolite that was measured in absolute units."""
+        return {key[1]: self.curves[key].slopes(times) for key in self._balanced()}
+
+    def _balanced(self) -> Iterator[Key]:
+        for key in self.curves:
+            if key[0] == "concentration" and not self.seen.is_input(key) and key not in self.seen.unscaled:
+                yield key
+
+
+def _series(key: Key, readings: Readings, start: Readings | None) -> Series:
+    name = key[1] if key[0] == "concentration" else f"{key[1]} ({key[0].replace('_', ' ')})"
+    if start is None:
+        return Series(name, readings.times, readings.values, readings.sd, key[1])
+    # A reference without an sd is as good as the series' own readings.
+    start_sd = np.where(np.isnan(start.sd), np.median(readings.sd), start.sd)
+    times = np.append(readings.times, np.zeros(len(start.values)))
+    return Series(
+        name, times, np.append(readings.values, start.values), np.append(readings.sd, start_sd), key[1]
+    )
+
+
+def _is_distant(readings: Readings, start: Readings) -> bool:
+    """Whether the step to the first sample is by a large factor, and well beyond any later one."""
+    values = readings.values[np.argsort(readings.times)]
+    low, high = sorted([start.values.mean(), values[0]])
+    return bool(0 < DISTANT * low < high and high - low > 2 * np.abs(np.diff(values)).max(initial=0))
+
+
+def _jumps(readings: Readings, start: Readings) -> bool:
+    """Whether the readings at time 0 are too far from the reference for additive or proportional noise."""
+    at_zero = readings.times == 0
+    if not at_zero.any() or len(readings.values) < FEWEST_TIMES:
+        return False
+    values, first = readings.values[np.argsort(readings.times)], readings.values[at_zero].mean()
+    roughness = 0.6 * np.abs(np.diff(values, 2))  # its median is the sd of white noise
+    proportional = np.median(roughness / np.maximum(np.abs(values[1:-1]), 1e-30)) * abs(first)
+    noise = readings.sd[at_zero].max()
+    noise = max(np.median(roughness), proportional) if np.isnan(noise) else noise
+    tolerance = JUMP * np.hypot(noise, np.nan_to_num(start.sd, nan=noise).max()) + 0.01 * abs(first)
+    return bool(abs(first - start.values.mean()) > tolerance)

@@ -1,0 +1,87 @@
+"""One time course: fits, rates and coefficients over time."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from enzemble.regulation.coefficients import Ratio, ratios
+from enzemble.regulation.courses import Course, Values
+from enzemble.regulation.equations import Terms
+from enzemble.regulation.rates import State
+from enzemble.regulation.study import Study
+from enzemble.regulation.trajectory import Trajectory
+
+STRETCH = 4_000_000  # numbers in one array of draws; more times than fit are taken in turn
+
+# Given each smoothed course, the times that were reported and the rates that the data determine.
+Follower = Callable[[Study, Course, np.ndarray, list[Terms]], None]
+
+
+def analyse_course(study: Study, condition: str, each_course: Follower | None = None) -> None:
+    options, solver = study.options, study.solver
+    course = Course(study.levels, condition, study.smoother, options.groups)
+    for names, words in course.notices:
+        study.notice(condition, names, words)
+    if not course.curves:
+        return
+    _describe_series(study, course)
+    start = course.values(np.zeros(1))
+    at_start = solver.starting_sides(course)
+    targets = study.targets(condition, at_start, course.reference | start)
+    reference = study.reference(condition, targets, course.reference, at_start)
+    # A flux that is only relative may have no reference of its own.
+    reference = State(start | reference.values, reference.rates)
+    state = Trajectory(course, solver, reference.rates, study.levels.rng).at
+
+    def ratios_at(times: np.ndarray, now: State) -> Iterator[Ratio]:
+        before = reference
+        if options.form == "instantaneous":
+            half = 0.002 * (times + np.diff(course.times).mean())
+            before, now = (state(np.clip(times + shift, 0, course.times[-1])) for shift in (-half, half))
+        return ratios(study.seen, before, now, options.form)
+
+    times = course.grid() if options.times is None else _within(study, course, np.unique(options.times))
+    step = max(STRETCH // (options.draws * max(len(targets), len(start))), 1)
+    for stretch in (times[i : i + step] for i in range(0, len(times), step)):
+        now = state(stretch)
+        study.record(condition, stretch, now.rates, ratios_at(stretch, now))
+        study.record_changes(condition, stretch, reference.values, now.values)
+        if options.times is None:
+            _record_fits(study, course, stretch, now.values)
+    if options.times is not None:
+        _record_fits(study, course, course.grid(), {})
+    if options.density_at is not None and len(at := _within(study, course, np.array([options.density_at]))):
+        study.record_densities(condition, at[0], ratios_at(at, state(at)))
+    if each_course:
+        each_course(study, course, times, targets)
+
+
+def _record_fits(study: Study, course: Course, times: np.ndarray, known: Values) -> None:
+    for key, curve in course.curves.items():
+        draws = known[key] if key in known else curve.at(times)
+        study.tables.add_draws(
+            "fits", draws, condition=course.condition, time=times, kind=key[0], name=key[1]
+        )
+
+
+def _within(study: Study, course: Course, times: np.ndarray) -> np.ndarray:
+    last = course.times[-1]
+    late = [f"time {time:g}" for time in times[times > last]]
+    study.notice(course.condition, late, f"after the last measurement, at {last:g}, so left out")
+    return times[times <= last].astype(float)
+
+
+def _describe_series(study: Study, course: Course) -> None:
+    for (kind, name), curve in course.curves.items():
+        labels = {"condition": course.condition, "kind": kind, "name": name}
+        series = course.series[kind, name]
+        count, outlier = len(series.times), np.isin(np.arange(len(series.times)), curve.outliers)
+        study.tables.add("readings", count, **labels, time=series.times, value=series.values, outlier=outlier)
+        about = {"noise": curve.noise, "outliers": len(curve.outliers), "favoured": curve.summary}
+        study.tables.add("series", **labels, points=count, **about)
+    names = [
+        key[1] for key, curve in course.curves.items() if curve.noise > 1.3 * course.series[key].sd.max()
+    ]
+    study.notice(course.condition, names, "the scatter is well above the given sd, and is used in its place")
+    names = [name for (_, name), curve in course.curves.items() if curve.outliers]
+    study.notice(course.condition, names, "some values were set aside as outliers; readings.csv marks them")

@@ -1,0 +1,137 @@
+"""The table of measurements, sorted by condition and variable, with the reference that each is set against."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.model.model import Model
+from enzemble.model.quantity import Quantity
+
+Key = tuple[str, str]  # the kind and the name
+ENZYME_KINDS = ("enzyme", "active_enzyme")
+ASSUMED_ERROR = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Values of one variable. `sd` is 0 where a value is exact, and NaN where its error is to be estimated."""
+
+    times: np.ndarray
+    values: np.ndarray
+    sd: np.ndarray
+    relative: np.ndarray
+
+    @classmethod
+    def single(cls, value: float, sd: float = 0.0) -> "Readings":
+        return cls(np.zeros(1), np.array([value], float), np.array([sd], float), np.zeros(1, bool))
+
+    def subset(self, kept: np.ndarray | list[int]) -> "Readings":
+        return Readings(self.times[kept], self.values[kept], self.sd[kept], self.relative[kept])
+
+
+class Observations:
+    """`before`, `during` and `steady` map a condition to its rows with negative time, other time and none.
+
+    Relative values are made absolute where the reference's value is known; `unscaled` lists the other variables.
+    """
+
+    def __init__(self, model: Model, data: Measurements) -> None:
+        self.model, self.source = model, data.source
+        rows = data.rows
+        table = Readings(*(rows[column].to_numpy() for column in ("time", "value", "sd", "relative")))
+        conditions, kinds, names = (rows[column].tolist() for column in ("condition", "kind", "name"))
+        phases = np.where(np.isnan(table.times), 2, table.times >= 0).tolist()
+        members = defaultdict(list)
+        for i, (condition, phase, kind, name) in enumerate(
+            zip(conditions, phases, kinds, names, strict=True)
+        ):
+            members[condition, 2 if condition == REFERENCE else phase, (kind, name)].append(i)
+
+        parts: list[dict[str, dict[Key, Readings]]] = [{}, {}, {}]
+        for (condition, phase, key), indices in members.items():
+            readings = table.subset(indices)
+            sd = self._errors(
+                readings.sd, key, is_reference=condition == REFERENCE or phase == 0, timed=phase < 2
+            )
+            parts[phase].setdefault(condition, {})[key] = replace(readings, sd=sd)
+        self.before, self.during, self.steady = parts
+        self.shared = self.steady.pop(REFERENCE, {})
+        self.unscaled: set[Key] = set()
+        self._scale()
+
+    def is_input(self, key: Key) -> bool:
+        kind, name = key
+        if kind == "flux":
+            return self.model.reactions[self.model.reaction_index[name]].is_fixed
+        return (
+            kind != "concentration" or not self.model.metabolites[self.model.metabolite_index[name]].balanced
+        )
+
+    def _errors(self, sd: np.ndarray, key: Key, is_reference: bool, timed: bool) -> np.ndarray:
+        if self.is_input(key):
+            return np.nan_to_num(sd) if not timed and len(sd) == 1 else sd
+        return sd if is_reference else np.where(sd == 0, np.nan, sd)
+
+    @cached_property
+    def steady_states(self) -> list[str]:
+        """The conditions with an untimed result."""
+        return [name for name, variables in self.steady.items() if not all(map(self.is_input, variables))]
+
+    @cached_property
+    def manipulated(self) -> list[Key]:
+        """Enzymes that were set, not measured: exact, and named in at most half of the steady states.
+
+        Where such an enzyme is left out it is at the reference. Any other is then a missing value.
+        """
+        states = [self.steady[name] for name in self.steady_states]
+        counts = Counter(key for variables in states for key in variables if key[0] in ENZYME_KINDS)
+        noisy = {key for variables in states for key, readings in variables.items() if readings.sd.any()}
+        return [key for key, count in counts.items() if 2 * count <= len(states) and key not in noisy]
+
+    @cached_property
+    def declared(self) -> dict[Key, Quantity]:
+        """The reference values in the model file."""
+        amounts = {("concentration", m.id): m.concentration for m in self.model.metabolites}
+        amounts |= {("flux", reaction.id): reaction.flux for reaction in self.model.reactions}
+        return {key: amount for key, amount in amounts.items() if amount is not None}
+
+    def reference(self, condition: str, key: Key) -> Readings | None:
+        """The condition's own rows before time 0, else those of the reference condition, else the model's.
+
+        A range in the model file is a bound, which says too little to serve as a measurement.
+        """
+        if found := self.before.get(condition, {}).get(key) or self.shared.get(key):
+            return found
+        if (amount := self.declared.get(key)) and (amount.is_exact or amount.sd):
+            return Readings.single(amount.centre, amount.sd or 0.0)
+        return None
+
+    def references(self, condition: str) -> dict[Key, Readings]:
+        keys = {**self.declared, **self.shared, **self.before.get(condition, {})}
+        return {key: found for key in keys if (found := self.reference(condition, key))}
+
+    def _scale(self) -> None:
+        for part in ({REFERENCE: self.shared}, self.before, self.during, self.steady):
+            for condition, variables in part.items():
+                for key, readings in variables.items():
+                    if not readings.relative.any() or key[0] == "pool":
+                        continue
+                    subject = ("concentration", key[1]) if key[0] in ("initial", "clamp") else key
+                    base = self._base(condition, subject)
+                    if base is None:
+                        self.unscaled.add(subject)
+                        continue
+                    factor = np.where(readings.relative, base, 1.0)
+                    variables[key] = Readings(
+                        readings.times, readings.values * factor, readings.sd * abs(factor), factor < -np.inf
+                    )
+
+    def _base(self, condition: str, key: Key) -> float | None:
+        for readings in (self.before.get(condition, {}).get(key), self.shared.get(key)):
+            if readings and not readings.relative.all():
+                return float(readings.values[~readings.relative].mean())
+        amount = self.declared.get(key)
+        return amount.centre if amount and (amount.is_exact or amount.sd) else None

@@ -1,0 +1,1 @@
+"""Results, and their storage: run folders, checkpoints and migrations."""

@@ -1,0 +1,95 @@
+"""What an analysis returns, and how draws are summarised."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from enzemble.model.measurements import Measurements
+from enzemble.model.model import Model
+
+FEWEST_DRAWS = 40  # fewer leave none beyond a 95% interval, so that everything looks settled
+GROUPS = {"fit": "posterior", "sample": "prior", "compare": "posterior", "discover": "posterior"}
+SUMMARY = ("mean", "sd", "median", "lower", "upper")
+
+# Told what is being done and what share of it is finished.
+Progress = Callable[[str, float], None]
+
+
+def silent(task: str, finished: float) -> None:
+    """The `Progress` that shows nothing."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array with a name for each axis. Draws run along the first axis, `draw`."""
+
+    dims: tuple[str, ...]
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Everything that a run stores. `kind` is the command that made it.
+
+    `groups` maps ArviZ's group names to variables, whose axes are labelled by `coords`. Each of `tables` is
+    written as `<name>.csv`. `settings` and `diagnostics` hold only what JSON can. `notices` are for the user.
+    """
+
+    kind: str
+    model: Model
+    data: Measurements | None
+    settings: Mapping[str, Any]
+    tables: Mapping[str, pd.DataFrame]
+    groups: Mapping[str, Mapping[str, Variable]] = field(default_factory=dict)
+    coords: Mapping[str, list[Any]] = field(default_factory=dict)
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+
+    @property
+    def has_earlier_prior(self) -> bool:
+        """Such draws predict as they always did, but no sampler may go on from them."""
+        return bool(self.diagnostics.get("earlier_prior"))
+
+    @property
+    def unfinished(self) -> str | None:
+        """Why the draws are not the posterior, if the fit stopped short of it."""
+        if (temperature := self.diagnostics.get("temperature", 1)) == 1:
+            return None
+        cause = "was stopped" if self.diagnostics.get("interrupted") else "ran out of stages"
+        return (
+            f"This is not yet the posterior: the fit {cause} at the temperature {temperature:.2g}, on its way "
+            "from the prior (0) to the posterior (1)."
+            + " Resume it to finish."
+            * bool(self.diagnostics.get("interrupted"))
+        )
+
+
+def summarise(draws: np.ndarray) -> pd.DataFrame:
+    """The `SUMMARY` columns for each row of `draws` (quantities by draws), over the draws that are not NaN."""
+    ordered = np.sort(draws, axis=1)
+    count = np.count_nonzero(~np.isnan(ordered), axis=1)
+    rows, last = np.arange(len(ordered)), np.maximum(count - 1, 0)
+
+    def quantile(level: float) -> np.ndarray:
+        # np.nanquantile loops over rows in Python
+        position = level * last
+        below, above = (
+            ordered[rows, np.floor(position).astype(int)],
+            ordered[rows, np.ceil(position).astype(int)],
+        )
+        return below + (above - below) * (position % 1)
+
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        median = quantile(0.5)
+        mean = median + np.nansum(ordered - median[:, None], axis=1) / count
+        sd = np.sqrt(np.nansum((ordered - mean[:, None]) ** 2, axis=1) / last)
+        columns = (mean, sd, median, quantile(0.025), quantile(0.975))
+    return pd.DataFrame(dict(zip(SUMMARY, columns, strict=True)))
+
+
+def labelled(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataFrame:
+    """A summary table: the columns `keys`, then the summary of `draws[row, draw]`."""
+    return pd.concat([pd.DataFrame(keys).reset_index(drop=True), summarise(draws)], axis=1)

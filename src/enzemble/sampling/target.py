@@ -1,0 +1,60 @@
+"""What a sampler needs to know of a posterior. Particles are the last axis of every array."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from enzemble.polytope.polytope import Polytope
+
+
+class Scores(NamedTuple):
+    """The density at temperature β is prior · exp(settled + β·tempered); a failure is -inf in `settled`.
+
+    `state[s, n]` is whatever lets the target evaluate a nearby position quickly.
+    """
+
+    settled: np.ndarray
+    tempered: np.ndarray
+    state: np.ndarray
+
+    def at(self, temperature: float) -> np.ndarray:
+        return self.settled + temperature * self.tempered
+
+
+class Scored(Protocol):
+    """A position is a point of `polytope` followed by standard normals, `dimension` numbers in all.
+
+    `cost` is the rough number of arithmetic operations of one evaluation, which sets the size of batches.
+    """
+
+    polytope: Polytope
+    dimension: int
+    cost: float
+
+    def score(self, position: np.ndarray, wanted: np.ndarray | None = None) -> tuple[Scores, np.ndarray]:
+        """The scores that define the posterior, and for each test and particle a code for how it ended.
+
+        The first test is whether the particle belongs to the prior at all; 1 means passed.
+        """
+
+
+class Target(Scored, Protocol):
+    def follow(
+        self, position: np.ndarray, state: np.ndarray, wanted: np.ndarray, temperature: float
+    ) -> tuple[Scores, np.ndarray]:
+        """Quick scores, continued from a nearby `state`, and the gradient of `Scores.at`."""
+
+
+def draw_prior(target: Scored, rng: np.random.Generator, count: int) -> np.ndarray:
+    normals = rng.standard_normal((target.dimension - target.polytope.dimension, count))
+    return np.concatenate([target.polytope.draw(rng, count).T, normals])
+
+
+def batch_size(target: Scored) -> int:
+    """Large enough to hide Python's overhead. It never depends on the machine, so neither do the draws."""
+    return 256 if target.cost < 1e5 else 64 if target.cost < 4e5 else 32
+
+
+def generator(seed: int, *purpose: int) -> np.random.Generator:
+    """The stream of one piece of work, whichever thread or machine does it."""
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=purpose)))

@@ -1,0 +1,1 @@
+"""Steady states and time courses of batches of draws, with their adjoints."""
