@@ -28,7 +28,7 @@ class Prior(pyabc.DistributionBase):
 
     def pdf(self, parameter):
         position, polytope = self.position(parameter), self.target.polytope
-        is_inside = (polytope.walls @ position[: polytope.dimension] <= polytope.limits).all()
+        is_inside = (polytope.constraints @ position[: polytope.dimension] <= polytope.limits).all()
         return is_inside * np.exp(-0.5 * self.precision @ position**2)
 
 

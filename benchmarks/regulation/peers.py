@@ -9,7 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from enzemble.model.formula import parse_formula
-from enzemble.regulation.equations import Equations
+from enzemble.regulation.equations import RateBalances
 
 # Each series' values, slopes and the variance of those slopes, at the times asked for.
 Fits = dict[tuple[str, str], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -66,7 +66,7 @@ def peer_rates(
         sides |= {key: (values, 0 * at) for key, (values, *_) in fits.items() if key[0] == "flux"}
         for reaction in (reaction for reaction in case.model.reactions if reaction.rate):
             sides["law", reaction.id] = parse_formula(reaction.rate).evaluate(levels) + 0 * at, 0 * at
-        equations = Equations(case.model, list(sides))
+        equations = RateBalances(case.model, list(sides))
         weights = equations.weights([terms_of(name) for name in case.rates])
         means, variances = np.array(list(sides.values())).swapaxes(0, 1)
         for name, mean, sd in zip(case.rates, weights @ means, np.sqrt(weights**2 @ variances), strict=True):

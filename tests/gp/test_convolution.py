@@ -8,7 +8,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 from enzemble.gp.basis import Basis
-from enzemble.gp.convolution import Evidence, filtered, optimise
+from enzemble.gp.convolution import MarginalLikelihood, filtered, optimise
 from enzemble.gp.series import Constraints, Series
 from enzemble.gp.smooth import Smoother
 
@@ -40,7 +40,7 @@ def test_the_kernel_is_the_integral_of_two_filters():
 
 def test_the_gradient_of_the_evidence_matches_finite_differences():
     group = [noisy("a", np.sin(TIMES), 0.1), noisy("b", np.cos(TIMES[::2]), 0.1, 1, TIMES[::2])]
-    evidence = Evidence(Basis.covering(TIMES, 32), group)
+    evidence = MarginalLikelihood(Basis.covering(TIMES, 32), group)
     table = np.array([[-0.5, -1], [-2, -1.5], [-1.5, -2], [0.7, -0.4], [-1.8, -2.2], [0.0, 0.07]])
     numeric = approx_fprime(table.ravel(), lambda x: evidence(x.reshape(6, 2))[0], 1e-7)
     np.testing.assert_allclose(evidence(table)[1].ravel(), numeric, atol=2e-4, rtol=1e-4)
@@ -66,7 +66,7 @@ def test_the_single_output_process_and_its_derivative_match_scikit_learn():
 
 def fitted_table(group, constraints, coupled):
     basis = Basis.covering(TIMES, 120)
-    return optimise(Evidence(basis, group), basis, group, constraints, coupled)
+    return optimise(MarginalLikelihood(basis, group), basis, group, constraints, coupled)
 
 
 def test_the_lag_between_outputs_is_found():

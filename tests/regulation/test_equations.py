@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from enzemble.regulation.equations import Equations, net_name, row_matrix
+from enzemble.regulation.equations import RateBalances, net_name, row_matrix
 from enzemble.regulation.ratio import ratio_density
 from enzemble.regulation.slopes import slope
 from enzemble.regulation.subnetworks import subnetworks
@@ -11,7 +11,7 @@ from regulation_cases import network
 
 
 def balances(model, *known):
-    return Equations(
+    return RateBalances(
         model, [*(("balance", name) for name in model.balanced), *(("flux", name) for name in known)]
     )
 

@@ -18,7 +18,7 @@ def normal(mean, sd, low=-np.inf, high=np.inf):
 def sample(variables, rows, values, count=4000):
     polytope, affine = constrain(variables, np.array(rows, dtype=float).reshape(-1, len(variables)), values)
     points = polytope.draw(np.random.default_rng(1), count)
-    assert np.all(points @ polytope.walls.T <= polytope.limits + 1e-9)
+    assert np.all(points @ polytope.constraints.T <= polytope.limits + 1e-9)
     return affine(points), points
 
 
@@ -94,10 +94,10 @@ def test_inequalities_that_leave_no_room_become_equations():
     assert points.shape[1] == 1 and np.array_equal(*x.T) and follows(x[:, 0], stats.uniform())
 
 
-def test_values_depend_only_on_their_own_coordinates_and_implied_walls_go():
+def test_values_depend_only_on_their_own_coordinates_and_implied_constraints_go():
     rows = np.array([[1.0, 1, 0, 0], [0, 0, 1, -1]])
     polytope, affine = constrain([Quantity(0, 1)] * 4, rows, [Quantity(high=5), Quantity.exactly(0)])
-    assert polytope.walls.shape == (6, 3)
+    assert polytope.constraints.shape == (6, 3)
     assert np.count_nonzero(affine.matrix) == 4
 
 

@@ -33,7 +33,7 @@ def filtered(times: np.ndarray, amplitude: np.ndarray, length: np.ndarray, lag: 
     return np.outer(height, height) * np.sqrt(2 / width) * np.exp(-np.minimum(distance**2 / width, 200))
 
 
-class Evidence:
+class MarginalLikelihood:
     """The marginal likelihood of a group's standardised values."""
 
     def __init__(self, basis: Basis, group: Sequence[Series]) -> None:
@@ -85,7 +85,11 @@ class Evidence:
 
 
 def optimise(
-    evidence: Evidence, basis: Basis, group: Sequence[Series], constraints: Constraints, coupled: bool
+    evidence: MarginalLikelihood,
+    basis: Basis,
+    group: Sequence[Series],
+    constraints: Constraints,
+    coupled: bool,
 ) -> np.ndarray:
     """The best table from several starts. A tied row is equal for all outputs in the data's units."""
     count, shortest = len(group), np.log(2 / basis.size)
@@ -126,7 +130,9 @@ def optimise(
     return gain * min(fits, key=lambda fit: fit.fun).x[index] + offset
 
 
-def posterior(evidence: Evidence, table: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def posterior(
+    evidence: MarginalLikelihood, table: np.ndarray, times: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean and covariance of every output, in turn, at `times` (shares of the span), standardised."""
     seen = len(evidence.times)
     outputs = np.append(evidence.outputs, np.repeat(np.arange(table.shape[1]), len(times)))
@@ -152,7 +158,7 @@ def fit_group(
     if not coupled and not constraints.tie and len(group) > 1:
         alone = (fit_group(basis, [series], constraints, draws, rng, coupled=False) for series in group)
         return {name: curve for curves in alone for name, curve in curves.items()}
-    evidence = Evidence(basis, group)
+    evidence = MarginalLikelihood(basis, group)
     table = optimise(evidence, basis, group, constraints, coupled)
     mean, covariance = posterior(evidence, table, basis.nodes / basis.span)
     variances, vectors = np.linalg.eigh(covariance)

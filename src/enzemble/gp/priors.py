@@ -28,7 +28,7 @@ RINGING = (0.8, 2.0, np.inf)  # l
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
+class KernelPrior:
     """`covariance` is at the basis's nodes; `length` is the time over which the function changes."""
 
     shape: str
@@ -53,7 +53,7 @@ def _relaxing(time: np.ndarray, length: float) -> np.ndarray:
     return envelope * squared_exponential(8 * np.log1p(time / 8) / length)
 
 
-def candidate_priors(basis: Basis, times: np.ndarray) -> Iterator[Prior]:
+def candidate_priors(basis: Basis, times: np.ndarray) -> Iterator[KernelPrior]:
     """Priors on every time scale that both the distinct `times` and the basis resolve."""
     span, time = basis.span, basis.nodes
     first = float(times[times > 0][0])
@@ -67,34 +67,34 @@ def candidate_priors(basis: Basis, times: np.ndarray) -> Iterator[Prior]:
 
     for decay in _ladder(0.7 * fastest, span, 2.0):
         for length in RINGING:
-            yield Prior(RELAXING, decay, _relaxing(time / decay, length))
+            yield KernelPrior(RELAXING, decay, _relaxing(time / decay, length))
     for knee in _ladder(2 * fastest, span / 3, 5.0):
         for length in (1.5, 5.0):
-            yield Prior(LOGARITHMIC, knee * length, matern(np.log1p(time / knee) / length))
+            yield KernelPrior(LOGARITHMIC, knee * length, matern(np.log1p(time / knee) / length))
     for length in _ladder(min(finest, span / 3), 0.7 * span, 1.7):
-        yield Prior(SMOOTH, length, squared_exponential(time / length) + kick)
+        yield KernelPrior(SMOOTH, length, squared_exponential(time / length) + kick)
     for length in _ladder(min(3 * finest, span / 2), 1.5 * span, 3.0):
-        yield Prior(ROUGH, length, matern(time / length))
+        yield KernelPrior(ROUGH, length, matern(time / length))
     for delay in _ladder(0.1 * span, 0.6 * span, 1.6):
         for steepness in (2.5, 5):
             clock = 1 / (1 + (time / delay) ** -steepness) + 0.05 * time / span
-            yield Prior(DELAYED, delay, squared_exponential(clock / 0.6))
+            yield KernelPrior(DELAYED, delay, squared_exponential(clock / 0.6))
     if 4 * finest < span / 2:
         drift = 0.3 * squared_exponential(2 * time / span)
         for period in _ladder(max(4 * finest, 0.02 * span) / 2, span / 2, 1.35):
             phase = 2 * np.pi * (time[:, None] - time) / period
             waves = np.cos(phase) + (0.05 * np.cos(2 * phase) if period > 4 * finest else 0)
-            yield Prior(
+            yield KernelPrior(
                 OSCILLATING, period, waves * squared_exponential(time / (1.5 * period)) + drift + kick
             )
 
 
-def prior_weights(priors: list[Prior]) -> np.ndarray:
+def prior_weights(priors: list[KernelPrior]) -> np.ndarray:
     counts = Counter(prior.shape for prior in priors)
     return np.array([WEIGHTS[prior.shape] / counts[prior.shape] for prior in priors])
 
 
-def kinship(priors: list[Prior]) -> np.ndarray:
+def kinship(priors: list[KernelPrior]) -> np.ndarray:
     """How much one series' support for a prior (columns) says for another's priors (rows) in the same system."""
     lengths, shapes = np.log([prior.length for prior in priors]), np.array([prior.shape for prior in priors])
     widths = np.where(shapes == OSCILLATING, 0.2, 0.6)

@@ -1,31 +1,31 @@
-"""Straight flight inside a polytope, with elastic reflection at its walls.
+"""Straight flight inside a polytope, with elastic reflection at its constraints.
 
-The kernel follows only the distances to the walls, so a bounce costs one pass over a row of the Gram matrix,
+The kernel follows only the distances to the constraints, so a bounce costs one pass over a row of the Gram matrix,
 whatever the dimension. Positions and velocities are rebuilt afterwards by two matrix products.
 """
 
 import numpy as np
 from numba import njit
 
-INDEX_BITS = (1 << 18) - 1  # room for more walls than a Gram matrix could hold
-SPARSE = 0.05  # the share of walls hit below which a loop over the hits beats a matrix product
+INDEX_BITS = (1 << 18) - 1  # room for more constraints than a Gram matrix could hold
+SPARSE = 0.05  # the share of constraints hit below which a loop over the hits beats a matrix product
 
 
 class Billiard:
-    """`walls[m, d]` and their `rebound[m, d]` (inverse mass matrix times wall), prepared for many flights."""
+    """`constraints[m, d]` and their `rebound[m, d]` (the inverse mass matrix times each), prepared once."""
 
-    def __init__(self, walls: np.ndarray, rebound: np.ndarray) -> None:
-        self.walled, self.pushed = _span(walls), _span(rebound)
-        self.walls = np.ascontiguousarray(walls[:, self.walled])
+    def __init__(self, constraints: np.ndarray, rebound: np.ndarray) -> None:
+        self.constrained, self.pushed = _span(constraints), _span(rebound)
+        self.constraints = np.ascontiguousarray(constraints[:, self.constrained])
         self.rebound = np.ascontiguousarray(rebound[:, self.pushed])
-        self.gram = np.ascontiguousarray(rebound[:, self.walled] @ self.walls.T, dtype=float)
+        self.gram = np.ascontiguousarray(rebound[:, self.constrained] @ self.constraints.T, dtype=float)
 
     def glide(
         self, position: np.ndarray, velocity: np.ndarray, duration: np.ndarray, limits: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """See `glide`. Here `limits` may also be `[n, m]`: a polytope for each particle."""
-        slack = limits - position[:, self.walled] @ self.walls.T
-        approach = velocity[:, self.walled] @ self.walls.T
+        slack = limits - position[:, self.constrained] @ self.constraints.T
+        approach = velocity[:, self.constrained] @ self.constraints.T
         impulse, lever = np.zeros_like(slack), np.zeros_like(slack)
         duration = np.array(duration, dtype=float)
         ok = _fly(slack, approach, duration, self.gram, impulse, lever)
@@ -42,16 +42,16 @@ def glide(
     position: np.ndarray,
     velocity: np.ndarray,
     duration: np.ndarray,
-    walls: np.ndarray,
+    constraints: np.ndarray,
     limits: np.ndarray,
     rebound: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """New `(position[n, d], velocity[n, d], ok[n])` after `duration[n] >= 0` in `walls @ position <= limits`.
+    """New `(position[n, d], velocity[n, d], ok[n])` after `duration[n] >= 0` in `constraints @ position <= limits`.
 
-    On hitting wall i, `velocity -= 2 (walls[i]·velocity) / (walls[i]·rebound[i]) rebound[i]`. `ok` is false,
-    and the rest meaningless, where the state is not finite or 200 + 20 m bounces were not enough.
+    On hitting constraint i, `velocity -= 2 (constraints[i]·velocity) / (constraints[i]·rebound[i]) rebound[i]`.
+    `ok` is false, and the rest meaningless, where the state is not finite or 200 + 20 m bounces were not enough.
     """
-    return Billiard(walls, rebound).glide(position, velocity, duration, limits)
+    return Billiard(constraints, rebound).glide(position, velocity, duration, limits)
 
 
 def _span(matrix: np.ndarray) -> slice:
@@ -67,8 +67,12 @@ def _push(
     shift, turn = np.empty(rebound.shape[1]), np.empty(rebound.shape[1])
     for particle in range(len(impulse)):
         shift[:], turn[:] = 0.0, 0.0
-        for wall in np.flatnonzero(impulse[particle]):
-            arm, strength, row = lever[particle, wall], impulse[particle, wall], rebound[wall]
+        for constraint in np.flatnonzero(impulse[particle]):
+            arm, strength, row = (
+                lever[particle, constraint],
+                impulse[particle, constraint],
+                rebound[constraint],
+            )
             for i in range(len(row)):
                 shift[i] += arm * row[i]
                 turn[i] += strength * row[i]
@@ -87,26 +91,26 @@ def _fly(
     lever: np.ndarray,
 ) -> np.ndarray:
     """Adds each bounce's strength to `impulse[n, m]`, and strength times time left to `lever[n, m]`."""
-    count, walls = slacks.shape
+    count, constraints = slacks.shape
     ok = np.ones(count, dtype=np.bool_)
-    urgency = np.empty(walls)
+    urgency = np.empty(constraints)
     bits = urgency.view(np.int64)
-    for particle in range(count if walls else 0):
+    for particle in range(count if constraints else 0):
         slack, approach = slacks[particle], approaches[particle]
         left, step, strength, hit = duration[particle], 0.0, 0.0, 0
         ok[particle] = False
         if not np.isfinite(slack.sum() + approach.sum()):
             continue
-        for _ in range(200 + 20 * walls):
+        for _ in range(200 + 20 * constraints):
             coupling = gram[hit]
-            for wall in range(walls):
-                gap = max(slack[wall] - step * approach[wall], 1e-100)
-                speed = approach[wall] - strength * coupling[wall]
-                slack[wall], approach[wall], urgency[wall] = gap, speed, speed / gap
+            for constraint in range(constraints):
+                gap = max(slack[constraint] - step * approach[constraint], 1e-100)
+                speed = approach[constraint] - strength * coupling[constraint]
+                slack[constraint], approach[constraint], urgency[constraint] = gap, speed, speed / gap
             # Positive floats sort like their bits, and an integer maximum vectorises where argmax does not.
             first = 0
-            for wall in range(walls):
-                first = max(first, (bits[wall] & ~INDEX_BITS) | wall)
+            for constraint in range(constraints):
+                first = max(first, (bits[constraint] & ~INDEX_BITS) | constraint)
             hit = first & INDEX_BITS
             if approach[hit] * left <= slack[hit]:
                 ok[particle] = True

@@ -25,10 +25,10 @@ class Unbounded(ValueError):
 
 
 class _Flat(Exception):
-    """Every point lies on these `walls`, so they are really equations."""
+    """Every point lies on these `constraints`, so they are really equations."""
 
-    def __init__(self, walls: np.ndarray) -> None:
-        self.walls = walls
+    def __init__(self, constraints: np.ndarray) -> None:
+        self.constraints = constraints
 
 
 class Correlated(NamedTuple):
@@ -87,21 +87,21 @@ def solve(system: System) -> tuple[Polytope, Affine]:
     if np.any(system.low > system.high):
         raise Infeasible
     offset, basis = _free_coordinates(system)
-    walls, limits, variable, bound = _walls(system, offset, basis)
+    constraints, limits, variable, bound = _constraints(system, offset, basis)
     seen = (measured := system.whitened(basis)).any(axis=1)
     measured, targets = measured[seen], system.whitened(system.mean - offset)[seen]
 
     parts, matrices = [], [np.zeros((len(offset), 0))]
     escapes: list[np.ndarray] = []
     touching: list[int] = []
-    for block in independent_blocks(np.vstack([walls, measured])):
-        near, told = np.flatnonzero(walls[:, block].any(axis=1)), measured[:, block].any(axis=1)
-        own = walls[np.ix_(near, block)]
+    for block in independent_blocks(np.vstack([constraints, measured])):
+        near, told = np.flatnonzero(constraints[:, block].any(axis=1)), measured[:, block].any(axis=1)
+        own = constraints[np.ix_(near, block)]
         shape = _round_interval if len(block) == 1 else _round_block
         try:
             origin, axes, precision = shape(own, limits[near], measured[np.ix_(told, block)], targets[told])
         except _Flat as flat:
-            touching.extend(near[flat.walls])
+            touching.extend(near[flat.constraints])
         except Unbounded as unbounded:
             escapes.extend(_product(basis[:, block], unbounded.directions.T).T)
         else:
@@ -139,24 +139,24 @@ def _free_coordinates(system: System) -> tuple[np.ndarray, np.ndarray]:
     return offset, basis
 
 
-def _walls(system: System, offset: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The walls and limits in u that others do not plainly imply, and the variable and bound of each."""
+def _constraints(system: System, offset: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The constraints and limits in u that others do not plainly imply, and the variable and bound of each."""
     bounds = np.array([system.low, system.high])
     upper, variable = np.nonzero(np.isfinite(bounds) & basis.any(axis=1))
     bound = bounds[upper, variable]
     scale = (2 * upper - 1) / np.abs(basis[variable]).max(axis=1, initial=0)
-    walls, limits = basis[variable] * scale[:, None], (bound - offset[variable]) * scale
-    tightest = {(walls[i].round(12) + 0.0).tobytes(): i for i in np.argsort(-limits)}
+    constraints, limits = basis[variable] * scale[:, None], (bound - offset[variable]) * scale
+    tightest = {(constraints[i].round(12) + 0.0).tobytes(): i for i in np.argsort(-limits)}
     kept = np.array(sorted(tightest.values()), dtype=int)
-    single = np.count_nonzero(walls[kept], axis=1) == 1
-    kept = kept[single | (reach(walls[kept], *box(walls, limits)) > limits[kept])]
-    return walls[kept], limits[kept], variable[kept], bound[kept]
+    single = np.count_nonzero(constraints[kept], axis=1) == 1
+    kept = kept[single | (reach(constraints[kept], *box(constraints, limits)) > limits[kept])]
+    return constraints[kept], limits[kept], variable[kept], bound[kept]
 
 
 def _round_interval(
-    walls: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray
+    constraints: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    (low,), (high,) = box(walls, limits)
+    (low,), (high,) = box(constraints, limits)
     precision = np.sum(measured**2)
     if high - low < -2 * THIN:
         raise Infeasible
@@ -170,22 +170,22 @@ def _round_interval(
 
 
 def _round_block(
-    walls: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray
+    constraints: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    problem = walls, limits, measured.T @ measured, measured.T @ targets
-    if (lines := null_space(np.vstack([walls, measured]))[0]).size:
+    problem = constraints, limits, measured.T @ measured, measured.T @ targets
+    if (lines := null_space(np.vstack([constraints, measured]))[0]).size:
         raise Unbounded(lines.T)
-    centre = analytic_centre(*problem, np.zeros(walls.shape[1]))
+    centre = analytic_centre(*problem, np.zeros(constraints.shape[1]))
     if centre is None:
         from enzemble.polytope.programs import deepest_point, escape
 
-        start, depth, touching = deepest_point(walls, limits)
+        start, depth, touching = deepest_point(constraints, limits)
         if depth < -THIN:
             raise Infeasible
         if depth < 10 * THIN:
             raise _Flat(touching)
-        if (direction := escape(np.vstack([walls, measured, -measured]))) is not None:
+        if (direction := escape(np.vstack([constraints, measured, -measured]))) is not None:
             raise Unbounded(direction[None])
         centre = analytic_centre(*problem, start)
         centre = start if centre is None else centre
-    return standardise(walls, limits, measured, targets, centre)
+    return standardise(constraints, limits, measured, targets, centre)

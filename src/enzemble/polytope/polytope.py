@@ -1,4 +1,4 @@
-"""A flat or normal density cut off by walls, and the linear maps from its coordinates to named quantities."""
+"""A flat or normal density cut off by constraints, and the linear maps from its coordinates to named quantities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,13 +38,13 @@ class Affine:
 
 @dataclass(frozen=True, eq=False)
 class Polytope:
-    """The density ∝ exp(-½ Σ precision_i w_i²) on `walls[m, d] @ w <= limits[m]`; precision is 0 where flat.
+    """The density ∝ exp(-½ Σ precision_i w_i²) on `constraints[m, d] @ w <= limits[m]`; precision is 0 where flat.
 
     `constraints.constrain` makes polytopes whose coordinates are roughly uncorrelated, with spreads of
     order 1. The origin may lie outside; `centre` does not.
     """
 
-    walls: np.ndarray
+    constraints: np.ndarray
     limits: np.ndarray
     precision: np.ndarray
 
@@ -58,16 +58,16 @@ class Polytope:
         centre = np.zeros(self.dimension)
         for column, low, high in zip(*self._intervals, strict=True):
             centre[column] = interval_shape(low, high, 0.0, self.precision[column])[0]
-        for columns, walls, limits in self._coupled:
+        for columns, constraints, limits in self._coupled:
             origin = np.zeros(len(columns))
-            found = analytic_centre(walls, limits, np.diag(self.precision[columns]), origin, origin)
+            found = analytic_centre(constraints, limits, np.diag(self.precision[columns]), origin, origin)
             if found is None:
                 raise ValueError("the polytope is empty, flat or unbounded")
             centre[columns] = found
         return centre
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """`[count, d]` draws: exact for coordinates that share no wall, else practically independent."""
+        """`[count, d]` draws: exact for coordinates that share no constraint, else practically independent."""
         points = np.empty((count, self.dimension))
         columns, low, high = self._intervals
         flat, root = self.precision[columns] == 0, np.sqrt(self.precision[columns])
@@ -81,19 +81,19 @@ class Polytope:
 
     @cached_property
     def _blocks(self) -> list[np.ndarray]:
-        return independent_blocks(self.walls)
+        return independent_blocks(self.constraints)
 
     @cached_property
     def _intervals(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The coordinates that share no wall with another, and their lower and upper ends."""
+        """The coordinates that share no constraint with another, and their lower and upper ends."""
         columns = np.array([block[0] for block in self._blocks if len(block) == 1], dtype=int)
-        return columns, *box(self.walls[:, columns], self.limits)
+        return columns, *box(self.constraints[:, columns], self.limits)
 
     @cached_property
     def _coupled(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """The columns, walls and limits of each larger block."""
-        found = [(block, self.walls[:, block].any(axis=1)) for block in self._blocks if len(block) > 1]
-        return [(block, self.walls[np.ix_(rows, block)], self.limits[rows]) for block, rows in found]
+        """The columns, constraints and limits of each larger block."""
+        found = [(block, self.constraints[:, block].any(axis=1)) for block in self._blocks if len(block) > 1]
+        return [(block, self.constraints[np.ix_(rows, block)], self.limits[rows]) for block, rows in found]
 
     @cached_property
     def _walks(self) -> list[tuple[np.ndarray, "Walk"]]:
@@ -102,8 +102,8 @@ class Polytope:
         from enzemble.polytope.walk import Walk
 
         return [
-            (columns, Walk(walls, limits, self.precision[columns], self.centre[columns]))
-            for columns, walls, limits in self._coupled
+            (columns, Walk(constraints, limits, self.precision[columns], self.centre[columns]))
+            for columns, constraints, limits in self._coupled
         ]
 
 
@@ -111,19 +111,19 @@ def join(polytopes: Sequence[Polytope]) -> Polytope:
     """The independent product of `polytopes`, with their coordinates in turn."""
     limits = np.concatenate([np.zeros(0), *(part.limits for part in polytopes)])
     precision = np.concatenate([np.zeros(0), *(part.precision for part in polytopes)])
-    walls = np.zeros((len(limits), len(precision)))
+    constraints = np.zeros((len(limits), len(precision)))
     row = column = 0
     for part in polytopes:
-        walls[row : row + len(part.limits), column : column + part.dimension] = part.walls
+        constraints[row : row + len(part.limits), column : column + part.dimension] = part.constraints
         row, column = row + len(part.limits), column + part.dimension
-    return Polytope(walls, limits, precision)
+    return Polytope(constraints, limits, precision)
 
 
-def box(walls: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each coordinate's lower and upper end, as set by the walls that involve no other."""
-    low, high = np.full(walls.shape[1], -np.inf), np.full(walls.shape[1], np.inf)
-    rows, columns = np.nonzero((walls != 0) & (np.count_nonzero(walls, axis=1) == 1)[:, None])
-    slope = walls[rows, columns]
+def box(constraints: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each coordinate's lower and upper end, as set by the constraints that involve no other."""
+    low, high = np.full(constraints.shape[1], -np.inf), np.full(constraints.shape[1], np.inf)
+    rows, columns = np.nonzero((constraints != 0) & (np.count_nonzero(constraints, axis=1) == 1)[:, None])
+    slope = constraints[rows, columns]
     ends = limits[rows] / slope
     np.maximum.at(low, columns[slope < 0], ends[slope < 0])
     np.minimum.at(high, columns[slope > 0], ends[slope > 0])

@@ -24,23 +24,23 @@ def unit_of(bounds: np.ndarray) -> float:
     return min(np.abs(bounds[np.isfinite(bounds)]).max(initial=0), 1.0) or 1.0
 
 
-def deepest_point(walls: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-    """The point farthest inside, its depth (at most 1; negative if outside), and the walls that set it."""
-    size = np.linalg.norm(walls, axis=1)
-    count = walls.shape[1]
+def deepest_point(constraints: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+    """The point farthest inside, its depth (at most 1; negative if outside), and the constraints that set it."""
+    size = np.linalg.norm(constraints, axis=1)
+    count = constraints.shape[1]
     found = minimise(
         np.r_[np.zeros(count), -1.0],
         [(None, None)] * count + [(None, 1.0)],
-        A_ub=np.c_[walls / size[:, None], np.ones(len(walls))],
+        A_ub=np.c_[constraints / size[:, None], np.ones(len(constraints))],
         b_ub=limits / size,
     )
     return found.x[:-1], found.x[-1], np.flatnonzero(found.ineqlin.marginals < -1e-9)
 
 
-def escape(walls: np.ndarray) -> np.ndarray | None:
-    """A direction that leaves some wall behind and meets none, if there is one."""
-    normals = walls / np.linalg.norm(walls, axis=1)[:, None]
-    found = minimise(normals.sum(axis=0), (-1, 1), A_ub=normals, b_ub=np.zeros(len(walls)))
+def escape(constraints: np.ndarray) -> np.ndarray | None:
+    """A direction that leaves some constraint behind and meets none, if there is one."""
+    normals = constraints / np.linalg.norm(constraints, axis=1)[:, None]
+    found = minimise(normals.sum(axis=0), (-1, 1), A_ub=normals, b_ub=np.zeros(len(constraints)))
     return found.x if found.fun < -1e-7 else None
 
 

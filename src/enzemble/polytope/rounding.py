@@ -1,4 +1,4 @@
-"""The middle and the shape of a normal density that is cut off by walls."""
+"""The middle and the shape of a normal density that is cut off by constraints."""
 
 from math import erfc, pi, sqrt
 
@@ -9,47 +9,47 @@ THIN = 1e-9  # a polytope narrower than this, in units of its variables' ranges,
 
 
 def analytic_centre(
-    walls: np.ndarray, limits: np.ndarray, precision: np.ndarray, pull: np.ndarray, start: np.ndarray
+    constraints: np.ndarray, limits: np.ndarray, precision: np.ndarray, pull: np.ndarray, start: np.ndarray
 ) -> np.ndarray | None:
-    """The x that minimises `½ x·precision·x - pull·x - Σ ln(limits - walls @ x)`, or None if none is found.
+    """The x that minimises `½ x·precision·x - pull·x - Σ ln(limits - constraints @ x)`, or None if none is found.
 
     Primal-dual Newton steps, so `start` may lie outside. The centre is the exact mean of an interval, a
     simplex, an exponential and a normal. There is none where the polytope is empty, flat or unbounded.
     """
-    size = np.linalg.norm(walls, axis=1)
-    point, slack = start, limits - walls @ start
+    size = np.linalg.norm(constraints, axis=1)
+    point, slack = start, limits - constraints @ start
     slack = np.where(slack > THIN * size, slack, size - slack)
     force = 1 / slack
     for _ in range(80):
-        overlap = walls @ point + slack - limits
-        weighted = walls * np.sqrt(force / slack)[:, None]
-        gradient = precision @ point - pull + walls.T @ ((1 + force * overlap) / slack)
+        overlap = constraints @ point + slack - limits
+        weighted = constraints * np.sqrt(force / slack)[:, None]
+        gradient = precision @ point - pull + constraints.T @ ((1 + force * overlap) / slack)
         try:
             move = -np.linalg.solve(precision + weighted.T @ weighted, gradient)
         except np.linalg.LinAlgError:
             return None
-        opening = -(overlap + walls @ move) / slack
+        opening = -(overlap + constraints @ move) / slack
         stiffening = 1 / (force * slack) - 1 - opening
         primal, dual = (0.9 / max(0.9, -change.min(initial=0)) for change in (opening, stiffening))
         point = point + primal * move
         slack, force = slack * (1 + primal * opening), force * (1 + dual * stiffening)
         if np.abs(np.r_[opening, stiffening]).max(initial=0) < 1e-3:
-            return point if np.all(limits - walls @ point > THIN * size) else None
+            return point if np.all(limits - constraints @ point > THIN * size) else None
         if not np.all((slack > 1e-3 * THIN * size) & (force > 1e-30)):
             return None
     return None
 
 
 def standardise(
-    walls: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray, centre: np.ndarray
+    constraints: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray, centre: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`(origin, axes, precision)` for coordinates w with `x = origin + axes @ w`.
 
     Their covariance is near the identity, and `|measured @ x - targets|²` is `Σ precision w²` + a constant.
     """
-    slack = limits - walls @ centre
-    axes = np.linalg.inv(np.linalg.qr(np.vstack([walls / slack[:, None], measured]), mode="r"))
-    mean, root = _moments(walls @ axes, slack, measured @ axes, targets - measured @ centre)
+    slack = limits - constraints @ centre
+    axes = np.linalg.inv(np.linalg.qr(np.vstack([constraints / slack[:, None], measured]), mode="r"))
+    mean, root = _moments(constraints @ axes, slack, measured @ axes, targets - measured @ centre)
     centre, axes = centre + axes @ mean, axes @ root
     precision = np.zeros(len(centre))
     if not len(measured):
@@ -63,21 +63,21 @@ def standardise(
 
 
 def _moments(
-    walls: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray
+    constraints: np.ndarray, limits: np.ndarray, measured: np.ndarray, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and a root of the covariance, by expectation propagation from the analytic centre at 0.
 
-    Each wall stands in as a normal factor, at first that of the log barrier. The barrier alone counts every
-    wall, touched or not: in 540 dimensions that left some spreads at 4, and draws 4 times slower.
+    Each constraint stands in as a normal factor, at first that of the log barrier. The barrier alone counts every
+    constraint, touched or not: in 540 dimensions that left some spreads at 4, and draws 4 times slower.
     """
     stiffness, push = limits**-2.0, -1 / limits
     known, pull = measured.T @ measured, measured.T @ targets
     for _ in range(PROPAGATIONS):
-        weighted = walls * np.sqrt(stiffness)[:, None]
+        weighted = constraints * np.sqrt(stiffness)[:, None]
         root = np.linalg.inv(np.linalg.cholesky(known + weighted.T @ weighted)).T
-        mean = root @ (root.T @ (pull + walls.T @ push))
-        height, variance = walls @ mean, np.sum((walls @ root) ** 2, axis=1)
-        # Each wall's height under all the other factors, and then as cut off by the wall itself.
+        mean = root @ (root.T @ (pull + constraints.T @ push))
+        height, variance = constraints @ mean, np.sum((constraints @ root) ** 2, axis=1)
+        # Each constraint's height under all the other factors, and then as cut off by the constraint itself.
         loose = 1 / np.maximum(1 / variance - stiffness, 0.01 / variance)
         middle = height + loose * (stiffness * height - push)
         room = np.clip((limits - middle) / np.sqrt(loose), -30, 30)

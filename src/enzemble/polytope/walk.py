@@ -1,8 +1,8 @@
 """Draws from a normal or flat density on a polytope whose coordinates depend on each other.
 
 A move slices each normal factor at a random height, which leaves a box around the origin, and then flies as a
-billiard ball inside both box and walls. It keeps the density exactly, and crosses a rounded body in about one
-bounce per wall, where hit-and-run takes steps in proportion to the dimension squared.
+billiard ball inside both box and constraints. It keeps the density exactly, and crosses a rounded body in about one
+bounce per constraint, where hit-and-run takes steps in proportion to the dimension squared.
 """
 
 import numpy as np
@@ -19,14 +19,14 @@ class Walk:
     """Warms up once, with a generator of its own, so that draws depend only on the caller's generator."""
 
     def __init__(
-        self, walls: np.ndarray, limits: np.ndarray, precision: np.ndarray, centre: np.ndarray
+        self, constraints: np.ndarray, limits: np.ndarray, precision: np.ndarray, centre: np.ndarray
     ) -> None:
         self.limits, self.normal = limits, np.flatnonzero(precision)
         self.precision = precision[self.normal]
         sides = np.eye(len(centre))[self.normal]
-        all_walls = np.vstack([walls, sides, -sides])
-        self.billiard = Billiard(all_walls, all_walls)
-        self.starts, self.moves = self._warm_up(centre, walls)
+        rows = np.vstack([constraints, sides, -sides])
+        self.billiard = Billiard(rows, rows)
+        self.starts, self.moves = self._warm_up(centre, constraints)
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         points = self.starts[rng.integers(STARTS, size=count)]
@@ -44,15 +44,15 @@ class Walk:
         moved, _, ok = self.billiard.glide(points, rng.standard_normal(points.shape), duration, limits)
         return np.where(ok[:, None], moved, points)
 
-    def _warm_up(self, centre: np.ndarray, walls: np.ndarray) -> tuple[np.ndarray, int]:
-        """Starting points, and the number of moves in which the slowest coordinate or wall forgets them."""
+    def _warm_up(self, centre: np.ndarray, constraints: np.ndarray) -> tuple[np.ndarray, int]:
+        """Starting points, and the number of moves in which the slowest coordinate or constraint forgets them."""
         rng = np.random.default_rng(0)
         path = [np.tile(centre, (STARTS, 1))]
         while True:
             for _ in range(max(32, len(path))):
                 path.append(self._move(rng, path[-1]))
             settled = np.array(path[len(path) // 3 :])
-            watched = np.concatenate([settled, settled @ walls.T], axis=2)
+            watched = np.concatenate([settled, settled @ constraints.T], axis=2)
             watched -= watched.mean(axis=(0, 1))
             sizes = np.abs(watched) - np.abs(watched).mean(axis=(0, 1))
             slowest = max(_lagged_correlation(watched), _lagged_correlation(sizes), MEMORY**0.25)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from enzemble.regulation.equations import Equations, Row, row_matrix
+from enzemble.regulation.equations import RateBalances, Row, row_matrix
 from enzemble.regulation.observations import Key
 from enzemble.regulation.rates import Solver
 
@@ -12,7 +12,7 @@ DIRECTIONS = 24  # random ones, which keep linear dependence and bound the cost 
 
 
 def next_measurements(
-    solver: Solver, equations: Equations, known: Collection[Key]
+    solver: Solver, equations: RateBalances, known: Collection[Key]
 ) -> list[tuple[Key, list[str]]]:
     """Measurements with the reactions that each would resolve, best first; at a tie, concentrations are easier."""
     freedom = equations.freedom @ np.random.default_rng(0).standard_normal((len(equations.free), DIRECTIONS))
@@ -31,7 +31,7 @@ def next_measurements(
 
 
 def _candidates(
-    solver: Solver, equations: Equations, known: Collection[Key], undetermined: list[str]
+    solver: Solver, equations: RateBalances, known: Collection[Key], undetermined: list[str]
 ) -> Iterator[tuple[Key, list[Row]]]:
     if not undetermined:
         return

@@ -19,7 +19,7 @@ JUMP = 5  # standard deviations between the reference and time 0
 DISTANT = 10  # the fold between the reference and a later first sample that is worth a notice
 
 
-class Course:
+class SmoothedCourse:
     """`curves` are the smoothed series, `held` the inputs that change in steps, and `reference` the state before.
 
     An amount cannot jump unless it is added from outside, so its reference is one more reading at time 0. The

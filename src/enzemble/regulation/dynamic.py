@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from enzemble.regulation.coefficients import Ratio, ratios
-from enzemble.regulation.courses import Course, Values
+from enzemble.regulation.courses import SmoothedCourse, Values
 from enzemble.regulation.equations import Terms
 from enzemble.regulation.rates import State
 from enzemble.regulation.study import Study
@@ -14,12 +14,12 @@ from enzemble.regulation.trajectory import Trajectory
 STRETCH = 4_000_000  # numbers in one array of draws; more times than fit are taken in turn
 
 # Given each smoothed course, the times that were reported and the rates that the data determine.
-Follower = Callable[[Study, Course, np.ndarray, list[Terms]], None]
+Follower = Callable[[Study, SmoothedCourse, np.ndarray, list[Terms]], None]
 
 
 def analyse_course(study: Study, condition: str, each_course: Follower | None = None) -> None:
     options, solver = study.options, study.solver
-    course = Course(study.levels, condition, study.smoother, options.groups)
+    course = SmoothedCourse(study.levels, condition, study.smoother, options.groups)
     for names, words in course.notices:
         study.notice(condition, names, words)
     if not course.curves:
@@ -56,7 +56,7 @@ def analyse_course(study: Study, condition: str, each_course: Follower | None = 
         each_course(study, course, times, targets)
 
 
-def _record_fits(study: Study, course: Course, times: np.ndarray, known: Values) -> None:
+def _record_fits(study: Study, course: SmoothedCourse, times: np.ndarray, known: Values) -> None:
     for key, curve in course.curves.items():
         draws = known[key] if key in known else curve.at(times)
         study.tables.add_draws(
@@ -64,14 +64,14 @@ def _record_fits(study: Study, course: Course, times: np.ndarray, known: Values)
         )
 
 
-def _within(study: Study, course: Course, times: np.ndarray) -> np.ndarray:
+def _within(study: Study, course: SmoothedCourse, times: np.ndarray) -> np.ndarray:
     last = course.times[-1]
     late = [f"time {time:g}" for time in times[times > last]]
     study.notice(course.condition, late, f"after the last measurement, at {last:g}, so left out")
     return times[times <= last].astype(float)
 
 
-def _describe_series(study: Study, course: Course) -> None:
+def _describe_series(study: Study, course: SmoothedCourse) -> None:
     for (kind, name), curve in course.curves.items():
         labels = {"condition": course.condition, "kind": kind, "name": name}
         series = course.series[kind, name]

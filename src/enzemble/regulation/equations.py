@@ -41,7 +41,7 @@ def net_name(terms: Terms) -> str:
     return " ".join(parts).removeprefix("+ ")
 
 
-class Equations:
+class RateBalances:
     """`spare` rows are used only where they add something that the rows before them leave open."""
 
     def __init__(self, model: Model, rows: Sequence[Row], spare: Sequence[Row] = ()) -> None:

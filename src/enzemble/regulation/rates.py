@@ -7,8 +7,8 @@ import numpy as np
 
 from enzemble.errors import InputError
 from enzemble.model.formula import parse_formula
-from enzemble.regulation.courses import Course, Values
-from enzemble.regulation.equations import Equations, Row, Terms, net_name
+from enzemble.regulation.courses import SmoothedCourse, Values
+from enzemble.regulation.equations import RateBalances, Row, Terms, net_name
 from enzemble.regulation.observations import Observations
 
 Sides = dict[Row, np.ndarray]  # the right-hand side of each row: times by draws
@@ -42,7 +42,7 @@ class Solver:
         self.model, self.seen, self.draws = observations.model, observations, draws
         self.laws = {r.id: parse_formula(r.rate) for r in self.model.reactions if r.rate is not None}
         self.conflicts: dict[Row, None] = {}
-        self._equations: dict[tuple[tuple[Row, ...], ...], Equations] = {}
+        self._equations: dict[tuple[tuple[Row, ...], ...], RateBalances] = {}
 
     def sides(self, values: Values, slopes: Mapping[str, np.ndarray], reference: Values) -> Sides:
         """Inputs that `values` leaves out stay at the reference. A known rate scales with its measured enzyme."""
@@ -70,10 +70,10 @@ class Solver:
                 sides["law", reaction.id] = rate
         return sides | {("balance", name): slope for name, slope in slopes.items()}
 
-    def equations(self, sides: Sides, spare: Sides | None = None) -> Equations:
+    def equations(self, sides: Sides, spare: Sides | None = None) -> RateBalances:
         key = tuple(sides), tuple(spare or ())
         if key not in self._equations:
-            self._equations[key] = Equations(self.model, *key)
+            self._equations[key] = RateBalances(self.model, *key)
         return self._equations[key]
 
     def solve(self, targets: Sequence[Terms], times: int, sides: Sides, spare: Sides | None = None) -> Rates:
@@ -94,7 +94,7 @@ class Solver:
         draws[~equations.determines(targets)] = np.nan
         return Rates(list(targets), draws)
 
-    def starting_sides(self, course: Course) -> Sides:
+    def starting_sides(self, course: SmoothedCourse) -> Sides:
         return self.sides(course.values(np.zeros(1)), course.slopes(np.zeros(1)), course.reference)
 
     def at_rest(self, values: Values, reference: Values, clamped: Sequence[str] = ()) -> Sides:

@@ -8,7 +8,7 @@ from enzemble.gp.smooth import Smoother
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model, Reaction
 from enzemble.model.validation import ALLOSTERIC, DEAD_ENDS
-from enzemble.regulation.courses import Course
+from enzemble.regulation.courses import SmoothedCourse
 from enzemble.regulation.levels import Levels
 from enzemble.regulation.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
 from enzemble.regulation.rates import Rates, Solver, State
@@ -26,7 +26,9 @@ class Trajectory:
     (v_ref - v(0)) (1 - u) exp(-u), with u = t / rise time, which adds up to nothing and so keeps the balances.
     """
 
-    def __init__(self, course: Course, solver: Solver, before: Rates, rng: np.random.Generator) -> None:
+    def __init__(
+        self, course: SmoothedCourse, solver: Solver, before: Rates, rng: np.random.Generator
+    ) -> None:
         self.course, self.solver, self.targets = course, solver, before.terms
         model = solver.model
         self._inner = [
@@ -57,7 +59,7 @@ class Trajectory:
         return State(values, self.solver.solve(self.targets, len(times), sides))
 
 
-def _is_inner(reaction: Reaction, course: Course) -> bool:
+def _is_inner(reaction: Reaction, course: SmoothedCourse) -> bool:
     """Whether the rate is inferred, and all that is known to act on it is seen to be continuous."""
     if (
         reaction.rate
@@ -83,7 +85,7 @@ def course_rates(
 ) -> Rates:
     """The determined rates and the net rates of a time course at `times`, which lie within its span."""
     observations = Observations(model, data)
-    course = Course(Levels(observations, ASSUMED_ERROR, draws, rng), condition, Smoother(rng, draws))
+    course = SmoothedCourse(Levels(observations, ASSUMED_ERROR, draws, rng), condition, Smoother(rng, draws))
     solver = Solver(observations, draws)
     start = solver.starting_sides(course)
     equations = solver.equations(start)

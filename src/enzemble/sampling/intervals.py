@@ -14,7 +14,7 @@ class Stretched:
     """`polytope` is `original` with each flat coordinate that shares no wall replaced by a normal."""
 
     def __init__(self, original: Polytope) -> None:
-        walls = original.walls
+        walls = original.constraints
         shared = np.count_nonzero(walls, axis=1) > 1
         alone = ~walls[shared].any(axis=0) & (original.precision == 0)
         low, high = box(walls, original.limits)

@@ -99,7 +99,7 @@ class _Chain:
         self._stiff, self._soft = job.metric.factors()
         polytope = target.polytope
         self.precision = np.r_[polytope.precision, np.ones(target.dimension - polytope.dimension)][:, None]
-        walls = np.pad(polytope.walls, ((0, 0), (0, target.dimension - polytope.dimension)))
+        walls = np.pad(polytope.constraints, ((0, 0), (0, target.dimension - polytope.dimension)))
         self.billiard = Billiard(walls, self.metric.power(-1, walls.T).T) if len(walls) else None
         scores, gradient = target.follow(now.position, now.state, np.ones(now.size, bool), self.temperature)
         is_sound = np.isfinite(scores.settled) & np.isfinite(gradient).all(axis=0)

@@ -20,7 +20,7 @@ from enzemble.errors import InputError, listing
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.regulation.analyse import analyse
-from enzemble.regulation.courses import Course
+from enzemble.regulation.courses import SmoothedCourse
 from enzemble.regulation.equations import Terms, net_name
 from enzemble.regulation.study import Options, Study
 from enzemble.regulation.tables import KEPT_DRAWS
@@ -99,7 +99,7 @@ class Joining:
         self.windows: list[Windows] = []
         self.outcomes: dict[str, np.ndarray] = {}
 
-    def add(self, study: Study, course: Course, times: np.ndarray, targets: list[Terms]) -> None:
+    def add(self, study: Study, course: SmoothedCourse, times: np.ndarray, targets: list[Terms]) -> None:
         if not len(times):
             return
         ensemble, condition = self.paths.ensemble, course.condition

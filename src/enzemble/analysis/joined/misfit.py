@@ -7,7 +7,7 @@ from enzemble.analysis.joined.paths import Path, Paths
 from enzemble.analysis.joined.refit import MOST_DRAWS, Curves
 from enzemble.kinetics.factors import Factors
 from enzemble.posterior.course_inputs import thinned
-from enzemble.regulation.courses import Course
+from enzemble.regulation.courses import SmoothedCourse
 from enzemble.regulation.equations import row_matrix
 
 MOST_SAMPLES = 24
@@ -17,7 +17,7 @@ LEAST = 1e-6  # stands for a curve that dips below zero, as a share of the refer
 class Comparison:
     """`rows` are the measured slopes and fluxes. `draws` chooses a draw of the curves for each of the ensemble's."""
 
-    def __init__(self, paths: Paths, factors: Factors, course: Course, draws: np.ndarray) -> None:
+    def __init__(self, paths: Paths, factors: Factors, course: SmoothedCourse, draws: np.ndarray) -> None:
         self.factors, self.condition, self.model = factors, course.condition, paths.ensemble.kinetics.model
         self.is_fitted = course.condition in paths.fitted
         samples = thinned(course.times, MOST_SAMPLES)
