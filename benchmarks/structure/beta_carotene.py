@@ -38,7 +38,7 @@ def by_their_filter(model, data):
     rng, batches = np.random.default_rng(0), []
     while sum(batch.shape[1] for batch in batches) < VALID:
         position = draw_prior(posterior, rng, 2048)
-        batches.append(posterior.values(position[:, np.isfinite(posterior.score(position)[0].settled)]))
+        batches.append(posterior.values(position[:, np.isfinite(posterior.evaluate(position)[0].untempered)]))
     values = np.hstack(batches)[:, :VALID]
     rows, predicted, _ = predictions(posterior, terms, values)
     squares = pd.DataFrame((predicted / rows[["value"]].to_numpy() - 1) ** 2)

@@ -44,11 +44,11 @@ def test_the_gradient_is_that_of_the_score(case):
     make, rows = CASES[case]
     posterior, _ = posterior_of(make(), load_table(table(*rows), make()), True)
     position = draw_prior(posterior, np.random.default_rng(0), 32)
-    scores = posterior.score(position)[0]
-    alive = np.isfinite(scores.settled)
-    followed, gradient = posterior.follow(position, scores.state, alive, 0.7)
+    scores = posterior.evaluate(position)[0]
+    alive = np.isfinite(scores.untempered)
+    followed, gradient = posterior.evaluate_with_gradient(position, scores.state, alive, 0.7)
     assert alive.sum() > 16
     np.testing.assert_allclose(followed.at(0.7), scores.at(0.7), rtol=1e-6, atol=1e-6)
     for slope, nudge in zip(gradient, 1e-5 * np.eye(posterior.dimension)[:, :, None], strict=True):
-        above, below = (posterior.score(position + sign * nudge)[0].at(0.7)[alive] for sign in (1, -1))
+        above, below = (posterior.evaluate(position + sign * nudge)[0].at(0.7)[alive] for sign in (1, -1))
         np.testing.assert_allclose(slope[alive], (above - below) / 2e-5, rtol=2e-3, atol=1e-3)

@@ -10,7 +10,7 @@ from enzemble.analysis.update import _is_far
 from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior.informed import MeasuredConstants
-from enzemble.sampling.target import Scores
+from enzemble.sampling.target import LogLikelihood
 from kinetic_models import branch, chain, prior_values, table
 
 MEASURED = {"km": {"S": {"mean": 1.0, "sd": 0.4}}, "vmax": [2, 6]}
@@ -136,7 +136,9 @@ def earlier(tmp_path_factory):
 @pytest.mark.parametrize(("spread", "is_far"), [(10, False), (1000, True)])
 def test_an_update_starts_afresh_only_if_most_stages_lie_ahead(spread, is_far):
     """Normal log likelihoods keep 60% of the draws at the temperature 0.71 / spread."""
-    scores = Scores(np.zeros(500), spread * np.random.default_rng(0).standard_normal(500), np.empty((0, 500)))
+    scores = LogLikelihood(
+        np.zeros(500), spread * np.random.default_rng(0).standard_normal(500), np.empty((0, 500))
+    )
     assert _is_far(scores, pd.Series(np.geomspace(1e-3, 1, 20))) == is_far
 
 

@@ -10,7 +10,7 @@ from enzemble.polytope.polytope import Polytope
 from enzemble.sampling.metric import Metric
 from enzemble.sampling.screening import Particles, screen
 from enzemble.sampling.smc import Population, _rescued, temper
-from enzemble.sampling.target import Scores
+from enzemble.sampling.target import LogLikelihood
 from enzemble.sampling.workers import workers_for
 
 SIZE = 1024
@@ -32,15 +32,15 @@ class Linear:
     def dimension(self):
         return self.design.shape[1]
 
-    def follow(self, position, state, wanted, temperature):
+    def evaluate_with_gradient(self, position, state, wanted, temperature):
         misses = (self.measured[:, None] - self.design @ position) / self.sd
         fit = -0.5 * (misses**2).sum(axis=0) - len(misses) * np.log(self.sd * (2 * np.pi) ** 0.5)
-        settled = np.where(wanted & (position[0] > self.floor), 0.0, -np.inf)
-        return Scores(settled, fit, position[:0]), temperature * self.design.T @ misses / self.sd
+        untempered = np.where(wanted & (position[0] > self.floor), 0.0, -np.inf)
+        return LogLikelihood(untempered, fit, position[:0]), temperature * self.design.T @ misses / self.sd
 
-    def score(self, position, wanted=None):
-        scores = self.follow(position, None, True if wanted is None else wanted, 1.0)[0]
-        return scores, np.isfinite(scores.settled)[None].astype(np.int8)
+    def evaluate(self, position, wanted=None):
+        scores = self.evaluate_with_gradient(position, None, True if wanted is None else wanted, 1.0)[0]
+        return scores, np.isfinite(scores.untempered)[None].astype(np.int8)
 
 
 def posterior(target, seed=0, threads=1):

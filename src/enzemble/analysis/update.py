@@ -17,7 +17,7 @@ from enzemble.posterior.tempering import tempered
 from enzemble.runs.results import Progress, Results, silent
 from enzemble.sampling.screening import Particles, Screened
 from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, next_temperature
-from enzemble.sampling.target import Scores, generator
+from enzemble.sampling.target import LogLikelihood, generator
 from enzemble.sampling.workers import Workers
 from enzemble.simulate.conditions import ENZYME_KINDS, is_input, with_reference
 
@@ -120,35 +120,35 @@ def _split(
     new = everything.rows.iloc[len(run.data.rows) :]
     if model != kinetics.model or is_input(new, model).all():
         raise _Afresh("the new rows change the reference state")
-    settled = [*measured_constants(kinetics), *data_terms(kinetics, old)]
+    untempered = [*measured_constants(kinetics), *data_terms(kinetics, old)]
     terms = data_terms(kinetics, pd.concat([baselines(old), new]))
-    source, split = Posterior(kinetics, (), settled), Posterior(kinetics, terms, settled)
+    source, split = Posterior(kinetics, (), untempered), Posterior(kinetics, terms, untempered)
     # A run stores its draws from the islands in turn.
     order = np.arange(run.settings["draws"] // ISLANDS * ISLANDS).reshape(-1, ISLANDS).T.ravel()
     values = stored_values(run, source.labels)[:, order]
     trial = translated(values[:, :TRIAL_DRAWS], source, split, generator(0))
-    scores = split.score(trial)[0]
+    scores = split.evaluate(trial)[0]
     if not _agree(split, whole, trial, scores):
         raise _Afresh("the new rows bear on the run's own conditions or errors")
     if _is_far(scores, run.tables["stages"]["temperature"]):
         raise _Afresh("the new rows tell so much that this is quicker")
     position = source.position(values)
-    particles = Particles(position, *source.score(position)[0])
+    particles = Particles(position, *source.evaluate(position)[0])
     evidence, error = run.diagnostics["log_evidence"], run.diagnostics["log_evidence_error"]
-    particles = particles.take(np.isfinite(particles.settled))
+    particles = particles.take(np.isfinite(particles.untempered))
     population = Population.of(
         particles, max(particles.size // 128 * 128, FEWEST_PARTICLES), evidence, error**2
     )
     return split, terms, Earlier(source, replace(population, temperature=1.0))
 
 
-def _is_far(scores: Scores, temperatures: pd.Series) -> bool:
+def _is_far(scores: LogLikelihood, temperatures: pd.Series) -> bool:
     """Whether the new rows would take most of the stages that the run took, at about twice the cost of each."""
-    first = next_temperature(scores.tempered[None, np.isfinite(scores.settled)], 0.0)
+    first = next_temperature(scores.tempered[None, np.isfinite(scores.untempered)], 0.0)
     return int((temperatures >= first).sum()) > max(FEW_STAGES, len(temperatures) * 2 / 3)
 
 
-def _agree(split: Posterior, whole: Posterior, position: np.ndarray, scores: Scores) -> bool:
+def _agree(split: Posterior, whole: Posterior, position: np.ndarray, scores: LogLikelihood) -> bool:
     """Whether the two are one density, which they are unless new rows change what old ones mean.
 
     `scores` are those of `split` at `position`.
@@ -156,5 +156,5 @@ def _agree(split: Posterior, whole: Posterior, position: np.ndarray, scores: Sco
     if set(split.labels) != set(whole.labels) or not set(whole.tests) <= set(split.tests):
         return False
     other = translated(split.values(position), split, whole, generator(0))
-    ours, theirs = scores.at(1.0), whole.score(other)[0].at(1.0)
+    ours, theirs = scores.at(1.0), whole.evaluate(other)[0].at(1.0)
     return bool(np.isfinite(ours).any() and np.allclose(ours, theirs, rtol=1e-6, atol=1e-4))

@@ -7,8 +7,8 @@ import numpy as np
 
 from enzemble.kinetics.laws import Kinetics
 from enzemble.lanes.graph import Node
-from enzemble.sampling.intervals import Stretched
-from enzemble.sampling.target import Scores
+from enzemble.sampling.probit import ProbitTransform
+from enzemble.sampling.target import LogLikelihood
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.reference_state import ReferenceState
 
@@ -45,20 +45,23 @@ class Term(Protocol):
 
 
 class Posterior:
-    """The prior's stable draws, times the `settled` terms, times the `tempered` terms to the temperature.
+    """The prior's stable draws, times the `untempered` terms, times the `tempered` terms to the temperature.
 
     Terms share a normal of their own if they give it the same label. A normal that no term uses keeps its
     prior, so it is left out of the position and drawn only by `parameters`.
     """
 
     def __init__(
-        self, kinetics: Kinetics, tempered: Sequence[Term] = (), settled: Sequence[Term] = ()
+        self, kinetics: Kinetics, tempered: Sequence[Term] = (), untempered: Sequence[Term] = ()
     ) -> None:
         self.kinetics, self.reference = kinetics, ReferenceState(kinetics)
-        self.terms, self._is_tempered = [*settled, *tempered], [False] * len(settled) + [True] * len(tempered)
+        self.terms, self._is_tempered = (
+            [*untempered, *tempered],
+            [False] * len(untempered) + [True] * len(tempered),
+        )
         region, self._bounded = kinetics.parameters.region()
-        self._stretched = Stretched(region)
-        self.polytope = self._stretched.polytope
+        self._probit = ProbitTransform(region)
+        self.polytope = self._probit.polytope
         uses = self.reference.uses.union(*(term.uses for term in self.terms))
         normals = kinetics.parameters.normals
         live = [label for label, node in normals.items() if node in uses]
@@ -78,7 +81,7 @@ class Posterior:
         """`[label, draw]`, with zero for the normals that nothing uses."""
         values, split = np.zeros((len(self.labels), position.shape[1])), self.polytope.dimension
         values[: len(self._bounded.offset)] = (
-            self._bounded.matrix @ self._stretched.point(position[:split]) + self._bounded.offset[:, None]
+            self._bounded.matrix @ self._probit.point(position[:split]) + self._bounded.offset[:, None]
         )
         values[self._moved] = position[split:]
         return values
@@ -96,9 +99,7 @@ class Posterior:
         scale = 1 / np.linalg.norm(self._bounded.matrix, axis=1, keepdims=True)
         return np.concatenate(
             [
-                self._stretched.coordinates(
-                    np.linalg.lstsq(self._bounded.matrix * scale, offsets * scale)[0]
-                ),
+                self._probit.coordinates(np.linalg.lstsq(self._bounded.matrix * scale, offsets * scale)[0]),
                 values[self._moved],
             ]
         )
@@ -112,15 +113,17 @@ class Posterior:
         stable = self.reference.is_stable(values[: self._shared], wanted)
         return stable, np.where(stable, Outcome.SOLVED, Outcome.UNSTABLE).astype(np.int8)[None]
 
-    def score(self, position: np.ndarray, wanted: np.ndarray | None = None) -> tuple[Scores, np.ndarray]:
+    def evaluate(
+        self, position: np.ndarray, wanted: np.ndarray | None = None
+    ) -> tuple[LogLikelihood, np.ndarray]:
         values = self.values(position)
         stable, first = self.stability(values, wanted)
         parts = [term.score(*self.split(values, term), stable) for term in self.terms]
         return self._scores(parts, stable), np.vstack([first, *(part.outcomes for part in parts)])
 
-    def follow(
+    def evaluate_with_gradient(
         self, position: np.ndarray, state: np.ndarray, wanted: np.ndarray, temperature: float
-    ) -> tuple[Scores, np.ndarray]:
+    ) -> tuple[LogLikelihood, np.ndarray]:
         values = self.values(position)
         gradient, parts = np.zeros_like(values), []
         for i, term in enumerate(self.terms):
@@ -131,13 +134,13 @@ class Posterior:
             gradient[self._own[i]] += weight * by_own
             parts.append(part)
         by_point = self._bounded.matrix.T @ gradient[: len(self._bounded.offset)]
-        by_coordinates = self._stretched.by_coordinates(position[: len(by_point)], by_point)
+        by_coordinates = self._probit.by_coordinates(position[: len(by_point)], by_point)
         return self._scores(parts, wanted), np.concatenate([by_coordinates, gradient[self._moved]])
 
-    def _scores(self, parts: list[Weighed], possible: np.ndarray) -> Scores:
+    def _scores(self, parts: list[Weighed], possible: np.ndarray) -> LogLikelihood:
         sums = np.zeros((2, len(possible)))
         for part, is_tempered in zip(parts, self._is_tempered, strict=True):
             sums[int(is_tempered)] += part.log_likelihood
         possible = possible & np.isfinite(sums).all(axis=0)
         state = np.vstack([np.empty((0, len(possible))), *(part.state for part in parts)])
-        return Scores(np.where(possible, sums[0], -np.inf), np.where(possible, sums[1], 0.0), state)
+        return LogLikelihood(np.where(possible, sums[0], -np.inf), np.where(possible, sums[1], 0.0), state)

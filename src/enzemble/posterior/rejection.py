@@ -10,7 +10,7 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import why_none_is_viable
 from enzemble.runs.results import Progress
 from enzemble.sampling.screening import Screened, screen
-from enzemble.sampling.target import Scores
+from enzemble.sampling.target import LogLikelihood
 from enzemble.sampling.workers import Workers
 
 MAX_WORK = 1e12  # in units of `Target.cost`: 14 million draws of the methionine cycle in 12 conditions
@@ -27,7 +27,9 @@ class Distance:
         self.posterior, self.terms = posterior, terms
         self.polytope, self.dimension, self.cost = posterior.polytope, posterior.dimension, posterior.cost
 
-    def score(self, position: np.ndarray, wanted: np.ndarray | None = None) -> tuple[Scores, np.ndarray]:
+    def evaluate(
+        self, position: np.ndarray, wanted: np.ndarray | None = None
+    ) -> tuple[LogLikelihood, np.ndarray]:
         values = self.posterior.values(position)
         stable, codes = self.posterior.stability(values, wanted)
         squares = np.zeros(position.shape[1])
@@ -39,7 +41,7 @@ class Distance:
             squares[~np.isfinite(weighed.log_likelihood)] = np.nan
             codes = np.vstack([codes, weighed.outcomes])
         solved = stable & np.isfinite(squares)
-        scores = Scores(
+        scores = LogLikelihood(
             np.where(solved, 0.0, -np.inf), -np.sqrt(np.where(solved, squares, 0.0)), position[:0]
         )
         return scores, codes
@@ -49,7 +51,7 @@ class Distance:
 class _Within:
     tolerance: float
 
-    def __call__(self, scores: Scores) -> np.ndarray:
+    def __call__(self, scores: LogLikelihood) -> np.ndarray:
         return scores.at(1.0) >= -self.tolerance
 
 
@@ -72,7 +74,7 @@ def reject(
     )
     if found.kept.size >= draws:
         return found
-    if not np.isfinite(found.best.settled[0]):
+    if not np.isfinite(found.best.untempered[0]):
         raise InputError(why_none_is_viable(posterior, found))
     rows, predicted, _ = predictions(posterior, terms, posterior.values(found.best.position))
     place, miss = worst_measurement(rows, predicted, np.vstack([term.noise.scale for term in terms]))

@@ -108,7 +108,7 @@ def _carried(earlier: Earlier, posterior: Posterior, size: int, seed: int, worke
 
 
 def _scored(posterior: Posterior, position: np.ndarray) -> tuple[Particles, np.ndarray]:
-    scores, codes = posterior.score(np.ascontiguousarray(position))
+    scores, codes = posterior.evaluate(np.ascontiguousarray(position))
     return Particles(position, *scores).take(is_possible(scores)), tally_of(codes)
 
 

@@ -43,7 +43,7 @@ def tempered(
 ) -> tuple[Screened, Population]:
     """The draws that the run started from, and its last population.
 
-    `earlier` holds draws of the prior times the settled terms. Measured constants alone need none.
+    `earlier` holds draws of the prior times the untempered terms. Measured constants alone need none.
     """
     start, population = first_population(posterior, population_size(draws), seed, workers, progress, earlier)
 

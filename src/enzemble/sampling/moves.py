@@ -101,8 +101,10 @@ class _Chain:
         self.precision = np.r_[polytope.precision, np.ones(target.dimension - polytope.dimension)][:, None]
         walls = np.pad(polytope.constraints, ((0, 0), (0, target.dimension - polytope.dimension)))
         self.billiard = Billiard(walls, self.metric.power(-1, walls.T).T) if len(walls) else None
-        scores, gradient = target.follow(now.position, now.state, np.ones(now.size, bool), self.temperature)
-        is_sound = np.isfinite(scores.settled) & np.isfinite(gradient).all(axis=0)
+        scores, gradient = target.evaluate_with_gradient(
+            now.position, now.state, np.ones(now.size, bool), self.temperature
+        )
+        is_sound = np.isfinite(scores.untempered) & np.isfinite(gradient).all(axis=0)
         self.level = np.where(is_sound, scores.at(self.temperature), now.scores.at(self.temperature))
         self.gradient = np.where(is_sound, gradient, 0.0)
         self._anchor = self.particles, self.level, self.gradient
@@ -119,7 +121,9 @@ class _Chain:
             stop_if_late()
             self._kick(velocity, position, gradient, steps if leap else steps / 2)
             position, velocity, flew = self._drift(position, velocity, steps * alive)
-            scores, gradient = self.target.follow(position, state, alive & flew, self.temperature)
+            scores, gradient = self.target.evaluate_with_gradient(
+                position, state, alive & flew, self.temperature
+            )
             level, state = scores.at(self.temperature), scores.state
             solved &= ~alive | np.isfinite(level)
             alive = self.level - level < DIVERGED
@@ -137,7 +141,7 @@ class _Chain:
         """The share kept. A root that was followed must be stable, and the one that the dynamics reach."""
         (before, level, _), position = self._anchor, self.particles.position
         has_moved = (position != before.position).any(axis=0)
-        exact = self.target.score(position, has_moved)[0]
+        exact = self.target.evaluate(position, has_moved)[0]
         excess = exact.at(self.temperature) - self.level
         change = excess - (before.scores.at(self.temperature) - level)
         kept = (np.abs(excess) < SAME_BRANCH) & (-change < self.rng.standard_exponential(before.size))

@@ -49,7 +49,7 @@ def temper_safely(
     # What a target builds on first use is built here, so that threads, workers and resumed runs all share it.
     few = population.particles.take(slice(TRIED))
     with np.errstate(all="ignore"):
-        target.follow(few.position, few.state, np.ones(few.size, bool), 0.0)
+        target.evaluate_with_gradient(few.position, few.state, np.ones(few.size, bool), 0.0)
     turn, saved = workers.checkpoints.begin() if workers.checkpoints else (0, None)
     kept = last = saved if saved and _belongs(saved, target) else population
     if workers.checkpoints and saved and last is not saved:
@@ -83,5 +83,5 @@ def _belongs(population: Population, target: Target) -> bool:
     few = population.particles.take(slice(TRIED))
     if len(few.position) != target.dimension:
         return False
-    scores = target.score(few.position)[0]
+    scores = target.evaluate(few.position)[0]
     return scores.state.shape == few.state.shape and np.isclose(scores.at(1), few.scores.at(1)).mean() > 0.5

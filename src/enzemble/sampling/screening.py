@@ -7,27 +7,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzemble.sampling.target import Scored, Scores, batch_size, draw_prior, generator
+from enzemble.sampling.target import Density, LogLikelihood, batch_size, draw_prior, generator
 from enzemble.sampling.workers import Workers
 
 CODES = 8
 # Which of a batch to keep, by its scores.
-Rule = Callable[[Scores], np.ndarray]
+Rule = Callable[[LogLikelihood], np.ndarray]
 
 
 class Particles(NamedTuple):
     position: np.ndarray
-    settled: np.ndarray
+    untempered: np.ndarray
     tempered: np.ndarray
     state: np.ndarray
 
     @property
-    def scores(self) -> Scores:
-        return Scores(*self[1:])
+    def scores(self) -> LogLikelihood:
+        return LogLikelihood(*self[1:])
 
     @property
     def size(self) -> int:
-        return len(self.settled)
+        return len(self.untempered)
 
     def take(self, which: np.ndarray | slice) -> "Particles":
         return Particles(*(np.ascontiguousarray(part[..., which]) for part in self))
@@ -54,12 +54,12 @@ class Screened:
         return int(self.tally[0, 1])
 
 
-def is_possible(scores: Scores) -> np.ndarray:
-    return np.isfinite(scores.settled)
+def is_possible(scores: LogLikelihood) -> np.ndarray:
+    return np.isfinite(scores.untempered)
 
 
 def screen(
-    target: Scored,
+    target: Density,
     count: int,
     limit: int,
     seed: int,
@@ -88,10 +88,10 @@ def screen(
         progress(kept / count)
 
 
-def _batch(target: Scored, job: tuple[int, int, Rule]) -> Screened:
+def _batch(target: Density, job: tuple[int, int, Rule]) -> Screened:
     seed, index, rule = job
     position = draw_prior(target, generator(seed, 0, index), batch_size(target))
-    scores, codes = target.score(position)
+    scores, codes = target.evaluate(position)
     particles = Particles(position, *scores)
     return Screened(particles.take(rule(scores)), tally_of(codes), _best(particles))
 

@@ -7,21 +7,21 @@ import numpy as np
 from enzemble.polytope.polytope import Polytope
 
 
-class Scores(NamedTuple):
-    """The density at temperature β is prior · exp(settled + β·tempered); a failure is -inf in `settled`.
+class LogLikelihood(NamedTuple):
+    """The density at temperature β is prior · exp(untempered + β·tempered); a failure is -inf in `untempered`.
 
     `state[s, n]` is whatever lets the target evaluate a nearby position quickly.
     """
 
-    settled: np.ndarray
+    untempered: np.ndarray
     tempered: np.ndarray
     state: np.ndarray
 
     def at(self, temperature: float) -> np.ndarray:
-        return self.settled + temperature * self.tempered
+        return self.untempered + temperature * self.tempered
 
 
-class Scored(Protocol):
+class Density(Protocol):
     """A position is a point of `polytope` followed by standard normals, `dimension` numbers in all.
 
     `cost` is the rough number of arithmetic operations of one evaluation, which sets the size of batches.
@@ -31,26 +31,28 @@ class Scored(Protocol):
     dimension: int
     cost: float
 
-    def score(self, position: np.ndarray, wanted: np.ndarray | None = None) -> tuple[Scores, np.ndarray]:
+    def evaluate(
+        self, position: np.ndarray, wanted: np.ndarray | None = None
+    ) -> tuple[LogLikelihood, np.ndarray]:
         """The scores that define the posterior, and for each test and particle a code for how it ended.
 
         The first test is whether the particle belongs to the prior at all; 1 means passed.
         """
 
 
-class Target(Scored, Protocol):
-    def follow(
+class Target(Density, Protocol):
+    def evaluate_with_gradient(
         self, position: np.ndarray, state: np.ndarray, wanted: np.ndarray, temperature: float
-    ) -> tuple[Scores, np.ndarray]:
-        """Quick scores, continued from a nearby `state`, and the gradient of `Scores.at`."""
+    ) -> tuple[LogLikelihood, np.ndarray]:
+        """Quick scores, continued from a nearby `state`, and the gradient of `LogLikelihood.at`."""
 
 
-def draw_prior(target: Scored, rng: np.random.Generator, count: int) -> np.ndarray:
+def draw_prior(target: Density, rng: np.random.Generator, count: int) -> np.ndarray:
     normals = rng.standard_normal((target.dimension - target.polytope.dimension, count))
     return np.concatenate([target.polytope.draw(rng, count).T, normals])
 
 
-def batch_size(target: Scored) -> int:
+def batch_size(target: Density) -> int:
     """Large enough to hide Python's overhead. It never depends on the machine, so neither do the draws."""
     return 256 if target.cost < 1e5 else 64 if target.cost < 4e5 else 32
 

@@ -18,7 +18,7 @@ from enzemble.sampling.metric import Metric
 from enzemble.sampling.moves import TAMED
 from enzemble.sampling.screening import Particles, is_possible
 from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, advance
-from enzemble.sampling.target import Scores, generator
+from enzemble.sampling.target import LogLikelihood, generator
 from enzemble.sampling.workers import Workers
 from enzemble.simulate.conditions import is_input
 
@@ -34,19 +34,21 @@ class _Fading:
         self.posterior = posterior
         self.polytope, self.dimension, self.cost = posterior.polytope, posterior.dimension, posterior.cost
 
-    def score(self, position: np.ndarray, wanted: np.ndarray | None = None) -> tuple[Scores, np.ndarray]:
-        scores, codes = self.posterior.score(position, wanted)
+    def evaluate(
+        self, position: np.ndarray, wanted: np.ndarray | None = None
+    ) -> tuple[LogLikelihood, np.ndarray]:
+        scores, codes = self.posterior.evaluate(position, wanted)
         return _reversed(scores), codes
 
-    def follow(
+    def evaluate_with_gradient(
         self, position: np.ndarray, state: np.ndarray, wanted: np.ndarray, temperature: float
-    ) -> tuple[Scores, np.ndarray]:
-        scores, gradient = self.posterior.follow(position, state, wanted, 1 - temperature)
+    ) -> tuple[LogLikelihood, np.ndarray]:
+        scores, gradient = self.posterior.evaluate_with_gradient(position, state, wanted, 1 - temperature)
         return _reversed(scores), gradient
 
 
-def _reversed(scores: Scores) -> Scores:
-    return Scores(scores.at(1.0), -scores.tempered, scores.state)
+def _reversed(scores: LogLikelihood) -> LogLikelihood:
+    return LogLikelihood(scores.at(1.0), -scores.tempered, scores.state)
 
 
 class HeldOut:
@@ -71,7 +73,7 @@ class HeldOut:
             if len(population.stages) == MOST_STAGES:
                 return None
             population = advance(fading, population, seed, workers, draws=None)
-        freed, rng = Posterior(self.rest.kinetics, settled=self.rest.terms), generator(seed, 21)
+        freed, rng = Posterior(self.rest.kinetics, untempered=self.rest.terms), generator(seed, 21)
         position = translated(
             self.whole.parameters(population.particles.position, rng), self.whole, freed, rng
         )
@@ -94,11 +96,13 @@ class HeldOut:
 
 def _population(target: _Fading | Posterior, position: np.ndarray) -> Population | None:
     """With a metric from the gradients at `position`. None if there are too few draws to learn one from."""
-    scores = target.score(position)[0]
+    scores = target.evaluate(position)[0]
     particles = Particles(position, *scores).take(is_possible(scores))
     if particles.size < FEWEST_PARTICLES // 4:
         return None
-    gradients = target.follow(particles.position, particles.state, np.ones(particles.size, bool), 0.0)[1]
+    gradients = target.evaluate_with_gradient(
+        particles.position, particles.state, np.ones(particles.size, bool), 0.0
+    )[1]
     lengths = np.linalg.norm(gradients, axis=0)
     usual = lengths <= np.nanquantile(lengths, TAMED)
     metric = Metric.of(gradients[:, usual], particles.position[:, usual])

@@ -130,15 +130,19 @@ def _prior_precision(posterior: Posterior, position: np.ndarray) -> np.ndarray:
     spread = position[: len(own)].var(axis=1)
     diagonal = np.r_[np.where(own > 0, own, 1 / (spread + 1e-12)), np.ones(len(posterior.normals))]
     some = np.ascontiguousarray(position[:, :128])
-    scores = posterior.score(some)[0]
-    pulls = np.nan_to_num(posterior.follow(some, scores.state, np.isfinite(scores.settled), 0.0)[1])
+    scores = posterior.evaluate(some)[0]
+    pulls = np.nan_to_num(
+        posterior.evaluate_with_gradient(some, scores.state, np.isfinite(scores.untempered), 0.0)[1]
+    )
     return np.diag(diagonal) + pulls @ pulls.T / some.shape[1]
 
 
 def _at_draw(probing: Probing, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     posterior, probes = probing.posterior, probing.probes
-    state = posterior.score(position)[0].state
-    gradient = np.nan_to_num(posterior.follow(position, state, np.ones(1, bool), 1.0)[1][:, 0])
+    state = posterior.evaluate(position)[0].state
+    gradient = np.nan_to_num(
+        posterior.evaluate_with_gradient(position, state, np.ones(1, bool), 1.0)[1][:, 0]
+    )
     prior = np.r_[posterior.polytope.precision, np.ones(len(posterior.normals))]
     gradient -= prior * position[:, 0]
     slopes = prediction_slopes(posterior, probing.terms, position)

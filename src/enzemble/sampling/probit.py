@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 from enzemble.polytope.polytope import Polytope, box
 
 
-class Stretched:
+class ProbitTransform:
     """`polytope` is `original` with each flat coordinate that shares no wall replaced by a normal."""
 
     def __init__(self, original: Polytope) -> None:
