@@ -35,7 +35,11 @@ def states(model, count=4000):
     """The space, and draws of its fluxes, energies and concentrations."""
     space = reference_space(model)
     points = space.polytope.draw(np.random.default_rng(0), count)
-    return space, space.flux(points), space.gibbs(points), np.exp(space.log_concentration(points))
+    rng, maps = np.random.default_rng(1), (space.flux, space.gibbs, space.log_concentration)
+    nominal = zip(*(part(points).tolist() for part in maps), strict=True)
+    settled = [space.settled(*state, lambda _: rng.standard_normal()) for state in nominal]
+    flux, gibbs, logs, margin = map(np.array, zip(*settled, strict=True))
+    return space, flux[margin > 0], gibbs[margin > 0], np.exp(logs[margin > 0])
 
 
 def problems(model):

@@ -94,7 +94,7 @@ def test_a_network_past_the_limit_is_refused():
 @pytest.mark.parametrize("seed", range(12))
 def test_conflicts_are_irreducible_and_their_changes_mend_them(seed):
     rng, model = np.random.default_rng(seed), random_network(24, seed)
-    whole = (flux_claims if seed % 2 else energy_claims)(model, concentration_claims(model)[0])
+    whole = flux_claims(model) if seed % 2 else energy_claims(model, concentration_claims(model)[0])
     spoilt = list(whole.claims)
     for i in rng.choice([i for i, claim in enumerate(spoilt) if not claim.molar], 6, replace=False):
         spoilt[i] = replace(spoilt[i], value=Quantity.exactly(spoilt[i].value.centre + rng.uniform(50, 200)))

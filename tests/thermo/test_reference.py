@@ -140,13 +140,6 @@ def test_a_flux_centred_on_zero_goes_forward_and_a_clear_one_needs_no_notice():
     assert not reference_space(pathway(step("X -> Y", normal(-3, 1), EITHER))).notices
 
 
-def test_a_known_rate_sets_its_flux_unless_it_is_uncertain_and_the_balances_do():
-    drain = step("A ->", None, None, rate="3 * A / (1 + A)")
-    for influx, amount, expected in (None, 1, 1.5), (None, [1, 4], 2), (1.7, [1, 4], 1.7):
-        model = pathway(step("X -> A", influx), drain, concentrations={"A": amount})
-        assert states(model, 1)[1][0] == pytest.approx([expected] * 2)
-
-
 @pytest.mark.parametrize("seed", range(18))
 def test_every_draw_of_a_random_network_obeys_the_laws(seed):
     model = random_network(8 + 2 * seed, seed, standard=seed % 3 / 2, flux_error=(0.1, 3)[seed % 2])
@@ -159,10 +152,3 @@ def test_every_draw_of_a_random_network_obeys_the_laws(seed):
         for reaction, column in zip(model.reactions, values.T, strict=True):
             if given := getattr(reaction, key):
                 assert given.low - 1e-8 <= column.min() and column.max() <= given.high + 1e-8
-
-
-@pytest.mark.parametrize("flux", [None, 0])
-def test_a_known_rate_at_equilibrium_survives_the_rounding_of_its_concentrations(flux):
-    fast = step("A -> B", flux, None, rate="1e5 * (A - 3 * B)")
-    model = pathway(step("X -> A", 1), step("A -> Y"), fast, concentrations={"A": 1, "B": 0.33333})
-    assert reference_space(model).direction.tolist() == [1, 1, 0]

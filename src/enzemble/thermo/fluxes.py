@@ -1,14 +1,12 @@
 """What is known of the reference fluxes. The variables are the reactions, in order."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from math import inf
 
 import numpy as np
 
-from enzemble.errors import InputError, InputProblem, listing
-from enzemble.model.formula import parse_formula
-from enzemble.model.model import MOLAR, Model
+from enzemble.errors import InputProblem, listing
+from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.elimination import null_space
 from enzemble.thermo.claims import Claim, Claims, last_digit
@@ -18,8 +16,8 @@ from enzemble.thermo.claims import Claim, Claims, last_digit
 LEAST_ROUNDING, MOST_ROUNDING = 1e-4, 1e-2
 
 
-def flux_claims(model: Model, concentrations: Mapping[str, Claim]) -> Claims:
-    """The given fluxes and known rate laws, under the balances."""
+def flux_claims(model: Model) -> Claims:
+    """The given fluxes, under the balances."""
     balanced = model.balanced if model.steady else ()
     splits = list(_even_splits(model))
     equations = np.vstack([model.balances(balanced), *splits])
@@ -35,7 +33,6 @@ def flux_claims(model: Model, concentrations: Mapping[str, Claim]) -> Claims:
             cost = 1 - 0.01 * size / largest
             place = model.place(f"reactions.{reaction.id}.flux")
             claims.append(Claim(j, flux, place, f"the flux of {reaction.id}", unit, rounding, cost))
-    claims += _rate_claims(model, concentrations, equations, unit)
     doubts = {f"the balance of {name}": remedy for name, remedy in _dead_ends(model).items()}
     return Claims(equations, laws, tuple(claims), doubts=doubts)
 
@@ -112,48 +109,3 @@ def _even_splits(model: Model) -> Iterator[np.ndarray]:
                 row[[last[key], j]] = 1, -1
                 yield row
             last[key] = j
-
-
-def _rate_claims(
-    model: Model, concentrations: Mapping[str, Claim], equations: np.ndarray, unit: str
-) -> Iterator[Claim]:
-    """A law pins its flux at the central concentrations. Where those are uncertain, or the flux is given
-    exactly, it yields to given fluxes and only says what it can reach."""
-    rates = {j: _rates(model, j, concentrations) for j, r in enumerate(model.reactions) if r.rate is not None}
-    if not rates:
-        return
-    certain = {j for j, values in rates.items() if np.ptp(values) == 0}
-    trust = [2 if r.flux is not None or j in certain else j in rates for j, r in enumerate(model.reactions)]
-    free = null_space(equations, np.argsort(trust, kind="stable"))[1]
-    for j, values in rates.items():
-        reaction, low, high = model.reactions[j], values.min(), values.max()
-        place, subject = model.place(f"reactions.{reaction.id}.rate"), f"the known rate of {reaction.id}"
-        claim = Claim(j, Quantity.exactly(values[0]), place, subject, unit, cost=1.1)
-        given = reaction.flux
-        if not (given and given.is_exact) if j in certain else given is None and j in free:
-            yield replace(claim, rounding=MOST_ROUNDING * abs(values[0]))
-        else:
-            reach = Quantity(low - MOST_ROUNDING * abs(low), high + MOST_ROUNDING * abs(high))
-            yield replace(claim, value=reach)
-
-
-def _rates(model: Model, j: int, concentrations: Mapping[str, Claim]) -> np.ndarray:
-    """A known rate at the central concentrations, and then at many others that are plausible."""
-    reaction, rng, trials = model.reactions[j], np.random.default_rng(0), 500
-    law, values = parse_formula(reaction.rate or ""), {}
-    for name in law.names:
-        claim = concentrations[name]
-        low, high = claim.plausible
-        centre = claim.value.centre + (claim.value.sd or 0.0) ** 2 / 2
-        logs = np.r_[centre, low + (high - low) * np.clip(rng.uniform(-1, 2, trials), 0, 1)]
-        values[name] = np.exp(logs) / MOLAR[model.units.concentration]
-    with np.errstate(all="ignore"):
-        rates = np.atleast_1d(np.array(law.evaluate(values), dtype=float))
-        # Near equilibrium a law's terms cancel, and the rounding of its concentrations decides what is left.
-        nudged = {name: c[0] * (1 + LEAST_ROUNDING * rng.choice([-1, 1], 64)) for name, c in values.items()}
-        if np.ptp(blurred := law.evaluate(nudged)) > 2 * MOST_ROUNDING * abs(rates[0]):
-            rates = np.r_[rates, blurred]
-    if not np.isfinite(rates[0]):
-        fault = "the rate is not a finite number at the reference concentrations"
-        raise InputError(InputProblem(model.place(f"reactions.{reaction.id}.rate"), fault, "Correct the law"))
-    return rates[np.isfinite(rates)]

@@ -1,6 +1,7 @@
 """The reference states that a model allows: fluxes that balance, with energies that oppose them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import log
 from typing import NamedTuple
@@ -8,17 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from enzemble.errors import InputError, InputProblem, listing, refuse
+from enzemble.lanes.graph import Value, dot
 from enzemble.model.model import MOLAR, Model
-from enzemble.polytope.constraints import Unbounded
+from enzemble.model.quantity import Quantity
+from enzemble.polytope.constraints import Unbounded, solve
 from enzemble.polytope.polytope import Affine, Polytope, join
-from enzemble.thermo.claims import Claims
+from enzemble.thermo.claims import Claim, Claims
 from enzemble.thermo.concentrations import concentration_claims
 from enzemble.thermo.correlations import strained
+from enzemble.thermo.derived import Derived, Roles
 from enzemble.thermo.directions import Compass, explain
 from enzemble.thermo.energies import at_equilibrium, energy_claims, opposing, unbounded, unit_notices
 from enzemble.thermo.fluxes import backward_diffusion, flux_claims, idle_notices
+from enzemble.thermo.known_rates import KnownRate, known_rates, leaning, rounded_to_agree, with_rates
 
 MAX_UNCERTAIN = 5_000  # time grows with the cube of this count, and memory with its square
+TRIALS, FEWEST_ACCEPTED = 300, 3  # draws on which known rates are tried
 
 
 class Ranges(NamedTuple):
@@ -34,7 +40,7 @@ class Ranges(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ReferenceSpace:
-    """The prior of the reference state: draw from `polytope`, and apply the three maps.
+    """The prior of the reference state: draw from `polytope`, apply the three maps, and see `settled`.
 
     `gibbs` is in kJ/mol, and 0 for a reaction without an energy or at equilibrium. `log_concentration` is the
     natural log in the model's units, and 0 without `has_concentration`. `direction` is the sign of the flux,
@@ -51,6 +57,35 @@ class ReferenceSpace:
     _fluxes: Claims = field(repr=False)
     _energies: Claims = field(repr=False)
     _molar: float = field(repr=False)
+    _derived: Derived | None = field(default=None, repr=False)
+
+    def settled(
+        self,
+        flux: Sequence[Value],
+        gibbs: Sequence[Value],
+        logs: Sequence[Value],
+        normal: Callable[[str], Value],
+    ) -> tuple[list[Value], list[Value], list[Value], Value]:
+        """The state in which each known rate equals its flux, and a margin that is positive if the prior has it.
+
+        Args:
+            flux: The values of the map `flux`, as numbers or nodes of a graph.
+            gibbs: Those of `gibbs`.
+            logs: Those of `log_concentration`.
+            normal: Gives a standard normal for a label.
+        """
+        if self._derived is None:
+            return list(flux), list(gibbs), list(logs), 1.0
+        unit = log(self._molar)
+        nominal = [*(value + unit for value in logs), *gibbs]
+        # A standard energy is what is left of the actual one.
+        for row in self._energies.equations[: self._energies.equations.shape[1] - len(nominal)]:
+            used = np.flatnonzero(row[: len(logs) + len(gibbs)]).tolist()
+            nominal.append(-dot(row[used].tolist(), [nominal[i] for i in used]))
+        flux, energy, margin = self._derived.settle(flux, nominal, normal)
+        moved = self._derived.energies.moved
+        logs = [energy[i] - unit if i in moved else value for i, value in enumerate(logs)]
+        return flux, energy[len(logs) : len(logs) + len(gibbs)], logs, margin
 
     @cached_property
     def ranges(self) -> Ranges:
@@ -73,19 +108,28 @@ def reference_space(model: Model) -> ReferenceSpace:
         raise InputError(
             InputProblem(model.source, fault, "Give more of them exactly, or model a part of the network")
         )
-    fluxes, moved_fluxes = flux_claims(model, concentrations).reconciled()
+    stated, moved_stated = flux_claims(model).reconciled()
+    laws, concentrations, moved_levels = _under_known_rates(model, stated, concentrations)
+    fluxes, moved_fluxes = with_rates(stated, laws).reconciled() if laws else (stated, [])
     energies, moved_energies = energy_claims(model, concentrations).reconciled()
-    notices += moved_fluxes + moved_energies
+    notices += moved_stated + moved_levels + moved_fluxes + moved_energies
 
-    compass = Compass.of(model, fluxes, energies)
+    compass = Compass.of(model, leaning(fluxes, laws), energies)
     try:
         direction, energies, absent = _agree(compass)
         energy_polytope, energy = _solved(model, energies)
     except Unbounded as escape:
         raise InputError(*unbounded(model, escape.directions)) from None
     refuse(strained(model, energies, energy(energy_polytope.centre)))
-    fluxes = compass.directed(direction)
-    flux_polytope, flux = _solved(model, fluxes)
+    directed = compass.directed(direction)
+    flux_polytope, flux = _solved(model, directed)
+    derived = None
+    if any(law.uncertain for law in laws):
+        directed = fluxes.plus(claim for claim in directed.claims if claim.is_fact)
+        derived = Derived.of(_without_reaches(fluxes, laws), laws, directed, energies)
+        flux_polytope, flux = solve(derived.fluxes.nominal)
+        if derived.order:
+            energy_polytope, energy = solve(derived.energies.nominal)
 
     notices += [*compass.notices(direction), *idle_notices(model, direction), *unit_notices(model)]
     notices += [f"{words}." for words in backward_diffusion(model, direction)]
@@ -97,7 +141,7 @@ def reference_space(model: Model) -> ReferenceSpace:
     first, molar = len(model.metabolites), MOLAR[model.units.concentration]
     known = np.array([metabolite.id in concentrations for metabolite in model.metabolites])
     energy = energy.padded(flux_polytope.dimension, 0)
-    return ReferenceSpace(
+    space = ReferenceSpace(
         join([flux_polytope, energy_polytope]),
         flux.padded(0, energy_polytope.dimension),
         energy[first : first + len(direction)],
@@ -105,9 +149,55 @@ def reference_space(model: Model) -> ReferenceSpace:
         known,
         direction,
         tuple(notices),
-        fluxes,
+        directed,
         energies,
         molar,
+        derived,
+    )
+    if derived:
+        _require_draws(space, derived.roles.laws)
+    return space
+
+
+def _under_known_rates(
+    model: Model, stated: Claims, concentrations: dict[str, Claim]
+) -> tuple[list[KnownRate], dict[str, Claim], list[str]]:
+    """The laws, the concentrations with those that the laws set or round made exact, and a notice."""
+    concentrations, notices = dict(concentrations), []
+    while laws := known_rates(model, concentrations):
+        for claim, value in rounded_to_agree(stated, laws):
+            concentrations[model.metabolites[claim.variable].id] = replace(
+                claim, value=Quantity.exactly(value)
+            )
+            if abs(value - claim.value.low) > 1e-4:
+                change = f"from {claim.number(claim.value.low)} to {claim.number(value)}"
+                notices.append(f"For the known rates to balance, {claim.subject} was rounded {change}.")
+        laws = known_rates(model, concentrations)
+        exact = Roles(_without_reaches(with_rates(stated, laws), laws), laws).determined()
+        if exact is None:
+            break
+        concentrations[model.metabolites[exact.variable].id] = exact
+    return laws, concentrations, notices
+
+
+def _without_reaches(fluxes: Claims, laws: Sequence[KnownRate]) -> Claims:
+    places = {law.place for law in laws if law.uncertain}
+    return replace(fluxes, claims=tuple(claim for claim in fluxes.claims if claim.place not in places))
+
+
+def _require_draws(space: ReferenceSpace, laws: Sequence[KnownRate]) -> None:
+    """Claims that can each be met within the laws' reach may still hardly ever be met together."""
+    rng, accepted = np.random.default_rng(0), 0
+    for point in space.polytope.draw(rng, TRIALS):
+        nominal = (part(point).tolist() for part in (space.flux, space.gibbs, space.log_concentration))
+        accepted += space.settled(*nominal, normal=lambda _: rng.standard_normal())[-1] == 1  # type: ignore[misc]
+        if accepted == FEWEST_ACCEPTED:
+            return
+    raise InputError.at(
+        laws[0].place,
+        f"the known rates of {listing(law.name for law in laws)} agree with the given fluxes, energies and "
+        f"concentrations in only {accepted} of {TRIALS} draws",
+        "Check the laws' constants and units, or give the concentrations in them more closely",
     )
 
 
