@@ -47,11 +47,15 @@ def as_ours(name, index):
     ]
     kinetics = Kinetics(replace(model, reactions=tuple(reactions), metabolites=tuple(metabolites)))
     known = {}
-    for enzyme in kinetics.enzymes:
+    for enzyme in enzymes_of(kinetics):
         for reaction in enzyme.reactions:
             given = saved["mechanisms"][reaction.id], draw["parameters"][reaction.id]
             known |= _values(enzyme.reactions[0].id, reaction, *given, kinetics.parameters.bounded)
     return kinetics, np.array([[known[label]] for label in kinetics.parameters.labels])
+
+
+def enzymes_of(kinetics):
+    return [law for law in kinetics.laws if law.reactions[0].has_states]
 
 
 def _values(enzyme, reaction, mechanism, drawn, bounded):

@@ -14,8 +14,8 @@ import roadrunner
 from benchmarks.courses.simulated import CASES, NOISE, inputs_of, noisy_data, option_parser, timed_fit
 from benchmarks.peers.abc_parts import Prior, Shifted, generations
 from benchmarks.truths.pathways import load_truth
-
 from enzemble.analysis.course_predict import course_draws
+
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.formats.sources import load_table

@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 import roadrunner
 from benchmarks.truths.pathways import DATA, load_truth
+from enzemble.analysis.course_predict import solve_courses
 
 import enzemble
-from enzemble.analysis.course_predict import solve_courses
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.formats.sources import load_table

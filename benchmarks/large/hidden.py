@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from enzemble.simulate.experiments import Experiments
 
 from enzemble.analysis.predict import all_outputs
 from enzemble.formats.sources import load_table
@@ -13,7 +14,6 @@ from enzemble.posterior.prior import viable_draws
 from enzemble.runs.results import silent
 from enzemble.sampling.workers import workers_for
 from enzemble.simulate.conditions import Conditions
-from enzemble.simulate.experiments import Experiments
 
 NOISE = 0.05
 

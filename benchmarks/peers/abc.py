@@ -12,6 +12,7 @@ from benchmarks.peers.abc_parts import Prior, Shifted, generations
 from benchmarks.peers.runner import Draws, Runner
 from benchmarks.peers.table import Row, load_kernels, rounded
 from benchmarks.truths.pathways import load_truth
+from enzemble.posterior.steady_data import SteadyData
 
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
@@ -19,7 +20,6 @@ from enzemble.formats.sources import load_table
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior import tempering
 from enzemble.posterior.posterior import Posterior
-from enzemble.posterior.steady_data import SteadyData
 
 PATIENCE = 110  # times our whole fit
 POPULATION = 1000

@@ -14,6 +14,7 @@ from benchmarks.large.hidden import enzyme_changes
 from benchmarks.peers.runner import SCARCE, Draws, Runner
 from benchmarks.peers.table import LARGE, Row, cpu_seconds, rounded
 from benchmarks.truths.pathways import load_truth
+from enzemble.simulate.experiments import Experiments
 
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
@@ -21,7 +22,6 @@ from enzemble.formats.sources import load_table
 from enzemble.lanes import native
 from enzemble.simulate.balances import Slot
 from enzemble.simulate.conditions import Conditions
-from enzemble.simulate.experiments import Experiments
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.stability import Stability
 

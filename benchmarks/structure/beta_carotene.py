@@ -13,7 +13,8 @@ import pandas as pd
 from benchmarks.truths.pathways import DATA
 
 import enzemble
-from enzemble.posterior.data_terms import posterior_of, predictions
+from enzemble.posterior.likelihood import posterior_of
+from enzemble.posterior.residuals import predictions
 from enzemble.sampling.target import draw_prior
 
 STRUCTURES = ("simple", "regulated", "detailed")

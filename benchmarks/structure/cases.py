@@ -13,8 +13,9 @@ from enzemble.formats.candidates import EFFECTS, Wish
 from enzemble.formats.sources import load_table
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Metabolite, Model
-from enzemble.posterior.data_terms import posterior_of, predictions
-from enzemble.simulate.conditions import is_input
+from enzemble.model.roles import is_input
+from enzemble.posterior.likelihood import posterior_of
+from enzemble.posterior.residuals import predictions
 
 INFLUENTIAL = 40.0  # chi-square of an effect that no change of the other parameters absorbs, to first order
 HELD = "held"

@@ -9,7 +9,9 @@ import enzemble
 from course_models import EVERYTHING, table
 from enzemble.formats.model_file import model_from_text
 from enzemble.formats.sources import load_table
-from enzemble.posterior.data_terms import posterior_of
+from enzemble.posterior.likelihood import Likelihood, posterior_of
+from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.problem import Problem
 from enzemble.sampling.target import draw_prior, generator
 from enzemble.simulate.rosenbrock import PRECISE, QUICK
 
@@ -81,8 +83,7 @@ def course(rows, name, **keys):
 
 
 def term_of(model, rows):
-    posterior, terms = posterior_of(model, load_table(rows, model), True)
-    return posterior, terms[0]
+    return posterior_of(Problem(model, load_table(rows, model)), True)
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +151,7 @@ def test_exact_timed_inputs_are_steps_and_dense_readings_are_interpolated():
     truth = np.exp(-exposure / 2) * np.where(times >= 3, 2 / np.exp(-4.5 / 2), 1)
     rows = table(*steps, ("run", 3.0, "initial", "A", 2.0, 0.0), *readings("run", "A", truth, times))
     posterior, term = term_of(model_from_text(DECAY, "m.toml"), rows)
-    assert len(term.times["run"]) < 200
+    assert len(term.readings.experiments[0].times) < 200
     values = posterior.values(np.zeros((posterior.dimension, 1)))
     np.testing.assert_allclose(term.predict(*posterior.split(values, term))[0][:, 0], truth, rtol=1e-3)
 
@@ -175,15 +176,15 @@ def test_the_gradient_matches_differences_for_every_kind_of_input(method, error)
     rows = table(*rows).assign(scale=lambda rows: np.where(rows["name"] == "G", "relative", "absolute"))
     posterior, term = term_of(EVERYTHING, rows)
     assert {"scale G", "error concentration", "input c initial C", "input b pool ATP"} < set(term.labels)
-    term.courses = term.solver(term.times, term.courses.outputs, method)
+    posterior = Posterior(posterior.kinetics, [term := Likelihood(posterior.kinetics, term.problem, method)])
     position = 0.5 * draw_prior(posterior, generator(0), 40)
     (values, own), wanted = posterior.split(posterior.values(position), term), np.ones(40, bool)
-    weighed, by_values, by_own = term.follow(values, own, own[:0], wanted)
-    np.testing.assert_array_equal(weighed.log_likelihood, term.score(values, own, wanted).log_likelihood)
+    found, by_values, by_own = term.evaluate_with_gradient(values, own, own[:0], wanted)
+    np.testing.assert_array_equal(found.log_likelihood, term.evaluate(values, own, wanted).log_likelihood)
     nudges = [(generator(1).standard_normal(values.shape), 0 * own)]
     nudges += [(0 * values, row[:, None] + 0 * own) for row in np.eye(len(own))]
     for first, second in nudges:
-        up, down = (term.score(values + h * first, own + h * second, wanted)[0] for h in (1e-6, -1e-6))
+        up, down = (term.evaluate(values + h * first, own + h * second, wanted)[0] for h in (1e-6, -1e-6))
         slope = (by_values * first).sum(axis=0) + (by_own * second).sum(axis=0)
         # The prior's own slope is about 1.
         assert np.nanmedian(np.abs((up - down) / 2e-6 - slope) / np.hypot(slope, 1)) < error
@@ -220,7 +221,7 @@ def test_a_draw_that_fails_is_counted_and_left_empty_from_then_on():
         (
             CHAIN,
             [("c", 1, "flux", "feed", 2, 0), ("c", None, "concentration", "A", 1, 0.1)],
-            "changes in time",
+            "an input has a time, but a steady state",
         ),
         (
             CHAIN,

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from enzemble.formats.sources import load_table
-from enzemble.posterior.data_terms import posterior_of
+from enzemble.posterior.likelihood import posterior_of
+from enzemble.posterior.problem import Problem
 from enzemble.sampling.target import draw_prior
 from kinetic_models import branch, chain, cofactor_cycle, table
 
@@ -42,7 +43,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_the_gradient_is_that_of_the_score(case):
     make, rows = CASES[case]
-    posterior, _ = posterior_of(make(), load_table(table(*rows), make()), True)
+    posterior, _ = posterior_of(Problem(make(), load_table(table(*rows), make())), True)
     position = draw_prior(posterior, np.random.default_rng(0), 32)
     scores = posterior.evaluate(position)[0]
     alive = np.isfinite(scores.untempered)

@@ -60,7 +60,7 @@ def test_a_prediction_summarises_its_own_draws(folder, posterior):
     summary = enzemble.predict(posterior, folder / "conditions.csv")
     draws = enzemble.predict(posterior, pd.read_csv(folder / "conditions.csv"), per_draw=True)
     keys = ["condition", "kind", "name"]
-    assert (list(summary), list(draws)) == ([*keys, *SUMMARY], [*keys, "draw", "value"])
+    assert (list(summary), list(draws)) == ([*keys, "failed", *SUMMARY], [*keys, "draw", "value"])
     by_variable = draws.groupby(keys, sort=False)["value"]
     assert (by_variable.size() == DRAWS).all()
     np.testing.assert_allclose(summary["upper"], by_variable.quantile(0.975))

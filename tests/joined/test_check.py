@@ -95,8 +95,12 @@ def test_the_refit_clears_a_sound_law_that_the_ensemble_has_wrong():
     data = experiment(["first"])
     run = enzemble.fit(model_from_text(CHAIN.format(**laws)), experiment([]), draws=200, threads=1)
     values = run.groups["posterior"]["parameters"].values
-    values[:, [label.startswith("discrepancy third") for label in run.coords["parameter"]]] = -3.0
-    values[:, run.coords["parameter"].index("discrepancy size")] = 2.9
+    # A size of 3, and a slope a third of that against each ligand's sign, for a rise and a fall alike.
+    for column, label in zip(values.T, run.coords["parameter"], strict=True):
+        if label.startswith("discrepancy third"):
+            name, power = label.split()[2:]
+            is_substrate = name in dict(run.model.reactions[run.model.reaction_index["third"]].substrates)
+            column[:] = (power == "1") * (-1.0 if is_substrate else 1.0)
     found = checked(run, data).tables
     misfits = found["misfits"].set_index("reaction")
     assert misfits["score"]["third"] > 4 > misfits["pooled_score"]["third"]

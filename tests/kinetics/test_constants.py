@@ -52,14 +52,37 @@ def test_a_direction_that_cannot_run_has_no_constants(sign, kept):
     same(sign * rate(**{kept[1][-1]: k[kept[1]]}), k[kept[0]] / 2)
 
 
+def test_the_modular_law_is_liebermeisters():
+    k, rate = assay("A + B -> P + Q", mechanism="modular")
+    a, b, p, q = (level / k[f"km {name}"] for name, level in zip("ABPQ", (0.3, 4, 0.2, 1), strict=True))
+    law = (k["vmax"] * a * b - k["vmax_reverse"] * p * q) / ((1 + a) * (1 + b) + (1 + p) * (1 + q) - 1)
+    same(rate(A=0.3, B=4, P=0.2, Q=1), law)
+    same(k["keq"], k["vmax"] / k["vmax_reverse"] * k["km P"] * k["km Q"] / (k["km A"] * k["km B"]))
+
+
+def test_a_cooperative_modular_enzyme_has_half_its_vmax_at_km():
+    k, rate = assay("A -> P", mechanism="modular", subunits=4)
+    same(rate(A=k["km A"]), k["vmax"] / 2)
+
+
+@pytest.mark.parametrize("mechanism", ["ordered", "random", "ping-pong", "modular"])
+def test_a_species_on_both_sides_has_the_constants_of_any_substrate(mechanism):
+    ours, theirs = (assay(f"B + A -> {made} + P", mechanism=mechanism)[0] for made in "BQ")
+    assert (ours["vmax"] > 2).all()
+    if mechanism != "modular":  # whose parameters go by their metabolites
+        for key in ("vmax", "vmax_reverse", "km A", "km B", "km P"):
+            same(ours[key], theirs[key])
+
+
 def test_ping_pong():
     k, rate = assay("A + B -> P + Q", mechanism="ping-pong")
     same(rate(A=0.3, B=4), k["vmax"] / (1 + k["km A"] / 0.3 + k["km B"] / 4))
     same(k["keq"], (k["vmax"] / k["vmax_reverse"]) ** 2 * k["km P"] * k["km Q"] / (k["km A"] * k["km B"]))
 
 
-def test_mixed_inhibition():
-    k, rate = assay("A -> P", mixed_inhibitors=["I"])
+@pytest.mark.parametrize("mechanism", ["ordered", "modular"])
+def test_mixed_inhibition(mechanism):
+    k, rate = assay("A -> P", mechanism=mechanism, mixed_inhibitors=["I"])
     same(
         rate(A=3, I=2),
         3 * k["vmax"] / (k["km A"] * (1 + 2 / k["ki I"]) + 3 * (1 + 2 / k["ki_uncompetitive I"])),
@@ -71,7 +94,7 @@ def test_substrate_inhibition_is_left_out_of_vmax():
     same(rate(A=3), 3 * k["vmax"] / (k["km A"] + 3 + 9 / k["ki A"]))
 
 
-@pytest.mark.parametrize("mechanism", ["ordered", "random", "ping-pong"])
+@pytest.mark.parametrize("mechanism", ["ordered", "random", "ping-pong", "modular"])
 @pytest.mark.parametrize("more", [{}, {"subunits": 4, "inhibitors": ["I"], "activators": ["Z"]}])
 @pytest.mark.parametrize("substrates", ["A + B", "2 A + B"])
 def test_km_gives_half_of_vmax(substrates, mechanism, more):

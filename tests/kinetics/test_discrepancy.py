@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from enzemble.kinetics.discrepancy import bent
+from enzemble.kinetics.discrepancy import deviation
 
 
 def log_factor(x, reach):
-    return np.log(bent({"A": [1.0, 0.0]}, {"A": x}, reach))
+    return np.log(deviation({"A": [1.0, 0.0]}, {"A": x}, reach))
 
 
 @pytest.mark.parametrize("fold", [1 / 20, 1 / 5, 0.9, 2, 10, 20])

@@ -5,7 +5,7 @@ import pytest
 
 from enzemble.kinetics.laws import Kinetics
 from enzemble.simulate.reference_state import ReferenceState
-from grasp_oracle import arrows, as_ours, grasp_rate, oracle
+from grasp_oracle import arrows, as_ours, enzymes_of, grasp_rate, oracle
 from kinetic_models import growth_rates, prior_values, rate_function
 
 ORACLES = (
@@ -23,7 +23,7 @@ def saved_models(name):
 
 def sound_enzymes(kinetics):
     """GRASP gives each reaction of a promiscuous allosteric enzyme an L of its own, which no protein has."""
-    return [enzyme for enzyme in kinetics.enzymes if not (enzyme.allostery and len(enzyme.reactions) > 1)]
+    return [enzyme for enzyme in enzymes_of(kinetics) if not (enzyme.allostery and len(enzyme.reactions) > 1)]
 
 
 def assert_agree(pairs, relative=True):
@@ -121,7 +121,7 @@ def test_the_prior_has_the_quantiles_of_grasp():
     ):
         row = kinetics.parameters.labels.index(f"gibbs {name}")
         values[row] = np.interp(rng.random(4000), [0, *saved["levels"], 1], [low, *inner, high])
-    for enzyme in kinetics.enzymes:
+    for enzyme in enzymes_of(kinetics):
         (reaction,), (catalysis,) = enzyme.reactions, enzyme.mechanisms
         mechanism, theirs = saved["mechanisms"][reaction.id], saved["parameters"][reaction.id]
         assert [(s.source, s.target) for s in catalysis.steps] == [a[:2] for a in arrows(mechanism)[::2]]

@@ -19,6 +19,8 @@ MECHANISMS = {
     "twice at random": ("2 A -> P + Q", {"mechanism": "random"}),
     "own steps": ("A + B -> P + Q", {"mechanism": OWN_STEPS}),
     "mass action": ("1.5 A + B -> 2 P", {"mechanism": "mass-action"}),
+    "modular": ("0.5 A + 2 B -> P + Q", {"mechanism": "modular", "mixed_inhibitors": ["I"]}),
+    "modular with MWC": ("A -> P", {"mechanism": "modular", "inhibitors": ["I"], "subunits": 2}),
     "competitive": ("A + B -> P", {"competitive_inhibitors": ["I"]}),
     "uncompetitive": ("A + B -> P", {"uncompetitive_inhibitors": ["I"]}),
     "mixed": ("A -> P", {"mixed_inhibitors": ["I", "P"]}),

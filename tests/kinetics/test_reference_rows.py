@@ -3,7 +3,7 @@ import pytest
 
 import enzemble
 from enzemble.formats.sources import load_table
-from enzemble.simulate.conditions import with_reference
+from enzemble.model.reference_rows import with_reference
 
 
 @pytest.mark.parametrize(("value", "sd", "left"), [(0.2, 0.0, 0), (0.2, 0.01, 1), (0.3, 0.0, 1)])

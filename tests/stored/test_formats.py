@@ -34,7 +34,7 @@ def test_a_stored_run_predicts_what_it_did(version, tmp_path):
 
 
 def test_a_discrepancy_beyond_the_curb_keeps_its_size(tmp_path):
-    column, normals = enzemble.load(HERE / "format_1").coords["parameter"].index(SIZE), np.linspace(-1, 6, 8)
+    column, normals = enzemble.load(HERE / "format_1").coords["coordinate"].index(SIZE), np.linspace(-1, 6, 8)
     with h5netcdf.File(shutil.copy(HERE / "format_1" / "result.nc", tmp_path), "a") as file:
         file["posterior"]["parameters"][0, :, column] = normals
     ensemble = Ensemble.of(enzemble.load(tmp_path))

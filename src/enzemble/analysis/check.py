@@ -10,23 +10,23 @@ from enzemble.errors import InputProblem, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.posterior.course_data import CourseData
-from enzemble.posterior.data_terms import DataTerm, data_terms
 from enzemble.posterior.informed import MeasuredConstants
+from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import viable_draws
+from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import prior_of
 from enzemble.runs.results import Results, silent
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.conditions import Conditions, is_input, with_reference
-from enzemble.simulate.experiments import Experiments
+from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.rosenbrock import QUICK
+from enzemble.simulate.simulator import Simulator
 from enzemble.thermo.pools import conserved_pools
 
 TRIAL_DRAWS = 512
-# What a draw must do, in which condition, and its last `x[balanced, draw]` and outcomes.
-Trial = tuple[str, str, np.ndarray, np.ndarray]
+UNREACHED = 5.0  # errors by which a reading may lie beyond the draws, besides the width of their range
 
 
 def check(model: Model, data: Measurements | None, *, threads: int | None = None) -> Results:
@@ -41,25 +41,19 @@ def check(model: Model, data: Measurements | None, *, threads: int | None = None
     ):
         notices.append("No Gibbs energy is given: the model serves `regulation`, but not `sample` or `fit`.")
         return Results("check", model, data, {}, tables, diagnostics=facts, notices=tuple(notices))
-    amended, rows = with_reference(model, data.rows) if data else (model, None)
-    notices += fitted_input_notices(amended, data.rows) if data else ()
+    problem = Problem(model, data)
+    notices += fitted_input_notices(problem.model, data.rows) if data else ()
     with workers_for(threads) as workers:
-        prior = Posterior(Kinetics(amended))
+        prior = Posterior(Kinetics(problem.model))
         if any(reaction.constants for reaction in model.reactions):
             informed = prior_of(prior.kinetics, TRIAL_DRAWS, 1, 0, workers, silent)
             notices += MeasuredConstants(prior.kinetics).notices(informed.values)
         tables["ranges"] = _ranges(prior.kinetics)
         found = viable_draws(prior, TRIAL_DRAWS, 1, 0, workers, silent)
         facts |= {"parameters": len(prior.labels), "stable_share": found.in_prior / found.tried}
-        if rows is not None:
-            values, trials = prior.parameters(found.kept.position, generator(0, 3)), []
-            steady = rows[~rows["condition"].isin(rows["condition"][rows["time"].notna()])]
-            if len(steady) and model.steady:
-                trials += _steady_trials(prior.kinetics, values, steady)
-            if (rows["time"].notna() & ~is_input(rows, model)).any():
-                trials += _course_trials(data_terms(prior.kinetics, rows)[0], values)
-            if trials:
-                tables["experiments"] = _carried(trials, np.array(model.balanced), rows)
+        if data:
+            values = prior.parameters(found.kept.position, generator(0, 3))
+            tables |= _carried(problem, prior.kinetics, values) | _unreached(problem, prior.kinetics, values)
     notices += prior.kinetics.space.notices
     return Results("check", model, data, {}, tables, diagnostics=facts, notices=tuple(notices))
 
@@ -87,36 +81,38 @@ def _ranges(kinetics: Kinetics) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["kind", "name", "low", "high"]).dropna().reset_index(drop=True)
 
 
-def _steady_trials(kinetics: Kinetics, values: np.ndarray, rows: pd.DataFrame) -> list[Trial]:
-    conditions = Conditions.of(kinetics, rows)
-    experiments = Experiments(kinetics, conditions, [])
-    cases = conditions.cases(generator(0, 4).standard_normal((len(conditions.labels), values.shape[1])))
-    found = experiments.solve(experiments.prepare(values), cases)
-    ends = zip(conditions.names, found.x, found.outcomes, strict=True)
-    return [("has a stable steady state", *end) for end in ends]
+def _unreached(problem: Problem, kinetics: Kinetics, values: np.ndarray) -> dict[str, pd.DataFrame]:
+    """The readings that lie far beyond what the prior's draws give, with the `low` and `high` of those."""
+    if problem.measured.empty:
+        return {}
+    likelihood, rows = Likelihood(kinetics, problem), problem.measured
+    own = generator(0, 4).standard_normal((len(likelihood.labels), values.shape[1]))
+    predicted, errors = likelihood.predict(values, own)
+    low, high = np.fmin.reduce(predicted, axis=1), np.fmax.reduce(predicted, axis=1)
+    beyond = np.maximum(low - rows["value"], rows["value"] - high)
+    is_far = beyond > UNREACHED * np.median(errors, axis=1) + (high - low)
+    table = rows[["place", "condition", "time", "kind", "name", "value"]].assign(low=low, high=high)[is_far]
+    return {"unreached": table.reset_index(drop=True)} if len(table) else {}
 
 
-def _course_trials(term: DataTerm, values: np.ndarray) -> list[Trial]:
-    assert isinstance(term, CourseData)
-    schedule = term.courses.schedule
-    found = term.courses.solve(
-        values, generator(0, 4).standard_normal((len(schedule.labels), values.shape[1]))
-    )
-    # The knots after a failure are left empty, so the last that is not holds the state in which it failed.
-    reached = np.maximum.accumulate(np.arange(len(found.x))[:, None] * found.x.any(axis=1))[schedule.lasts]
-    ends = zip(
-        schedule.names,
-        np.take_along_axis(found.x, reached[:, None], 0),
-        term.courses.endings(found),
-        strict=True,
-    )
-    return [("can be integrated", *end) for end in ends]
-
-
-def _carried(trials: list[Trial], names: np.ndarray, rows: pd.DataFrame) -> pd.DataFrame:
+def _carried(problem: Problem, kinetics: Kinetics, values: np.ndarray) -> dict[str, pd.DataFrame]:
     """The share of the prior's stable draws that carry each experiment. Refuses those that none does."""
-    table, problems = [], []
-    for goal, name, x, outcomes in trials:
+    rows, names, table, problems = problem.rows, np.array(kinetics.model.balanced), [], []
+    experiments = [] if problem.measured.empty else list(problem.readings.experiments)
+    unread = set(rows["condition"]) - {own.condition.name for own in experiments}
+    unread -= set(rows["condition"][rows["time"].notna() | (not kinetics.model.steady)])
+    experiments += [Experiment(own) for name, own in problem.conditions.items() if name in unread]
+    if not experiments:
+        return {}
+    simulator = Simulator(kinetics, experiments, [], QUICK)
+    found = simulator.solve(values, generator(0, 4).standard_normal((len(simulator.labels), values.shape[1])))
+    for experiment, x, outcomes in zip(
+        experiments, simulator.last_states(found), found.outcomes, strict=True
+    ):
+        name, goal = (
+            experiment.condition.name,
+            "has a stable steady state" if experiment.is_steady else "can be integrated",
+        )
         troubles = Counter(
             _trouble(Outcome(code), names, state) for code, state in zip(outcomes, x.T, strict=True)
         )
@@ -128,7 +124,7 @@ def _carried(trials: list[Trial], names: np.ndarray, rows: pd.DataFrame) -> pd.D
             remedy = "Check the condition's inputs, or add the reaction that relieves this metabolite"
             problems.append(InputProblem(rows["place"][rows["condition"] == name].iloc[0], fault, remedy))
     refuse(problems)
-    return pd.DataFrame(table, columns=["condition", "carried", "commonest_failure"])
+    return {"experiments": pd.DataFrame(table, columns=["condition", "carried", "commonest_failure"])}
 
 
 def _trouble(outcome: Outcome, names: np.ndarray, x: np.ndarray) -> str:

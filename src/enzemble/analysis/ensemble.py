@@ -1,17 +1,23 @@
-"""An ensemble as rate laws and parameter values, and as the arrays that a run stores."""
+"""An ensemble: rate laws with the values of their parameters, and what they predict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from enzemble.errors import InputError, listing
+from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
-from enzemble.runs.results import GROUPS, Results, Variable, labelled
+from enzemble.kinetics.parameters import StoredParameters
+from enzemble.kinetics.reference import Reference
+from enzemble.posterior.memory import check_predictions
+from enzemble.posterior.posterior import Posterior
+from enzemble.runs.draws import coordinate_draws, physical_draws, stacked, stored_draws
+from enzemble.runs.results import Results
+from enzemble.sampling.target import generator
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.conditions import with_reference
+from enzemble.simulate.simulator import Simulator
 
 T = TypeVar("T")
 BATCH = 256
@@ -27,9 +33,11 @@ class Ensemble:
     @classmethod
     def of(cls, results: Results, discrepancy: bool = True, draws: int | None = None) -> "Ensemble":
         """The first `draws` of a run."""
-        model = with_reference(results.model, results.data.rows)[0] if results.data else results.model
-        kinetics = Kinetics(model, discrepancy and results.settings.get("discrepancy", False))
-        values = stored_values(results, kinetics.parameters.labels)
+        stored, parameters = physical_draws(results), StoredParameters()
+        has_discrepancy = discrepancy and results.settings.get("discrepancy", False)
+        reference = Reference.stored(results.model, stored, parameters)
+        kinetics = Kinetics(results.model, has_discrepancy, stored=(parameters, reference))
+        values = stacked(stored, parameters.labels)
         if draws is not None and draws > values.shape[1]:
             raise InputError.at("draws", f"the run has only {values.shape[1]:,}", "Ask for no more than that")
         return cls(kinetics, np.ascontiguousarray(values[:, :draws]))
@@ -49,44 +57,57 @@ class Ensemble:
 
     def reference(self) -> dict[str, pd.DataFrame]:
         """The reference `flux`, `concentration` and `gibbs`, each with a row per name and a column per draw."""
-        kinetics, model = self.kinetics, self.kinetics.model
-        known = [
-            name
-            for name, has in zip(model.metabolite_index, kinetics.space.has_concentration, strict=True)
-            if has
-        ]
-        parts = {
-            "flux": kinetics.flux,
-            "concentration": {name: kinetics.concentration[name] for name in known},
-            "gibbs": {r.id: kinetics.gibbs[r.id] for r in model.reactions if r.is_reversible},
-        }
         return {
-            kind: pd.DataFrame(kinetics.evaluate(list(part.values()), self.values), index=list(part))
-            for kind, part in parts.items()
+            kind: pd.DataFrame(self.kinetics.evaluate(list(part.values()), self.values), index=list(part))
+            for kind, part in self.kinetics.reference.quantities.items()
         }
 
-    def stored(
-        self, labels: Sequence[str], values: np.ndarray
-    ) -> tuple[dict[str, Variable], dict[str, list[Any]], pd.DataFrame]:
-        """Variables, their coordinates and the table `reference`. `values` may hold more than the model's."""
-        variables = {"parameters": Variable(("draw", "parameter"), values.T)}
-        coords: dict[str, list[Any]] = {"parameter": list(labels)}
-        axes = {"flux": "reaction", "concentration": "metabolite", "gibbs": "reversible_reaction"}
-        tables = []
-        for kind, draws in self.reference().items():
-            if len(draws):
-                variables[kind], coords[axes[kind]] = (
-                    Variable(("draw", axes[kind]), draws.to_numpy().T),
-                    list(draws.index),
-                )
-                tables.append(labelled({"kind": kind, "name": draws.index}, draws.to_numpy()))
-        return variables, coords, pd.concat(tables, ignore_index=True)
+    def normals(
+        self, labels: Sequence[str], seed: int, fitted: Mapping[str, np.ndarray] | None = None
+    ) -> np.ndarray:
+        """`[label, draw]` for uncertain inputs: those that each draw was `fitted` with, or else new ones."""
+        normals = generator(seed, 4).standard_normal((self.size, len(labels))).T
+        for row, label in zip(normals, labels, strict=True):
+            row[:] = (fitted or {}).get(label, row)[: self.size]
+        return normals
+
+    def simulate(
+        self, simulator: Simulator, normals: np.ndarray, workers: Workers
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`outputs[moment, output, draw]`, NaN from a failure on, and `outcomes[experiment, draw]`."""
+        check_predictions(simulator.size * len(simulator.outputs) * self.size)
+        outputs = np.empty((simulator.size, len(simulator.outputs), self.size))
+        outcomes = np.empty((len(simulator.experiments), self.size), np.int8)
+
+        def fill(values: np.ndarray, span: slice) -> None:
+            outputs[..., span], outcomes[:, span], *_ = simulator.solve(values, normals[:, span])
+
+        self.in_batches(fill, workers, BATCH if outputs[..., 0].size < 8000 else 32)
+        return outputs, outcomes
 
 
-def stored_values(results: Results, labels: Sequence[str]) -> np.ndarray:
-    """`[label, draw]` from a run of `sample` or `fit`."""
-    rows = pd.Index(results.coords["parameter"]).get_indexer(labels)
-    if (rows < 0).any():
-        fault = f"it lacks the parameters {listing(np.array(labels)[rows < 0])}"
-        raise InputError.at("run", fault, "Make the run again from its model and data")
-    return results.groups[GROUPS[results.kind]]["parameters"].values.T[rows]
+def stored_coordinates(results: Results, posterior: Posterior) -> np.ndarray | None:
+    """A run's draws as `values` of `posterior`, unless it had another prior or another reference."""
+    stored, kinetics = coordinate_draws(results), posterior.kinetics
+    if (
+        results.settings["prior"] != kinetics.parameters.prior.settings
+        or set(posterior.labels) - stored.keys()
+    ):
+        return None
+    values, then = stacked(stored, posterior.labels), physical_draws(results)
+    few, inside = values[:, :8].copy(), slice(len(kinetics.parameters.bounded))
+    few[inside] = posterior.values(posterior.position(few))[inside]
+    now = physical_draws(
+        Results(
+            results.kind,
+            results.model,
+            None,
+            {},
+            {},
+            *stored_draws(results.kind, kinetics, posterior.labels, few),
+        )
+    )
+    is_same = all(
+        label in then and np.allclose(draws, then[label][:8], 1e-6, 1e-9) for label, draws in now.items()
+    )
+    return values if is_same else None

@@ -14,7 +14,8 @@ from enzemble.model.model import Model
 from enzemble.posterior.informed import MeasuredConstants
 from enzemble.posterior.memory import affordable_draws
 from enzemble.posterior.posterior import Posterior
-from enzemble.runs.results import GROUPS, Results
+from enzemble.runs.draws import stored_draws
+from enzemble.runs.results import Results, labelled
 from enzemble.sampling.workers import Workers
 
 FEWEST_FOR_CONTROL = 1000  # of `affordable_draws`; a larger network's maps would be unreadable too
@@ -36,7 +37,12 @@ def ensemble_results(
     """`values` come from `Posterior.parameters`."""
     kinetics = posterior.kinetics
     ensemble = Ensemble(kinetics, values[: len(kinetics.parameters.labels)])
-    variables, coords, reference = ensemble.stored(posterior.labels, values)
+    groups, coords = stored_draws(kind, kinetics, posterior.labels, values)
+    parts = [
+        labelled({"kind": kind, "name": own.index}, own.to_numpy())
+        for kind, own in ensemble.reference().items()
+    ]
+    reference = pd.concat([part for part in parts if len(part)], ignore_index=True)
     tables = {"reference": reference, "elasticities": elasticities(ensemble, posterior.reference), **tables}
     notices = [*model.notices, *(data.notices if data else ()), *kinetics.space.notices, *notices]
     notices += fitted_input_notices(kinetics.model, data.rows) if data else ()
@@ -47,7 +53,7 @@ def ensemble_results(
     elif model.steady:
         notices.append(f"The network is too large to store its control: use `control` with {most:,} draws.")
     diagnostics = {"parameters": posterior.dimension, **diagnostics}
-    groups = {GROUPS[kind]: variables}
+    settings = {**settings, "prior": kinetics.parameters.prior.settings}
     return Results(
         kind, model, data, settings, tables, groups, coords, diagnostics, tuple(dict.fromkeys(notices))
     )

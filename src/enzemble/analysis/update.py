@@ -5,13 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import stored_values
+from enzemble.analysis.ensemble import stored_coordinates
 from enzemble.analysis.fit import fit
 from enzemble.errors import InputError, InputProblem, refuse
 from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements
-from enzemble.posterior.data_terms import DataTerm, data_terms
+from enzemble.model.roles import is_input
 from enzemble.posterior.informed import measured_constants
-from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.likelihood import Likelihood
+from enzemble.posterior.posterior import Posterior, Term
+from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import Earlier, other_seed, translated
 from enzemble.posterior.tempering import tempered
 from enzemble.runs.results import Progress, Results, silent
@@ -19,7 +21,6 @@ from enzemble.sampling.screening import Particles, Screened
 from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, next_temperature
 from enzemble.sampling.target import LogLikelihood, generator
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.conditions import ENZYME_KINDS, is_input, with_reference
 
 TRIAL_DRAWS = 32
 FEW_STAGES = 10
@@ -42,7 +43,7 @@ def update(
 
     def sampler(
         whole: Posterior,
-        terms: list[DataTerm],
+        likelihood: Likelihood,
         draws: int,
         seed: int,
         workers: Workers,
@@ -50,13 +51,13 @@ def update(
         prior: Earlier | None,
     ) -> tuple[Screened, Population]:
         try:
-            split, new_terms, earlier = _split(run, everything, whole)
+            split, added, earlier = _split(run, whole, likelihood.problem)
         except _Afresh as reason:
             notices.append(f"Everything was fitted afresh, because {reason}.")
-            return tempered(whole, terms, draws, seed, workers, progress, prior, keep_unfinished=True)
+            return tempered(whole, likelihood, draws, seed, workers, progress, prior, keep_unfinished=True)
         own_seed = other_seed(seed, len(everything.rows) + 1)
         start, population = tempered(
-            split, new_terms, draws, own_seed, workers, progress, earlier, keep_unfinished=True
+            split, added, draws, own_seed, workers, progress, earlier, keep_unfinished=True
         )
         tallies = dict(zip(split.tests, start.tally, strict=True))
         tally = np.array([start.tally[0], *(tallies[test] for test in whole.tests[1:])])
@@ -76,11 +77,6 @@ def update(
         sampler=sampler,
     )
     return replace(results, notices=(*results.notices, *notices))
-
-
-def baselines(rows: pd.DataFrame) -> pd.DataFrame:
-    """The reference's enzyme levels, which give any later level its meaning."""
-    return rows[(rows["condition"] == REFERENCE) & rows["kind"].isin(ENZYME_KINDS) & ~rows["relative"]]
 
 
 def _joined(run: Results, data: Measurements) -> tuple[Measurements, list[str]]:
@@ -106,26 +102,24 @@ def _joined(run: Results, data: Measurements) -> tuple[Measurements, list[str]]:
     return Measurements(rows, source, (*run.data.notices, *data.notices)), notices
 
 
-def _split(
-    run: Results, everything: Measurements, whole: Posterior
-) -> tuple[Posterior, list[DataTerm], Earlier]:
-    """`whole` with only the new rows tempered, their terms, and the run as a population."""
+def _split(run: Results, whole: Posterior, problem: Problem) -> tuple[Posterior, Likelihood, Earlier]:
+    """`whole` with only the new rows tempered, their likelihood, and the run as a population."""
     if run.data is None or run.settings.get("method") != "smc":
         raise _Afresh("the run is not a fit by smc")
-    if run.has_earlier_prior:
+    kinetics, old = whole.kinetics, Problem(run.model, run.data)
+    new = problem.part(problem.rows.index >= len(run.data.rows))
+    if old.model != kinetics.model or new.measured.empty:
+        raise _Afresh("the new rows change the reference state")
+    added = Likelihood(kinetics, new)
+    untempered: list[Term] = [*measured_constants(kinetics), Likelihood(kinetics, old)]
+    source, split = Posterior(kinetics, (), untempered), Posterior(kinetics, [added], untempered)
+    if (stored := stored_coordinates(run, source)) is None:
         raise _Afresh("the run was made with an earlier release's prior")
     if run.settings["draws"] < FEWEST_PARTICLES // 2 or not run.diagnostics["converged"]:
         raise _Afresh(f"the run has fewer than {FEWEST_PARTICLES // 2} draws, or has not converged")
-    kinetics, (model, old) = whole.kinetics, with_reference(run.model, run.data.rows)
-    new = everything.rows.iloc[len(run.data.rows) :]
-    if model != kinetics.model or is_input(new, model).all():
-        raise _Afresh("the new rows change the reference state")
-    untempered = [*measured_constants(kinetics), *data_terms(kinetics, old)]
-    terms = data_terms(kinetics, pd.concat([baselines(old), new]))
-    source, split = Posterior(kinetics, (), untempered), Posterior(kinetics, terms, untempered)
     # A run stores its draws from the islands in turn.
     order = np.arange(run.settings["draws"] // ISLANDS * ISLANDS).reshape(-1, ISLANDS).T.ravel()
-    values = stored_values(run, source.labels)[:, order]
+    values = stored[:, order]
     trial = translated(values[:, :TRIAL_DRAWS], source, split, generator(0))
     scores = split.evaluate(trial)[0]
     if not _agree(split, whole, trial, scores):
@@ -139,7 +133,7 @@ def _split(
     population = Population.of(
         particles, max(particles.size // 128 * 128, FEWEST_PARTICLES), evidence, error**2
     )
-    return split, terms, Earlier(source, replace(population, temperature=1.0))
+    return split, added, Earlier(source, replace(population, temperature=1.0))
 
 
 def _is_far(scores: LogLikelihood, temperatures: pd.Series) -> bool:

@@ -11,7 +11,6 @@ from enzemble.api.options import draw_problems
 from enzemble.api.running import Running, Scheduler
 from enzemble.errors import InputError, refuse
 from enzemble.formats.sources import DataSource, load_table
-from enzemble.model.measurements import Measurements
 from enzemble.report.run import Run
 from enzemble.runs.output import PathLike
 from enzemble.runs.results import Progress, silent
@@ -48,12 +47,8 @@ def update(
     running = Running(progress, threads, scheduler, checkpoint, resume, max_time)
     refuse([*draw_problems(draws, seed, threads), *running.problems()])
     results = read_run(run, *ENSEMBLES)
-    from enzemble.analysis.update import baselines, update
+    from enzemble.analysis.update import update
 
-    if results.data and len(levels := baselines(results.data.rows)) and not isinstance(data, Measurements):
-        # Read beside the run's reference levels, an enzyme's level means what it would in one table.
-        parts = list(data) if isinstance(data, list | tuple) else [data]
-        data = [*parts, levels.drop(columns=["relative", "place"])]
     measured = load_table(data, results.model, results.data)
     analysis = partial(update, results, measured, draws=draws, seed=seed, progress=progress)
     earlier = results.model, results.data, results.settings, results.diagnostics.get("log_evidence")

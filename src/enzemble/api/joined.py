@@ -10,10 +10,10 @@ from enzemble.api.kinetics import ENSEMBLES
 from enzemble.errors import InputProblem, listing, refuse
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
+from enzemble.model.roles import is_input
 from enzemble.regulation.study import Options
 from enzemble.runs.results import Progress, Results
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.conditions import is_input
 
 
 def joined(

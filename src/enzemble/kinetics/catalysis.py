@@ -59,7 +59,7 @@ class Catalysis:
             shares = parameters.shares(labels)
         else:
             polytope, affine = _reversibilities(cycles)
-            shares = parameters.within(polytope, affine, labels)
+            shares = list(map(parameters.physical, labels, parameters.within(polytope, affine, labels)))
         routes = parameters.shares([f"route {reaction.id} {i + 1}" for i in range(len(cycles))])
         # A dead end is at equilibrium, however fast it is.
         self.one_way: list[tuple[Value, Value]] = [(1.0, 1.0)] * len(steps)
@@ -68,14 +68,17 @@ class Catalysis:
             forward = weight / (share * exprel(share * energy))
             self.one_way[index] = forward, forward * exp(share * energy)
 
-    def turnover(self, x: Mapping[str, Value], abundance: Mapping[str, Value]) -> Turnover:
+    def turnover(
+        self, bound: Mapping[str, Value], released: Mapping[str, Value], abundance: Mapping[str, Value]
+    ) -> Turnover:
+        """At the levels of what the steps bind, and of what they release."""
         flow: dict[str, dict[str, Separated]] = {state: {} for state in (START, END, *self.states)}
         for step, (source, target), (forward, backward) in zip(
             self.steps, self.ends, self.one_way, strict=True
         ):
-            for a, b, ligand, flux in (
-                (source, target, step.binds, forward),
-                (target, source, step.releases, backward),
+            for a, b, x, ligand, flux in (
+                (source, target, bound, step.binds, forward),
+                (target, source, released, step.releases, backward),
             ):
                 flow[a][b] = flow[a].get(b, ZERO) + Separated({x[ligand] if ligand else 1.0: flux})
         held = {state: constant(abundance[state]) if state in abundance else ZERO for state in flow}

@@ -45,7 +45,6 @@ class Factors:
         model, nodes = kinetics.model, kinetics.graph.inputs(len(metabolites), STATE)
         x: dict[str, Value] = defaultdict(lambda: 1.0, zip(metabolites, nodes, strict=True))
         rates = list(kinetics.rates(x).values())
-        activity = {r.id: enzyme.activity(x) for enzyme in kinetics.enzymes for r in enzyme.reactions}
         self.links: list[Link] = []
         factors: list[Value] = []
         elasticities: list[Value] = []
@@ -53,9 +52,9 @@ class Factors:
             force: Value = 1.0
             if reaction.is_reversible:
                 sides = [(name, -order) for name, order in reaction.substrates] + list(reaction.products)
-                energy = kinetics.gibbs[reaction.id] / model.rt + total(n * log(x[m]) for m, n in sides)
-                force = 1 - exp(-energy if kinetics.space.direction[j] < 0 else energy)
-            own = [rate, force, activity.get(reaction.id, 1.0)]
+                energy = kinetics.reference.energy(reaction) + total(n * log(x[m]) for m, n in sides)
+                force = 1 - exp(-energy if kinetics.reference.direction[reaction.id] < 0 else energy)
+            own = [rate, force, kinetics.law_of[reaction.id].activity(x)]
             whole, *others = (
                 {i: slope * nodes[i] / factor for i, slope in slopes.items()}
                 for factor, slopes in zip(own, sparse_jacobian(own, nodes), strict=True)

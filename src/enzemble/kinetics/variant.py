@@ -30,6 +30,6 @@ def sparse_weights(first: Value, second: Value) -> list[Value]:
     return [slope, 0.4 * slope * second]
 
 
-def bend_labels(kind: str, reaction: str, metabolite: str) -> list[str]:
+def coefficient_labels(kind: str, reaction: str, metabolite: str) -> list[str]:
     """The names of a and b, in the `discrepancy` or in a `probe`."""
     return [f"{kind} {reaction} {metabolite} {power}" for power in (1, 2)]

@@ -70,7 +70,7 @@ def partners(reaction: Reaction, kind: str) -> list[str]:
 def _misplaced(reaction: Reaction, kind: str, metabolite: str | None) -> tuple[str, str] | None:
     if kind not in CONSTANT_KINDS:
         return f"{shown(kind)} is not a constant", f"Use one of {', '.join(CONSTANT_KINDS)}"
-    if not (reaction.is_reversible if kind == "keq" else reaction.has_states):
+    if not (reaction.is_reversible if kind == "keq" else reaction.is_saturable):
         return (
             f"the rate law of {reaction.id} has no {kind}",
             "Remove it, or use a mechanism such as 'ordered'",

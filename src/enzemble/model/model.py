@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -13,8 +13,28 @@ GAS_CONSTANT = 8.314e-3  # kJ/mol/K, to the digits that GRASP uses
 MOLAR = {"M": 1.0, "mM": 1e-3, "uM": 1e-6, "nM": 1e-9}
 SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0}
 
-MechanismName = Literal["ordered", "random", "ping-pong", "mass-action", "diffusion", "fixed"]
-MECHANISMS: tuple[MechanismName, ...] = get_args(MechanismName)
+
+class Mechanism(NamedTuple):
+    """A kind of rate law, whose code is `module` in `kinetics.rate_laws`.
+
+    One that `is_reversible` is built from the Gibbs energy, one that `is_saturable` has constants and can have
+    effectors, and one that `is_approximate` gets a discrepancy.
+    """
+
+    module: str
+    is_reversible: bool = True
+    is_saturable: bool = True
+    is_approximate: bool = True
+
+
+ELEMENTARY, KNOWN = Mechanism("elementary"), Mechanism("known", False, False, False)
+MECHANISMS = {
+    **dict.fromkeys(("ordered", "random", "ping-pong"), ELEMENTARY),
+    "modular": Mechanism("modular"),
+    "mass-action": Mechanism("mass_action", is_saturable=False),
+    "diffusion": Mechanism("diffusion", is_reversible=False, is_saturable=False),
+    "fixed": Mechanism("fixed", False, False, False),
+}
 ConstantKind = Literal["kcat", "vmax", "keq", "km", "ki", "ka"]
 CONSTANT_KINDS: tuple[ConstantKind, ...] = get_args(ConstantKind)
 Side = tuple[tuple[str, float], ...]
@@ -82,7 +102,7 @@ class Reaction:
     flux: Quantity | None = None
     gibbs: Quantity | None = None
     standard_gibbs: Quantity | None = None
-    mechanism: MechanismName | tuple[Step, ...] = "ordered"
+    mechanism: str | tuple[Step, ...] = "ordered"
     rate: str | None = None
     subunits: int = 1
     activators: tuple[str, ...] = ()
@@ -100,17 +120,26 @@ class Reaction:
         object.__setattr__(self, "constants", tuple(sorted(self.constants, key=lambda item: item.key)))
 
     @property
+    def law(self) -> Mechanism:
+        if self.rate is not None:
+            return KNOWN
+        return MECHANISMS.get(self.mechanism, ELEMENTARY) if isinstance(self.mechanism, str) else ELEMENTARY
+
+    @property
     def is_fixed(self) -> bool:
-        return self.rate is None and self.mechanism == "fixed"
+        return self.law is MECHANISMS["fixed"]
 
     @property
     def is_reversible(self) -> bool:
-        """Whether the rate law is built from the Gibbs energy, and so needs one."""
-        return self.rate is None and self.mechanism not in ("fixed", "diffusion")
+        return self.law.is_reversible
+
+    @property
+    def is_saturable(self) -> bool:
+        return self.law.is_saturable
 
     @property
     def has_states(self) -> bool:
-        return self.is_reversible and self.mechanism != "mass-action"
+        return self.law is ELEMENTARY
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from enzemble.lanes.graph import Value, maximum, total
 from enzemble.lanes.program import Program
 from enzemble.model.model import Constant, Model, Reaction
 from enzemble.model.quantity import Quantity
-from enzemble.posterior.posterior import Weighed
+from enzemble.posterior.posterior import Evaluation
 
 UNSTATED_ERROR = 0.1  # relative, for a constant that is given as one number
 # The sampler needs a slope, so a range's ends are normal tails: of this share of its log width, or if it
@@ -43,22 +43,22 @@ class MeasuredConstants:
             for found, (_, constant) in zip(self.constants, self.given, strict=True)
         ]
         nodes, score = kinetics.parameters.nodes, -0.5 * total(squares)
-        self._score = Program([score, *squares, *(found.value for found in self.constants)], nodes)
-        self._follow = Program([score, *pull_back([(score, 1.0)], nodes)], nodes)
-        self.uses, self.cost = self._score.uses, float(len(self._follow.tape))
+        self._density = Program([score, *squares, *(found.value for found in self.constants)], nodes)
+        self._gradient = Program([score, *pull_back([(score, 1.0)], nodes)], nodes)
+        self.uses, self.cost = self._density.uses, float(len(self._gradient.tape))
 
-    def score(self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray) -> Weighed:
-        return self._weighed(self._score(values)[0])
+    def evaluate(self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray) -> Evaluation:
+        return self._evaluation(self._density(values)[0])
 
-    def follow(
-        self, values: np.ndarray, own: np.ndarray, state: np.ndarray, wanted: np.ndarray
-    ) -> tuple[Weighed, np.ndarray, np.ndarray]:
-        results = self._follow(values)
-        return self._weighed(results[0]), results[1:], own
+    def evaluate_with_gradient(
+        self, values: np.ndarray, own: np.ndarray, near: np.ndarray, wanted: np.ndarray
+    ) -> tuple[Evaluation, np.ndarray, np.ndarray]:
+        results = self._gradient(values)
+        return self._evaluation(results[0]), results[1:], own
 
     def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each constant, and the errors by which it misses its measurement, `[constant, draw]`."""
-        squares, constants = np.split(self._score(values)[1:], 2)
+        squares, constants = np.split(self._density(values)[1:], 2)
         return constants, np.sqrt(squares)
 
     def misses(self, values: np.ndarray, beyond: float) -> Iterator[tuple[str, str]]:
@@ -92,9 +92,9 @@ class MeasuredConstants:
         return assumed + [f"{place}: {words}." for place, words in self.misses(values, STRAIN)]
 
     @staticmethod
-    def _weighed(score: np.ndarray) -> Weighed:
+    def _evaluation(score: np.ndarray) -> Evaluation:
         nothing = np.empty((0, len(score)))
-        return Weighed(score, nothing, nothing.astype(np.int8), nothing)
+        return Evaluation(score, nothing, nothing.astype(np.int8), nothing)
 
 
 def measured_constants(kinetics: Kinetics) -> list[MeasuredConstants]:

@@ -12,6 +12,8 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.sampling.smc import FEWEST_PARTICLES
 
 MAX_COEFFICIENTS = 100_000_000  # coefficients times draws: 0.8 GB, and as much again to sort them
+MAX_PREDICTIONS = 200_000_000
+SUMMARISED_BYTES, LISTED_BYTES = 32, 300  # for each number: to sort it, or to label it and write it as text
 # How many copies of each kind of number are alive at the peak, as traced on networks of 3 to 79 reactions.
 PRIOR_COPIES, FIT_COPIES, STATE_COPIES, CONTROL_COPIES = 5, 24, 12, 3
 
@@ -34,6 +36,15 @@ def check_ensemble(posterior: Posterior, draws: int) -> None:
         remedy = f"Ask for at most {most:,} draws" if most else "Use a smaller network or a larger machine"
         remedy += ", or fit fewer conditions" * (len(posterior.tests) > 2)
         raise InputError.at("draws", shortage(f"{draws:,} draws", needed, free), remedy)
+
+
+def check_predictions(count: float, per_draw: bool = False) -> None:
+    """Refuse so many numbers if they cannot be summarised, or listed `per_draw`."""
+    remedy = "Ask for fewer conditions, times or draws at once" + ", or for the summary" * per_draw
+    if count > MAX_PREDICTIONS:
+        raise InputError.at("conditions", f"the predictions would need {8 * count / 1e9:.1f} GB", remedy)
+    if (needed := count * (LISTED_BYTES if per_draw else SUMMARISED_BYTES)) > (free := memory_at_hand()):
+        raise InputError.at("conditions", shortage("the predictions", needed, free), remedy)
 
 
 def shortage(what: str, needed: float, free: float) -> str:

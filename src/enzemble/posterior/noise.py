@@ -9,39 +9,32 @@ astronomically worse than one that is a hundred times too low, which the sampler
 from math import log, pi
 
 import numpy as np
-import pandas as pd
+
+from enzemble.posterior.readings import Readings
 
 # An error that is estimated is this share of the measurement's size: 1% + 9%·exp(z), one z for each kind.
 LEAST_ERROR, TYPICAL_EXCESS = 0.01, 0.09
-# A reading near zero is as uncertain as one of this share of the same quantity's largest.
-LEAST_SIZE = 0.05
 
 
 class Noise:
-    """For `rows` of a table. Predictions are `[row, draw]`, and `own[label, draw]` are standard normals."""
+    """Predictions are `[reading, draw]`, and `own[label, draw]` are standard normals, one for each of `kinds`."""
 
-    def __init__(self, rows: pd.DataFrame) -> None:
-        self.measured = rows["value"].to_numpy()[:, None]
-        is_given = (rows["sd"] > 0).to_numpy()
-        # Replicates share one size: each with its own, the lowest would weigh the most.
-        cells = [rows[column] for column in ("condition", "time", "kind", "name", "relative")]
-        size = rows["value"].abs().groupby(cells, dropna=False).transform("mean")
-        largest = size.groupby([rows["kind"], rows["name"], rows["relative"]]).transform("max")
-        of_kind = size.groupby([rows["kind"], rows["relative"]]).transform("mean")
-        size = np.maximum(size, LEAST_SIZE * largest.where(largest > 0, of_kind.where(of_kind > 0, 1.0)))
+    def __init__(self, readings: Readings) -> None:
+        self.measured, is_given = readings.value[:, None], readings.sd > 0
         # The sd where one is given, and otherwise the size that the relative error multiplies.
-        self.scale = np.where(is_given, rows["sd"], size)[:, None]
-        kinds = sorted(set(rows["kind"][~is_given]))
-        self.labels = [f"error {kind}" for kind in kinds]
-        self._estimated = [np.flatnonzero(~is_given & (rows["kind"] == kind)) for kind in kinds]
+        self.scale = np.where(is_given, readings.sd, readings.size)[:, None]
+        kinds = np.array([slot.kind for slot in readings.slots])
+        self.kinds = np.unique(kinds[~is_given]).tolist()
+        self.labels = [f"error {kind}" for kind in self.kinds]
+        self._estimated = [np.flatnonzero(~is_given & (kinds == kind)) for kind in self.kinds]
         # The log likelihood of exact predictions, with each sd equal to its scale.
-        self.perfect = -float(np.log(self.scale).sum()) - len(rows) * log(2 * pi) / 2
-        self._bent = np.flatnonzero(rows["kind"] == "concentration")
-        reading = np.abs(self.measured[self._bent])
-        sd = (self.scale * np.where(is_given, 1.0, LEAST_ERROR + TYPICAL_EXCESS)[:, None])[self._bent]
+        self.perfect = -float(np.log(self.scale).sum()) - len(kinds) * log(2 * pi) / 2
+        self._curved = np.flatnonzero(kinds == "concentration")
+        reading = np.abs(self.measured[self._curved])
+        sd = (self.scale * np.where(is_given, 1.0, LEAST_ERROR + TYPICAL_EXCESS)[:, None])[self._curved]
         self._knee_squared = np.maximum(10 * sd * (reading + 3 * sd) - reading**2, (1e-3 * reading) ** 2)
         self._stretch = np.sqrt(self._knee_squared + reading**2)
-        self._origin = self.measured[self._bent] + self._stretch
+        self._origin = self.measured[self._curved] + self._stretch
 
     @staticmethod
     def relative_errors(own: np.ndarray) -> np.ndarray:
@@ -56,19 +49,35 @@ class Noise:
             errors[rows] *= share
         return errors
 
-    def weigh(self, predicted: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The log likelihood, and its gradients by `predicted` and by `own`."""
-        precision = 1 / self.errors(own)
-        misses = self.measured - predicted
-        levels = predicted[self._bent]
+    def pointwise(self, predicted: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The log likelihood of each reading."""
+        errors = self.errors(own)
+        return -0.5 * ((self._residuals(predicted)[0] / errors) ** 2 + log(2 * pi)) - np.log(errors)
+
+    def replicates(self, predicted: np.ndarray, own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        errors, knee = self.errors(own) * rng.standard_normal(predicted.shape), np.sqrt(self._knee_squared)
+        drawn = predicted + errors
+        drawn[self._curved] = knee * np.sinh(
+            np.arcsinh(predicted[self._curved] / knee) + errors[self._curved] / self._stretch
+        )
+        return drawn
+
+    def _residuals(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """In the unit of the readings, with the root in asinh(c/s) for the concentrations."""
+        residuals, levels = self.measured - predicted, predicted[self._curved]
         root = np.sqrt(self._knee_squared + levels * levels)
-        misses[self._bent] = self._stretch * np.log(self._origin / (levels + root))
-        misses *= precision
-        log_likelihood = self.perfect - 0.5 * np.einsum("rn,rn->n", misses, misses)
+        residuals[self._curved] = self._stretch * np.log(self._origin / (levels + root))
+        return residuals, root
+
+    def evaluate(self, predicted: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The log likelihood, and its gradients by `predicted` and by `own`."""
+        precision, (residuals, root) = 1 / self.errors(own), self._residuals(predicted)
+        residuals *= precision
+        log_likelihood = self.perfect - 0.5 * np.einsum("rn,rn->n", residuals, residuals)
         by_own = np.empty_like(own)
         for i, (rows, share) in enumerate(zip(self._estimated, self.relative_errors(own), strict=True)):
             log_likelihood -= len(rows) * np.log(share)
-            by_own[i] = ((misses[rows] ** 2).sum(axis=0) - len(rows)) * (1 - LEAST_ERROR / share)
-        misses *= precision
-        misses[self._bent] *= self._stretch / root
-        return log_likelihood, misses, by_own
+            by_own[i] = ((residuals[rows] ** 2).sum(axis=0) - len(rows)) * (1 - LEAST_ERROR / share)
+        residuals *= precision
+        residuals[self._curved] *= self._stretch / root
+        return log_likelihood, residuals, by_own

@@ -13,7 +13,7 @@ from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.reference_state import ReferenceState
 
 
-class Weighed(NamedTuple):
+class Evaluation(NamedTuple):
     """One term's log likelihood (-inf where a solve failed), state, `outcomes[test, draw]`, predictions."""
 
     log_likelihood: np.ndarray
@@ -35,13 +35,13 @@ class Term(Protocol):
     state_size: int
     cost: float
 
-    def score(self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray) -> Weighed:
+    def evaluate(self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray) -> Evaluation:
         """The likelihood by its definition."""
 
-    def follow(
-        self, values: np.ndarray, own: np.ndarray, state: np.ndarray, wanted: np.ndarray
-    ) -> tuple[Weighed, np.ndarray, np.ndarray]:
-        """The same, continued from a nearby `state`, with its gradients by `values` and by `own`."""
+    def evaluate_with_gradient(
+        self, values: np.ndarray, own: np.ndarray, near: np.ndarray, wanted: np.ndarray
+    ) -> tuple[Evaluation, np.ndarray, np.ndarray]:
+        """The same, warm-started from a state that is `near`, with its gradients by `values` and by `own`."""
 
 
 class Posterior:
@@ -118,8 +118,8 @@ class Posterior:
     ) -> tuple[LogLikelihood, np.ndarray]:
         values = self.values(position)
         stable, first = self.stability(values, wanted)
-        parts = [term.score(*self.split(values, term), stable) for term in self.terms]
-        return self._scores(parts, stable), np.vstack([first, *(part.outcomes for part in parts)])
+        parts = [term.evaluate(*self.split(values, term), stable) for term in self.terms]
+        return self._summed(parts, stable), np.vstack([first, *(part.outcomes for part in parts)])
 
     def evaluate_with_gradient(
         self, position: np.ndarray, state: np.ndarray, wanted: np.ndarray, temperature: float
@@ -128,16 +128,16 @@ class Posterior:
         gradient, parts = np.zeros_like(values), []
         for i, term in enumerate(self.terms):
             guess = state[self._states[i] : self._states[i + 1]]
-            part, by_values, by_own = term.follow(*self.split(values, term), guess, wanted)
+            part, by_values, by_own = term.evaluate_with_gradient(*self.split(values, term), guess, wanted)
             weight = temperature if self._is_tempered[i] else 1.0
             gradient[: self._shared] += weight * by_values
             gradient[self._own[i]] += weight * by_own
             parts.append(part)
         by_point = self._bounded.matrix.T @ gradient[: len(self._bounded.offset)]
         by_coordinates = self._probit.by_coordinates(position[: len(by_point)], by_point)
-        return self._scores(parts, wanted), np.concatenate([by_coordinates, gradient[self._moved]])
+        return self._summed(parts, wanted), np.concatenate([by_coordinates, gradient[self._moved]])
 
-    def _scores(self, parts: list[Weighed], possible: np.ndarray) -> LogLikelihood:
+    def _summed(self, parts: list[Evaluation], possible: np.ndarray) -> LogLikelihood:
         sums = np.zeros((2, len(possible)))
         for part, is_tempered in zip(parts, self._is_tempered, strict=True):
             sums[int(is_tempered)] += part.log_likelihood

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from enzemble.errors import InputError
-from enzemble.posterior.data_terms import DataTerm, predictions, worst_measurement
+from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import why_none_is_viable
+from enzemble.posterior.residuals import predictions, worst_measurement
 from enzemble.runs.results import Progress
 from enzemble.sampling.screening import Screened, screen
 from enzemble.sampling.target import LogLikelihood
@@ -23,8 +24,8 @@ class Distance:
     Residuals are over the sd, or over the measurement's size where there is no sd.
     """
 
-    def __init__(self, posterior: Posterior, terms: list[DataTerm]) -> None:
-        self.posterior, self.terms = posterior, terms
+    def __init__(self, posterior: Posterior, likelihood: Likelihood) -> None:
+        self.posterior, self.likelihood = posterior, likelihood
         self.polytope, self.dimension, self.cost = posterior.polytope, posterior.dimension, posterior.cost
 
     def evaluate(
@@ -32,14 +33,16 @@ class Distance:
     ) -> tuple[LogLikelihood, np.ndarray]:
         values = self.posterior.values(position)
         stable, codes = self.posterior.stability(values, wanted)
-        squares = np.zeros(position.shape[1])
-        for term in self.terms:
-            weighed = term.score(*self.posterior.split(values, term), stable)
-            misses = ((weighed.predicted - term.noise.measured) / term.noise.scale) ** 2
-            for rows in term.rows.groupby("condition").indices.values():
-                squares = np.maximum(squares, misses[rows].mean(axis=0))
-            squares[~np.isfinite(weighed.log_likelihood)] = np.nan
-            codes = np.vstack([codes, weighed.outcomes])
+        likelihood, noise = self.likelihood, self.likelihood.noise
+        found = likelihood.evaluate(*self.posterior.split(values, likelihood), stable)
+        residuals, conditions = (
+            (found.predicted - noise.measured) / noise.scale,
+            likelihood.readings.condition,
+        )
+        squares = np.max(
+            [(residuals[conditions == name] ** 2).mean(axis=0) for name in set(conditions)], axis=0
+        )
+        codes = np.vstack([codes, found.outcomes])
         solved = stable & np.isfinite(squares)
         scores = LogLikelihood(
             np.where(solved, 0.0, -np.inf), -np.sqrt(np.where(solved, squares, 0.0)), position[:0]
@@ -61,14 +64,14 @@ def _most_tries(posterior: Posterior, draws: int) -> int:
 
 def reject(
     posterior: Posterior,
-    terms: list[DataTerm],
+    likelihood: Likelihood,
     tolerance: float,
     draws: int,
     seed: int,
     workers: Workers,
     progress: Progress,
 ) -> Screened:
-    target, limit = Distance(posterior, terms), _most_tries(posterior, draws)
+    target, limit = Distance(posterior, likelihood), _most_tries(posterior, draws)
     found = screen(
         target, draws, limit, seed, workers, lambda done: progress("Rejection", done), _Within(tolerance)
     )
@@ -76,8 +79,8 @@ def reject(
         return found
     if not np.isfinite(found.best.untempered[0]):
         raise InputError(why_none_is_viable(posterior, found))
-    rows, predicted, _ = predictions(posterior, terms, posterior.values(found.best.position))
-    place, miss = worst_measurement(rows, predicted, np.vstack([term.noise.scale for term in terms]))
+    rows, predicted, _ = predictions(posterior, likelihood, posterior.values(found.best.position))
+    place, miss = worst_measurement(rows, predicted, likelihood.noise.scale)
     fault = (
         f"{found.kept.size:,} of {found.tried:,} draws met the tolerance {tolerance:g}, too few to reach "
         f"{draws:,}. The nearest had the distance {-found.best.tempered[0]:.3g}, and its worst miss is {miss}"

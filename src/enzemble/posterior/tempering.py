@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from enzemble.errors import InputError, InputProblem
-from enzemble.posterior.data_terms import DataTerm, misses, predictions, worst_measurement
+from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.residuals import misses, predictions, worst_measurement
 from enzemble.posterior.starts import Earlier, first_population, is_near_best, share_done
 from enzemble.runs.results import Progress
 from enzemble.sampling.resuming import Unfinished, temper_safely
@@ -32,7 +33,7 @@ class Hopeless(InputError):
 
 def tempered(
     posterior: Posterior,
-    terms: list[DataTerm],
+    likelihood: Likelihood,
     draws: int,
     seed: int,
     workers: Workers,
@@ -49,7 +50,7 @@ def tempered(
 
     def watch(population: Population) -> None:
         progress("Fitting", share_done(population))
-        _give_up_if_hopeless(posterior, terms, population)
+        _give_up_if_hopeless(posterior, likelihood, population)
 
     try:
         return start, temper_safely(
@@ -61,14 +62,14 @@ def tempered(
         raise
 
 
-def _give_up_if_hopeless(posterior: Posterior, terms: list[DataTerm], population: Population) -> None:
+def _give_up_if_hopeless(posterior: Posterior, likelihood: Likelihood, population: Population) -> None:
     scores = population.particles.tempered
-    perfect, count = sum(term.noise.perfect for term in terms), sum(len(term.rows) for term in terms)
+    perfect, count = likelihood.noise.perfect, len(likelihood.readings.value)
     shortfall, left = perfect - scores.mean(), population.temperature * scores.var()
     is_early = population.temperature * shortfall < count * PATIENCE**2 / 2
     if shortfall - left < count * HOPELESS**2 / 2 or is_early or not is_near_best(population, perfect):
         return
-    fitted = predictions(posterior, terms, posterior.values(population.particles.position))
+    fitted = predictions(posterior, likelihood, posterior.values(population.particles.position))
     place, miss = worst_measurement(*fitted)
     rms = (2 * (shortfall - left) / count) ** 0.5
     fault = f"no draw fits the data: the best miss them by about {rms:.0f} errors. The worst is {miss}"

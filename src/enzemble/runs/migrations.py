@@ -1,28 +1,63 @@
-"""Runs of earlier formats, brought to the present one."""
+"""Runs of earlier formats, brought to the present one. No other code knows those formats."""
 
 from dataclasses import replace
 
-import numpy as np
-
-from enzemble.kinetics.discrepancy import CURB, KNEE, REACH, SIZE
-from enzemble.runs.results import GROUPS, Results
-
-NO_REACH = -40.0  # its logarithm
+from enzemble.runs.results import COORDINATES, GROUPS, Results
 
 
-def from_format_1(results: Results) -> Results:
-    """The same rate laws, whose discrepancy had no reach, and no curb on its size."""
-    labels = results.coords.get("parameter", [])
-    if SIZE not in labels:
-        return results
-    name = GROUPS[results.kind]
-    stored = results.groups[name]["parameters"]
-    parameters = replace(stored, values=np.insert(stored.values, len(labels), NO_REACH, axis=1))
-    size = parameters.values[:, labels.index(SIZE)]
-    np.maximum(size, KNEE + CURB * (size - KNEE), out=size)
+def migrated(results: Results, version: int) -> Results:
+    return _physical(results, version) if version < 3 and results.kind in GROUPS else results
+
+
+def _physical(results: Results, version: int) -> Results:
+    """Formats 1 and 2 stored the sampler's coordinates alone, which meant something only under their prior."""
+    import numpy as np
+
+    from enzemble.kinetics.discrepancy import REACH
+    from enzemble.kinetics.laws import Kinetics
+    from enzemble.kinetics.parameters import Parameters
+    from enzemble.kinetics.prior import Prior
+    from enzemble.kinetics.reference import Reference, typical_size
+    from enzemble.model.reference_rows import with_reference
+    from enzemble.runs.draws import physical_draws, stacked, stored_draws
+    from enzemble.thermo.reference import reference_space
+
+    prior = Prior(
+        tense_energy=25.0,
+        effector_constant=(0.1, 50.0),
+        tense_activity=(-4.5, 3.0),
+        exchange_spread=1.5,
+        discrepancy_size=0.4,
+        discrepancy_spread=0.7,
+        discrepancy_knee=2.9,
+        discrepancy_curb=30.0,
+        discrepancy_reach=1.0,
+    )
+    draws, labels, group = physical_draws(results), results.coords["parameter"], GROUPS[results.kind]
+    coordinates = results.groups[group]["parameters"]
+    first_prior = replace(prior, discrepancy_curb=1.0, discrepancy_reach=0.0)
+    # Format 2 marked the runs of format 1 that it saved again, in its own coordinates.
+    drawn_from = first_prior if version == 1 or results.diagnostics.get("earlier_prior") else prior
+    if version == 1:
+        prior = first_prior
+        draws[REACH] = np.zeros(len(coordinates.values))
+    parameters = Parameters(prior)
+    reference = Reference.stored(results.model, draws, parameters)
+    if any(label.startswith("exchange ") for label in labels):  # in units of the prior's typical flux
+        space = reference_space(
+            with_reference(results.model, results.data.rows)[0] if results.data else results.model
+        )
+        reference = replace(reference, typical_flux=typical_size(space.flux(space.polytope.centre)))
+    kinetics = Kinetics(
+        results.model, results.settings.get("discrepancy", False), stored=(parameters, reference)
+    )
+    groups, coords = stored_draws(results.kind, kinetics, labels, stacked(draws, parameters.labels))
+    own = {**results.groups[group], "parameters": groups[group]["parameters"]}
+    position = replace(coordinates, dims=("draw", "coordinate"))
     return replace(
         results,
-        groups={**results.groups, name: {**results.groups[name], "parameters": parameters}},
-        coords={**results.coords, "parameter": [*labels, REACH]},
-        diagnostics={**results.diagnostics, "earlier_prior": True},
+        groups={**results.groups, group: own, COORDINATES: {"position": position}},
+        coords={**results.coords, "parameter": coords["parameter"], "coordinate": labels},
+        settings={**results.settings, "prior": drawn_from.settings},
+        diagnostics={key: value for key, value in results.diagnostics.items() if key != "earlier_prior"},
     )

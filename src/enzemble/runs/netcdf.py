@@ -18,10 +18,10 @@ from enzemble.errors import InputError, InputProblem
 from enzemble.formats.model_file import model_from_text
 from enzemble.formats.model_writer import model_text
 from enzemble.model.measurements import Measurements
-from enzemble.runs.migrations import from_format_1
+from enzemble.runs.migrations import migrated
 from enzemble.runs.results import Results, Variable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _TABLES, _DATA = "tables", "measurements"
 
 
@@ -85,7 +85,7 @@ def read_netcdf(path: Path) -> Results:
             diagnostics=json.loads(file.attrs["diagnostics"]),
             notices=tuple(record["notices"]),
         )
-        return from_format_1(results) if version == 1 else results
+        return migrated(results, version)
 
 
 def read_checksums(path: Path) -> dict[str, str]:

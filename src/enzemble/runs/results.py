@@ -12,6 +12,7 @@ from enzemble.model.model import Model
 
 FEWEST_DRAWS = 40  # fewer leave none beyond a 95% interval, so that everything looks settled
 GROUPS = {"fit": "posterior", "sample": "prior", "compare": "posterior", "discover": "posterior"}
+COORDINATES = "unconstrained_posterior"  # ArviZ's group for the sampler's own parameters
 SUMMARY = ("mean", "sd", "median", "lower", "upper")
 
 # Told what is being done and what share of it is finished.
@@ -47,11 +48,6 @@ class Results:
     coords: Mapping[str, list[Any]] = field(default_factory=dict)
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
-
-    @property
-    def has_earlier_prior(self) -> bool:
-        """Such draws predict as they always did, but no sampler may go on from them."""
-        return bool(self.diagnostics.get("earlier_prior"))
 
     @property
     def unfinished(self) -> str | None:
@@ -93,3 +89,13 @@ def summarise(draws: np.ndarray) -> pd.DataFrame:
 def labelled(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataFrame:
     """A summary table: the columns `keys`, then the summary of `draws[row, draw]`."""
     return pd.concat([pd.DataFrame(keys).reset_index(drop=True), summarise(draws)], axis=1)
+
+
+def predicted_summary(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataFrame:
+    """`labelled`, with the share of the draws that `failed`, and nothing that rests on a handful of them."""
+    table, is_missing = labelled(keys, draws), np.isnan(draws)
+    table.insert(table.shape[1] - len(SUMMARY), "failed", failed := is_missing.mean(axis=1))
+    is_few = np.count_nonzero(~is_missing, axis=1) < FEWEST_DRAWS
+    table.loc[is_few & (table["sd"] != 0), ["lower", "upper"]] = np.nan
+    table.loc[is_few & (failed > 0.5), list(SUMMARY)] = np.nan
+    return table

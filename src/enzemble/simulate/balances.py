@@ -13,6 +13,7 @@ Rows = list[dict[int, Value]]
 
 # Anything slower than this share of the slowest turnover counts as standing still.
 STILL = 1e-9
+ABSENT = 1e-30  # stands for a concentration of zero, whose logarithm some rate laws take
 
 
 class Slot(NamedTuple):
@@ -57,7 +58,7 @@ class Balances:
         """N · rates."""
         return [_sparse_dot(row, rates) for row in self.stoichiometry]
 
-    def slopes(self, elasticities: Rows) -> Rows:
+    def jacobian(self, elasticities: Rows) -> Rows:
         """N · d rates / dx, with every diagonal entry present."""
         rows: Rows = [{i: 0.0} for i in range(len(self.free))]
         for i, j in zip(*np.nonzero(self.stoichiometry), strict=True):
@@ -66,13 +67,13 @@ class Balances:
                 rows[i][k] = dot((1.0, weight), (rows[i].get(k, 0.0), slope))
         return rows
 
-    def shifted(self, slopes: Rows, shift: Value, masses: Sequence[Value]) -> Rows:
-        """shift·c_ref - slopes, with each pool's weights in the row of its dependent member."""
+    def shifted(self, jacobian: Rows, shift: Value, masses: Sequence[Value]) -> Rows:
+        """shift·c_ref - jacobian, with each pool's weights in the row of its dependent member."""
         return [
             {k: float(self.pool_of[i][k]) * masses[k] for k in _members(self.pool_of[i])}
             if i in self.pool_of
             else {k: shift * masses[i] - slope if k == i else -slope for k, slope in row.items()}
-            for i, row in enumerate(slopes)
+            for i, row in enumerate(jacobian)
         ]
 
     @property
@@ -116,7 +117,9 @@ class Balances:
         sizes = [abs(flux) for flux in self.kinetics.flux.values()]
         slowest: Value = np.inf
         for row, mass in zip(np.abs(self.stoichiometry), self.masses, strict=True):
-            slowest = minimum(slowest, (_sparse_dot(row, sizes) + 1e-3 * self.kinetics.typical_flux) / mass)
+            slowest = minimum(
+                slowest, (_sparse_dot(row, sizes) + 1e-3 * self.kinetics.reference.typical_flux) / mass
+            )
         return STILL * slowest if self.free else 1.0
 
     def _initial(self, inputs: Mapping[Slot, Value]) -> list[Value]:

@@ -1,228 +1,136 @@
-"""From a table's rows to what each condition sets, as arrays for the solvers."""
+"""What an experiment sets, and when it is observed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from math import inf, isclose, isnan, sqrt
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from enzemble.errors import InputProblem, listing, refuse
+from enzemble.errors import InputProblem, listing
 from enzemble.kinetics.laws import Kinetics
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
-from enzemble.model.quantity import Quantity
 from enzemble.simulate.balances import Slot
-from enzemble.simulate.course_reference import with_course_concentrations
 from enzemble.thermo.pools import conserved_pools
 
-ENZYME_KINDS = ("enzyme", "active_enzyme")
-ABSENT = 1e-30  # stands for a concentration of zero, whose logarithm some rate laws take
+STEADY = inf  # the time at which a steady state is observed
 
 
-def is_input(rows: pd.DataFrame, model: Model) -> pd.Series:
-    """Whether each row sets something, and is not a result."""
-    fixed = [reaction.id for reaction in model.reactions if reaction.is_fixed]
-    is_flux, is_level = rows["kind"] == "flux", rows["kind"] == "concentration"
-    return ~((is_flux & ~rows["name"].isin(fixed)) | (is_level & rows["name"].isin(model.balanced)))
+class Setting(NamedTuple):
+    """An input from `time` on. With an `sd` it is log-normal, or normal if it is a flux."""
+
+    slot: Slot
+    mean: float
+    sd: float = 0.0
+    time: float = 0.0
+    place: str = ""
 
 
-def pooled(rows: pd.DataFrame) -> tuple[float, float]:
-    """The mean of replicates and its standard error, which is NaN for a single row without an sd."""
-    values, sds = rows["value"].to_numpy(), rows["sd"].to_numpy()
-    if (sds > 0).all():
-        weights = sds**-2.0
-        return float(values @ weights / weights.sum()), float(weights.sum() ** -0.5)
-    if len(values) == 1:
-        return float(values[0]), float(sds[0])
-    return float(values.mean()), float(values.std(ddof=1) / sqrt(len(values)))
+class Driver(NamedTuple):
+    """An uncertain input that varies smoothly, and may have a corner at its `knots`.
 
-
-def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFrame]:
-    """The model with the table's reference fluxes and concentrations, and the rows that it did not absorb.
-
-    A value that is exact, or an input, or that the model leaves open or bounds, narrows the prior. Any other is
-    fitted like the rest.
+    `curves(times)` is `[time, 1 + normal]`: its mean in the unit of `slot`, and what each normal adds.
     """
-    metabolites, reactions = list(model.metabolites), list(model.reactions)
-    given = rows[(rows["condition"] == REFERENCE) & rows["time"].isna() & ~rows["relative"]]
-    absorbed: list[int] = []
-    places = {}
-    for (kind, name), group in given[given["kind"].isin(("flux", "concentration"))].groupby(["kind", "name"]):
-        index = (model.reaction_index if kind == "flux" else model.metabolite_index)[name]
-        known, (mean, sd) = model.reference_value(kind, name), pooled(group)
-        is_set = is_input(group, model).all()
-        sd = 0.0 if is_set and isnan(sd) else sd
-        if known is not None and known.is_exact and sd == 0 and isclose(mean, known.low, rel_tol=1e-3):
-            absorbed += list(group.index)  # it repeats the model, and is no measurement
-        if known is not None and (known.is_exact or isnan(sd) or not known.low <= mean <= known.high):
-            continue
-        if known is not None and known.sd and sd > 0:
-            if not is_set:
-                continue
-            mean, sd = pooled(pd.DataFrame({"value": [mean, known.centre], "sd": [sd, known.sd]}))
-        if isnan(sd):
-            quantity = Quantity(mean=mean, sd=abs(mean) / 10) if mean else Quantity.exactly(0.0)
-        elif sd == 0:
-            quantity = Quantity.exactly(mean)
-        else:
-            quantity = Quantity(known.low if known else -inf, known.high if known else inf, mean, sd)
-        if kind == "flux":
-            reactions[index] = replace(reactions[index], flux=quantity)
-        elif mean > 0:
-            metabolites[index] = replace(metabolites[index], concentration=quantity)
-        else:
-            continue
-        absorbed += list(group.index)
-        places[f"{'reactions' if kind == 'flux' else 'metabolites'}.{name}.{kind}"] = group["place"].iloc[0]
-    model = replace(model, metabolites=tuple(metabolites), reactions=tuple(reactions), table_places=places)
-    return with_course_concentrations(model, rows), rows.drop(absorbed)
+
+    slot: Slot
+    knots: np.ndarray
+    curves: Callable[[np.ndarray], np.ndarray]
+    place: str = ""
+
+    def scaled(self, fold: float) -> "Driver":
+        return self._replace(curves=lambda times: fold * self.curves(times))
 
 
-@dataclass(frozen=True, eq=False)
-class Conditions:
-    """`mean` and `sd` are `[condition, slot]`. An input with an sd is log-normal, or normal if a flux."""
+@dataclass(frozen=True)
+class Condition:
+    """`settings` are in order of time. Conditions of one `name` share the errors of their inputs."""
 
-    names: Sequence[str]
-    slots: Sequence[Slot]
-    mean: np.ndarray
-    sd: np.ndarray
-    clamped: Sequence[frozenset[str]]
-
-    @classmethod
-    def of(cls, kinetics: Kinetics, rows: pd.DataFrame, scales: pd.DataFrame | None = None) -> "Conditions":
-        """The inputs among `rows`. The reference's enzyme levels are taken from `rows`, or else `scales`."""
-        model = kinetics.model
-        names = list(dict.fromkeys(rows["condition"]))
-        inputs = rows[is_input(rows, model)]
-        refuse(scale_problems(kinetics, rows))
-        refuse(_input_problems(inputs, model))
-        baseline = enzyme_references(rows if scales is None else pd.concat([scales, rows]))
-        settings: dict[tuple[str, Slot], tuple[float, float]] = {}
-        keys = ["condition", "kind", "name", "relative"]
-        # The active form of an enzyme comes last, and so overrides its total.
-        inputs = inputs[inputs["condition"] != REFERENCE].sort_values(
-            "kind", key=lambda kind: kind == "active_enzyme", kind="stable"
-        )
-        repeated = inputs.duplicated(keys, keep=False)
-        means = {key: pooled(group) for key, group in inputs[repeated].groupby(keys, sort=False)}
-        for *key, value, error in inputs[[*keys, "value", "sd"]].itertuples(index=False):
-            condition, kind, name, relative = key
-            mean, sd = means.get(tuple(key), (value, error))
-            sd = 0.0 if isnan(sd) else sd
-            if kind in ENZYME_KINDS and not relative and (kind, name) in baseline:
-                level, spread = baseline[kind, name]
-                mean, sd = mean / level, float(np.hypot(sd, mean * spread / level)) / level
-            slot = input_slot(kind, name, relative)
-            if not slot.relative:
-                settings[condition, slot._replace(relative=True)] = 0.0, 0.0
-            settings[condition, slot] = (max(mean, ABSENT) if slot.kind == "concentration" else mean), sd
-        slots = {slot: i for i, slot in enumerate(dict.fromkeys(slot for _, slot in settings))}
-        order = {name: i for i, name in enumerate(names)}
-        table = np.zeros((2, len(names), len(slots)))
-        table[0] = [slot.relative for slot in slots]
-        clamped: list[set[str]] = [set() for _ in names]
-        for (condition, slot), setting in settings.items():
-            table[:, order[condition], slots[slot]] = setting
-            if slot.kind == "concentration" and slot.name in model.balanced:
-                clamped[order[condition]].add(slot.name)
-        return cls(names, list(slots), table[0], table[1], [frozenset(held) for held in clamped])
-
-    @cached_property
-    def drawn(self) -> tuple[np.ndarray, ...]:
-        """The conditions and slots of the inputs that are uncertain."""
-        return np.nonzero((self.sd > 0) & ((self.mean > 0) | self._is_flux))
+    name: str
+    settings: tuple[Setting, ...] = ()
+    drivers: tuple[Driver, ...] = ()
 
     @property
-    def labels(self) -> list[str]:
-        """One for the standard normal of each uncertain input."""
-        pairs = zip(*self.drawn, strict=True)
-        return [f"input {self.names[i]} {self.slots[j].kind} {self.slots[j].name}" for i, j in pairs]
+    def inputs(self) -> list[Setting | Driver]:
+        return [*self.settings, *self.drivers]
 
-    def cases(self, normals: np.ndarray) -> np.ndarray:
-        """`[condition, slot, draw]` for `normals[label, draw]`."""
-        cases = np.repeat(self.mean[:, :, None], normals.shape[1], axis=2)
-        if len(normals):
-            mean, sd, spread, is_flux = self._laws
-            cases[self.drawn] = np.where(
-                is_flux, mean + sd * normals, mean * np.exp(spread * (normals - spread / 2))
-            )
-        return cases
+    @property
+    def changes(self) -> np.ndarray:
+        """Time 0, and the times at which something is set."""
+        return np.unique([0.0, *(setting.time for setting in self.settings)])
 
-    def by_normals(self, cases: np.ndarray, by_cases: np.ndarray) -> np.ndarray:
-        """A gradient by `cases` as one by their normals."""
-        _, sd, spread, is_flux = self._laws
-        return by_cases[self.drawn] * np.where(is_flux, sd, spread * cases[self.drawn])
+    def clamped(self, model: Model) -> frozenset[str]:
+        """The balanced metabolites that are held from time 0."""
+        slots = [own.slot for own in self.inputs if isinstance(own, Driver) or not own.time]
+        return frozenset(slot.name for slot in slots if slot.kind == "concentration") & set(model.balanced)
 
-    @cached_property
-    def _is_flux(self) -> np.ndarray:
-        return np.array([slot.kind == "flux" for slot in self.slots], dtype=bool)
-
-    @cached_property
-    def _laws(self) -> tuple[np.ndarray, ...]:
-        mean, sd, is_flux = self.mean[self.drawn], self.sd[self.drawn], self._is_flux[self.drawn[1]]
-        spread = np.sqrt(np.log1p((sd / np.where(is_flux, np.inf, mean)) ** 2))
-        return tuple(column[:, None] for column in (mean, sd, spread, is_flux))
+    def scaled(self, kind: str, name: str, fold: float) -> "Condition":
+        """The same, with one input `fold` times as high throughout."""
+        settings = [
+            own._replace(mean=fold * own.mean, sd=fold * own.sd) if own.slot[:2] == (kind, name) else own
+            for own in self.settings
+        ]
+        drivers = [own.scaled(fold) if own.slot[:2] == (kind, name) else own for own in self.drivers]
+        at_first = [own.slot[:2] for own in self.inputs if isinstance(own, Driver) or not own.time]
+        added = [Setting(Slot(kind, name, True), fold)] * ((kind, name) not in at_first)
+        return replace(self, settings=(*added, *settings), drivers=tuple(drivers))
 
 
-def input_slot(kind: str, name: str, relative: bool) -> Slot:
-    if kind in ENZYME_KINDS:
-        return Slot("enzyme", name, True)
-    return Slot("concentration" if kind == "clamp" else kind, name, bool(relative) or kind == "pool")
+class Experiment(NamedTuple):
+    """A condition that is observed at `times`: finite ones in any order, or else just `STEADY`."""
+
+    condition: Condition
+    times: np.ndarray = np.array([STEADY])
+
+    @property
+    def is_steady(self) -> bool:
+        return bool(self.times[0] == STEADY)
 
 
-def enzyme_references(rows: pd.DataFrame) -> dict[tuple[str, str], tuple[float, float]]:
-    """The reference level and its error for each kind and enzyme that has one. A later row's source wins."""
-    given = rows[(rows["condition"] == REFERENCE) & rows["kind"].isin(ENZYME_KINDS) & ~rows["relative"]]
-    refuse(
-        InputProblem(
-            row.place,
-            f"{row.name} is absent at the reference, so it has no multiples",
-            "Give a positive level",
-        )
-        for row in given[given["value"] <= 0].itertuples()
-    )
-    levels = {key: pooled(group) for key, group in given.groupby(["kind", "name"])}
-    return {key: (mean, 0.0 if isnan(sd) else sd) for key, (mean, sd) in levels.items()}
-
-
-def scale_problems(kinetics: Kinetics, rows: pd.DataFrame) -> Iterator[InputProblem]:
-    """Rows that need a reference value which the model lacks."""
-    model = kinetics.model
-    for row in rows.drop_duplicates(["kind", "name", "relative"]).itertuples():
-        if row.kind == "flux" and row.relative and kinetics.flux[row.name] == 0:
-            fault = f"{row.name} carries no flux at the reference, so a multiple of it says nothing"
-            yield InputProblem(row.place, fault, "Give the flux in the model's units")
-        is_level = row.kind in ("concentration", "clamp", "initial") and not row.relative
-        if is_level and not kinetics.space.has_concentration[model.metabolite_index[row.name]]:
+def scale_problems(kinetics: Kinetics, placed: Iterable[tuple[Slot, str]]) -> Iterator[InputProblem]:
+    """Inputs or readings, each with its place, that need a reference value which the model lacks."""
+    for (kind, name, relative), place in dict(reversed(list(placed))).items():
+        if kind == "flux" and relative and kinetics.flux[name] == 0:
+            fault = f"{name} carries no flux at the reference, so a multiple of it says nothing"
+            yield InputProblem(place, fault, "Give the flux in the model's units")
+        if kind in ("concentration", "initial") and not relative and name not in kinetics.reference.known:
             remedy = f"Give its concentration in the model or in a row for the condition '{REFERENCE}'"
+            yield InputProblem(place, f"{name} has no reference concentration to compare with", remedy)
+
+
+def experiment_problems(model: Model, experiment: Experiment) -> Iterator[InputProblem]:
+    condition = experiment.condition
+    if experiment.is_steady:
+        remedy = "Give the times of the results: in the table, or with --times or --at"
+        if not model.steady:
+            yield InputProblem(model.source, "a closed batch has no steady state", remedy)
+        for own in [own for own in condition.inputs if isinstance(own, Driver) or own.time][:1]:
+            yield InputProblem(own.place, "an input has a time, but a steady state is asked for", remedy)
+    for slot, _, _, time, place in condition.settings:
+        if time < 0:
+            yield InputProblem(place, f"{slot.name} is set before time 0", "Count time from the first change")
+    if pools := [own for own in condition.settings if own.slot.kind == "pool"]:
+        yield from _pool_problems(model, pools, condition.clamped(model))
+
+
+def _pool_problems(model: Model, settings: list[Setting], held: frozenset[str]) -> Iterator[InputProblem]:
+    free = tuple(name for name in model.balanced if name not in held)
+    pools, named = conserved_pools(model.balances(free)), [own.slot.name for own in settings]
+    for (_, name, _), total, _, time, place in settings:
+        own = [pool for pool in pools if name in free and pool[free.index(name)]]
+        if time > 0:
+            remedy = "Set it at time 0, or add to one member with the kind initial"
+            yield InputProblem(place, f"the pool of {name} is set after time 0", remedy)
+        elif not own:
+            clamps = f" while {listing(sorted(held))} is clamped" if held else ""
             yield InputProblem(
-                row.place, f"{row.name} has no reference concentration to compare with", remedy
+                place, f"{name} is in no conserved pool{clamps}", "Use the kind clamp or initial"
             )
-
-
-def _input_problems(inputs: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
-    for row in inputs[inputs["kind"] == "pool"].itertuples():
-        held = inputs[(inputs["condition"] == row.condition) & (inputs["kind"] == "clamp")]["name"]
-        free = tuple(name for name in model.balanced if name not in set(held))
-        pools = conserved_pools(model.balances(free))
-        own = [pool for pool in pools if row.name in free and pool[free.index(row.name)]]
-        named = inputs[(inputs["condition"] == row.condition) & (inputs["kind"] == "pool")]["name"]
-        if not own:
-            fault = f"{row.name} is in no conserved pool" + f" while {listing(held)} is clamped" * (
-                len(held) > 0
-            )
-            yield InputProblem(row.place, fault, "Use the kind clamp or initial")
         elif len(own) > 1:
             alone = (np.count_nonzero(pools, axis=0) == 1) & np.any(own, axis=0)
             remedy = f"Name a member of just one, such as {listing(np.array(free)[alone])}"
-            yield InputProblem(row.place, f"{row.name} is in {len(own)} conserved pools", remedy)
-        elif (first := next(n for n in named if n in free and own[0][free.index(n)])) != row.name:
-            yield InputProblem(
-                row.place, f"{row.name} is in the same pool as {first}", "Set its total in one row"
-            )
-        if row.value <= 0:
-            yield InputProblem(
-                row.place, "a pool cannot be empty", "Give a positive multiple of the reference's"
-            )
+            yield InputProblem(place, f"{name} is in {len(own)} conserved pools", remedy)
+        elif (first := next(n for n in named if n in free and own[0][free.index(n)])) != name:
+            yield InputProblem(place, f"{name} is in the same pool as {first}", "Set its total in one row")
+        if total <= 0:
+            yield InputProblem(place, "a pool cannot be empty", "Give a positive multiple of the reference's")

@@ -81,7 +81,7 @@ class ReferenceState:
     @cached_property
     def _stability(self) -> tuple[Stability, Program]:
         x = self.kinetics.graph.inputs(len(self.balances.free), STATE)
-        slopes = self.balances.slopes(sparse_jacobian(self.balances.rates(x, {}), x))
+        slopes = self.balances.jacobian(sparse_jacobian(self.balances.rates(x, {}), x))
         stability = Stability(self.balances, slopes)
         entries = [slope for row in slopes for slope in row.values()]
         return stability, Program([*stability.constants, *entries], self.kinetics.parameters.nodes, x)

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from enzemble.lanes.graph import Value, dot, exp, largest, log, maximum, minimum, total, where_positive
 from enzemble.lanes.sparse import SparseLU
-from enzemble.simulate.balances import Rows
-from enzemble.simulate.conditions import ABSENT
+from enzemble.simulate.balances import ABSENT, Rows
 from enzemble.simulate.outcomes import Outcome
 
 SAFETY, MOST_GROWTH, MOST_SHRINKAGE = 0.9, 8.0, 0.1
@@ -62,42 +61,42 @@ def quick_for(signal: float) -> Method:
     )
 
 
-class Equations(NamedTuple):
-    """`changes(t, x)` is f. At one point, `slopes` is J with every diagonal entry, and `trends` is ∂f/∂t."""
+class System(NamedTuple):
+    """`changes(t, x)` is f. At one point, `jacobian` is J with its whole diagonal, and `time_derivatives` is ∂f/∂t."""
 
     masses: Sequence[Value]
     changes: Callable[[Value, Sequence[Value]], list[Value]]
-    slopes: Rows
-    trends: Sequence[Value]
+    jacobian: Rows
+    time_derivatives: Sequence[Value]
 
     def factors(self, shift: Value) -> SparseLU:
         """Of shift·M - J."""
         return SparseLU(
             [
                 {k: self.masses[i] * shift - slope if k == i else -slope for k, slope in row.items()}
-                for i, row in enumerate(self.slopes)
+                for i, row in enumerate(self.jacobian)
             ]
         )
 
 
 def step(
-    method: Method, equations: Equations, x: Sequence[Value], elapsed: Value, proposed: Value, duration: Value
+    method: Method, system: System, x: Sequence[Value], elapsed: Value, proposed: Value, duration: Value
 ) -> list[Value]:
     """A try at moving x on from `elapsed` towards `duration`.
 
     Gives the outcome; the next x, elapsed time and proposal; and the length taken, 0 if it was refused.
     A `proposed` length that is not positive asks for a guess. On arrival, the next proposal is negated.
     """
-    rates = equations.changes(elapsed, x)
+    rates = system.changes(elapsed, x)
     speeds = [
         rate * (1 / mass) / (value + method.floor)
-        for rate, mass, value in zip(rates, equations.masses, x, strict=True)
+        for rate, mass, value in zip(rates, system.masses, x, strict=True)
     ]
     guess = method.tolerance ** (1 / method.order) / (largest(map(abs, speeds)) + 1e-200)
     proposed, left = where_positive(proposed, proposed, guess), duration - elapsed
     is_short = left - 1.1 * proposed
     length = where_positive(is_short, minimum(proposed, 0.5 * left), left)
-    moved, errors = _stages(method, equations, x, elapsed, length)
+    moved, errors = _stages(method, system, x, elapsed, length)
 
     # Falling below zero is an error too.
     shares = [
@@ -123,21 +122,23 @@ def step(
 
 
 def _stages(
-    method: Method, equations: Equations, x: Sequence[Value], time: Value, length: Value
+    method: Method, system: System, x: Sequence[Value], time: Value, length: Value
 ) -> tuple[list[Value], list[Value]]:
     inverse = 1 / length
-    inertia = [mass * inverse for mass in equations.masses]
-    factors = equations.factors(inverse * (1 / method.gamma))
+    inertia = [mass * inverse for mass in system.masses]
+    factors = system.factors(inverse * (1 / method.gamma))
     increments: list[list[Value]] = [[] for _ in x]
     for alpha, d, a, c in ((0.0, method.gamma, (), ()), *method.stages):
         point = [dot((1.0, *a), (value, *own)) for value, own in zip(x, increments, strict=True)]
         # Some laws take logarithms, and the others have poles below zero.
         positive = [new if new is old else maximum(new, ABSENT) for new, old in zip(point, x, strict=True)]
-        rates = equations.changes(time + alpha * length, positive)
+        rates = system.changes(time + alpha * length, positive)
         last = factors.solve(
             [
-                rate + weight * dot(c, own) + d * length * trend
-                for rate, weight, own, trend in zip(rates, inertia, increments, equations.trends, strict=True)
+                rate + weight * dot(c, own) + d * length * derivative
+                for rate, weight, own, derivative in zip(
+                    rates, inertia, increments, system.time_derivatives, strict=True
+                )
             ]
         )
         for own, increment in zip(increments, last, strict=True):

@@ -1,46 +1,30 @@
-"""What each condition sets as time passes, as arrays for the integrator.
+"""The inputs of some experiments as arrays for a solver, and the gradient of those by their errors.
 
-A condition's *knots* are time 0, the times of its inputs, and the times at which results are wanted. From one
-knot to the next an input is constant or, if a `Driver` gives it, a parabola.
+An experiment's *knots* are time 0, the times of its inputs, and its output times; a steady state has only the
+first. From one knot to the next an input is constant or, if a `Driver` gives it, a parabola.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from math import log1p, sqrt
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import coo_array
 
-from enzemble.errors import InputProblem, refuse
-from enzemble.kinetics.laws import Kinetics
-from enzemble.model.measurements import REFERENCE
+from enzemble.model.model import Model
 from enzemble.simulate.balances import Slot
-from enzemble.simulate.conditions import Conditions, input_slot, is_input
-from enzemble.simulate.course_reference import is_absent_at_first
+from enzemble.simulate.conditions import Condition, Driver, Experiment, Setting
 
-# The value, slope and bend of a parabola on [0, 1], from its values at 0, 1/2 and 1.
+# The coefficients of 1, s and s² on [0, 1], from a parabola's values at 0, 1/2 and 1.
 _PARABOLA = np.array([[1, 0, 0], [-3, 4, -1], [2, -4, 2]])
-
-
-class Driver(NamedTuple):
-    """An uncertain input that varies smoothly, and may have a corner at its `knots`.
-
-    `curves(times)` is `[time, 1 + normal]`: its mean in the unit of `slot`, and what each normal adds.
-    A row of the table must set that slot at time 0.
-    """
-
-    condition: str
-    slot: Slot
-    knots: np.ndarray
-    curves: Callable[[np.ndarray], np.ndarray]
 
 
 class Feature(NamedTuple):
     """One of the numbers that each knot has.
 
-    `duration` is the time to the next knot, and `fresh` is 1 where something is set. `held` and `pulsed` are
-    1 where the metabolite `of` is clamped or set anew, and `clamps` where the set `of` is clamped at the
-    start. A slot is `value + slope·s + bend·s²`, with s the share of the duration that has passed.
+    A slot is `value + slope·s + curvature·s²`, with s the share of the `duration` to the next knot that has
+    passed. `restart` is 1 where something is set. `held` and `pulsed` are 1 where the metabolite `of` is clamped
+    or set anew, and `clamps` where the set `of` is clamped at the start. Steady states have only values.
     """
 
     role: str
@@ -48,140 +32,122 @@ class Feature(NamedTuple):
 
 
 class Schedule:
-    """For the conditions in `times`. `inputs` gives `[knot, feature, draw]`, one condition after another."""
+    """For experiments that are all steady or all timed. `labels` names the standard normals of their inputs.
 
-    def __init__(
-        self,
-        kinetics: Kinetics,
-        rows: pd.DataFrame,
-        times: Mapping[str, np.ndarray],
-        scales: pd.DataFrame | None = None,
-        drivers: Sequence[Driver] = (),
-    ) -> None:
-        scales = pd.concat([scales, rows])
-        is_wanted = rows["condition"].isin(times) & (rows["condition"] != REFERENCE)
-        rows = rows[is_input(rows, kinetics.model) & is_wanted].fillna({"time": 0.0})
-        refuse(_timing_problems(rows))
-        absent = scales[is_absent_at_first(scales, kinetics.model)].drop_duplicates("name")
-        for name in [name for name in times if name != REFERENCE and len(absent)]:
-            given = rows["name"][(rows["condition"] == name) & (rows["time"] == 0)]
-            missing = absent[~absent["name"].isin(given)]
-            rows = pd.concat([rows, missing.assign(condition=name, time=0.0, kind="initial", sd=0.0)])
-        drivers = [driver for driver in drivers if driver.condition in times]
-        rows = rows.sort_values("time", kind="stable")
-        # What is set at one time is read as a condition of its own.
-        moments = [
-            f"{name} at {time!r}" if time else name
-            for name, time in zip(rows["condition"], rows["time"], strict=True)
-        ]
-        self._moments = Conditions.of(kinetics, rows.assign(condition=moments), scales)
-        self.names, self.knots = list(times), {}
-        for name, wanted in times.items():
-            corners = [driver.knots for driver in drivers if driver.condition == name]
-            knots = np.unique(
-                np.concatenate([[0.0], wanted, rows["time"][rows["condition"] == name], *corners])
-            )
-            self.knots[name] = knots[knots <= max(wanted)]
-        ends = np.cumsum([len(knots) for knots in self.knots.values()])
+    The knots of one experiment follow those of the last. `outputs` are the knots at their `times`, in order.
+    """
+
+    def __init__(self, model: Model, experiments: Sequence[Experiment]) -> None:
+        self._model, self._is_timed = model, not experiments[0].is_steady
+        knots = [knots_of(experiment) for experiment in experiments]
+        ends = np.cumsum([len(own) for own in knots])
         self.firsts, self.lasts = np.r_[0, ends[:-1]], ends - 1
-        self._spans = dict(zip(self.names, map(slice, self.firsts, ends), strict=True))
         self.is_last = np.isin(np.arange(ends[-1]), self.lasts)
+        self.outputs = np.concatenate(
+            [
+                first + np.searchsorted(own, np.minimum(experiment.times, own[-1]))
+                for first, own, experiment in zip(self.firsts, knots, experiments, strict=True)
+            ]
+        )
+        self._columns: dict[Feature, np.ndarray] = {}
+        self._spreads: dict[str, float] = {}  # of each normal's log-normal variate; 0 for the normal itself
+        self._loadings: list[tuple[Feature, np.ndarray, str, np.ndarray]] = []
+        if self._is_timed:
+            self._column(Feature("duration"))[:] = np.concatenate(
+                [np.diff(k, append=k[-1] + 1) for k in knots]
+            )
+            self._column(Feature("restart"))
+        for first, own, (condition, _) in zip(self.firsts, knots, experiments, strict=True):
+            self._add(condition, own, first + np.arange(len(own)))
 
-        fixed, sources = self._settings(rows.assign(moment=moments), kinetics.model.balanced)
-        self.labels = list(self._moments.labels)
-        driven = [self._drive(driver, fixed, sources) for driver in drivers]
-        self.features = list(fixed)
-        self._fixed = np.stack(list(fixed.values()), axis=1)
-        entries = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))]
-        for feature, source in sources.items():
-            knots = np.flatnonzero(source >= 0)
-            entries.append((np.ones(len(knots)), self._cells(feature, knots), source[knots]))
-        count = self._moments.mean.size
-        for driver, loadings in zip(drivers, driven, strict=True):
-            for role, part in loadings.items():
-                knots, normals = np.indices(part.shape).reshape(2, -1)
-                cells = self._cells(Feature(role, driver.slot), knots + self._spans[driver.condition].start)
-                entries.append((part.ravel(), cells, count + normals))
-            name = f"input {driver.condition} {driver.slot.kind} {driver.slot.name}"
-            self.labels += [f"{name} component {i + 1}" for i in range(part.shape[1])]
-            count += part.shape[1]
-        weights, *places = (np.concatenate(column) for column in zip(*entries, strict=True))
-        self._map = coo_array((weights, places), (self._fixed.size, count)).tocsr()
-        self._transposed = self._map.T.tocsr()
-        self._drawn = len(self._moments.labels)
-        is_random = np.ones(count)
-        is_random[: self._moments.mean.size] = (self._moments.sd > 0).ravel()
-        self.uncertain = np.flatnonzero((abs(self._map) @ is_random).reshape(self._fixed.shape).any(axis=0))
-
-    def index(self, condition: str, times: np.ndarray) -> np.ndarray:
-        """The knots of a condition at some of its `times`."""
-        return self._spans[condition].start + np.searchsorted(self.knots[condition], times)
+        self.features, self.labels = list(self._columns), list(self._spreads)
+        self._fixed = np.reshape(list(self._columns.values()), (len(self.features), ends[-1])).T.copy()
+        self._spread = np.reshape(list(self._spreads.values()), (-1, 1))
+        feature, label = ({key: i for i, key in enumerate(keys)} for keys in (self.features, self.labels))
+        entries = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))] + [
+            (weights, rows * len(feature) + feature[of], np.full(len(rows), label[name]))
+            for of, rows, name, weights in self._loadings
+        ]
+        weights, *cells = (np.concatenate(column) for column in zip(*entries, strict=True))
+        self._map = coo_array((weights, cells), (self._fixed.size, len(label))).tocsr()
+        self.uncertain = np.unique(cells[0] % max(len(feature), 1))
+        kept = np.arange(self._fixed.size).reshape(self._fixed.shape)[:, self.uncertain]
+        self._transposed = self._map[kept.ravel()].T.tocsr()
 
     def inputs(self, normals: np.ndarray) -> np.ndarray:
-        """For `normals[label, draw]`."""
-        cases, draws = self._moments.cases(normals[: self._drawn]), normals.shape[1]
-        varying = self._map @ np.concatenate([cases.reshape(-1, draws), normals[self._drawn :]])
-        return varying.reshape(*self._fixed.shape, draws) + self._fixed[:, :, None]
+        """`[knot, feature, draw]` for `normals[label, draw]`."""
+        if not self.labels:
+            return np.repeat(self._fixed[:, :, None], normals.shape[1], axis=2)
+        return (self._map @ self._variates(normals)).reshape(*self._fixed.shape, -1) + self._fixed[:, :, None]
 
     def by_normals(self, normals: np.ndarray, by_uncertain: np.ndarray) -> np.ndarray:
-        """A gradient by the `uncertain` features of `inputs` as one by their normals."""
-        by_inputs = np.zeros((*self._fixed.shape, normals.shape[1]))
-        by_inputs[:, self.uncertain] = by_uncertain
-        pulled = self._transposed @ by_inputs.reshape(-1, normals.shape[1])
-        cases = self._moments.cases(normals[: self._drawn])
-        by_cases, by_drivers = np.split(pulled, [self._moments.mean.size])
-        return np.concatenate([self._moments.by_normals(cases, by_cases.reshape(cases.shape)), by_drivers])
+        """A gradient by the `uncertain` features of `inputs`, as one by their normals."""
+        if not self.labels:
+            return normals
+        slopes = np.where(self._spread > 0, self._spread * self._variates(normals), 1.0)
+        return slopes * (self._transposed @ by_uncertain.reshape(-1, normals.shape[1]))
 
-    def _cells(self, feature: Feature, knots: np.ndarray) -> np.ndarray:
-        return knots * len(self.features) + self.features.index(feature)
+    def _variates(self, normals: np.ndarray) -> np.ndarray:
+        return np.where(self._spread > 0, np.exp(self._spread * (normals - self._spread / 2)), normals)
 
-    def _settings(
-        self, rows: pd.DataFrame, balanced: Sequence[str]
-    ) -> tuple[dict[Feature, np.ndarray], dict[Feature, np.ndarray]]:
-        """For each knot, each feature's fixed part, and the moments' cell that adds to it or -1."""
-        slots, count = {slot: i for i, slot in enumerate(self._moments.slots)}, len(self.is_last)
-        moments = {name: i for i, name in enumerate(self._moments.names)}
-        durations = np.concatenate([np.diff(knots, append=knots[-1] + 1) for knots in self.knots.values()])
-        fixed = {Feature("duration"): durations, Feature("fresh"): np.zeros(count)}
-        fixed |= {Feature("value", slot): np.full(count, float(slot.relative)) for slot in slots}
-        sources = {Feature("value", slot): np.full(count, -1) for slot in slots}
-        for row in rows.itertuples():
-            first, span = int(self.index(row.condition, row.time)), self._spans[row.condition]
-            if first == span.stop:
-                continue
-            slot = input_slot(row.kind, row.name, row.relative)
-            lasting = slice(first, first + 1 if slot.kind in ("initial", "pool") else span.stop)
-            for form in {slot._replace(relative=True), slot._replace(relative=False)} & slots.keys():
-                fixed[Feature("value", form)][lasting] = 0.0
-                sources[Feature("value", form)][lasting] = moments[row.moment] * len(slots) + slots[form]
-            marks = [(Feature("fresh"), slice(first, first + 1))]
-            if slot.kind == "concentration" and slot.name in balanced:
-                marks.append((Feature("held", slot.name), lasting))
-            elif slot.kind == "initial" and row.time > 0:
-                marks.append((Feature("pulsed", slot.name), lasting))
+    def _column(self, feature: Feature) -> np.ndarray:
+        if feature not in self._columns:
+            at_reference = feature.role == "value" and isinstance(feature.of, Slot) and feature.of.relative
+            self._columns[feature] = np.full(len(self.is_last), float(at_reference))
+        return self._columns[feature]
+
+    def _add(self, condition: Condition, knots: np.ndarray, rows: np.ndarray) -> None:
+        until: dict[tuple[str, str], int] = {}
+        for setting in reversed(condition.settings):
+            key, first = setting.slot[:2], int(knots.searchsorted(setting.time))
+            is_instant = setting.slot.kind in ("initial", "pool")
+            lasting = rows[first : min(until.get(key, len(rows)), first + 1 if is_instant else len(rows))]
+            until[key] = first
+            if len(lasting):
+                self._set(condition, setting, lasting)
+        for driver in condition.drivers:
+            self._drive(condition, driver, knots, rows)
+
+    def _replace_reference(self, slot: Slot, rows: np.ndarray) -> None:
+        """An input is the sum of its relative and its absolute slot."""
+        self._column(Feature("value", slot._replace(relative=True)))[rows] = 0.0
+        if self._is_timed and slot.kind == "concentration" and slot.name in self._model.balanced:
+            self._column(Feature("held", slot.name))[rows] = 1.0
+
+    def _set(self, condition: Condition, setting: Setting, rows: np.ndarray) -> None:
+        slot, mean, sd, time, _ = setting
+        feature, is_normal = Feature("value", slot), slot.kind == "flux"
+        is_drawn = sd > 0 and (mean > 0 or is_normal)
+        self._replace_reference(slot, rows)
+        self._column(feature)[rows] = 0.0 if is_drawn and not is_normal else mean
+        if is_drawn:
+            label = f"input {condition.name}{f' at {time!r}' if time else ''} {slot.kind} {slot.name}"
+            self._spreads[label] = 0.0 if is_normal else sqrt(log1p((sd / mean) ** 2))
+            self._loadings.append((feature, rows, label, np.full(len(rows), sd if is_normal else mean)))
+        if self._is_timed:
+            self._column(Feature("restart"))[rows[0]] = 1.0
+            if slot.kind == "initial" and time > 0:
+                self._column(Feature("pulsed", slot.name))[rows] = 1.0
             elif slot.kind == "pool":
-                marks.append((Feature("clamps", self._moments.clamped[moments[row.moment]]), lasting))
-            for feature, knots in marks:
-                fixed.setdefault(feature, np.zeros(count))[knots] = 1.0
-        return fixed, sources
+                self._column(Feature("clamps", condition.clamped(self._model)))[rows] = 1.0
 
-    def _drive(
-        self, driver: Driver, fixed: dict[Feature, np.ndarray], sources: dict[Feature, np.ndarray]
-    ) -> dict[str, np.ndarray]:
-        """Put the driver's mean in `fixed`, and give its loadings `[knot, normal]` by role."""
-        knots, span = self.knots[driver.condition], self._spans[driver.condition]
-        ends = np.r_[knots[1:], knots[-1]]
-        parts = driver.curves(np.concatenate([knots, (knots + ends) / 2, ends])).reshape(3, len(knots), -1)
-        roles = dict(zip(("value", "slope", "bend"), np.tensordot(_PARABOLA, parts, 1), strict=True))
-        sources[Feature("value", driver.slot)][span] = -1
-        for role, part in roles.items():
-            fixed.setdefault(Feature(role, driver.slot), np.zeros(len(self.is_last)))[span] = part[:, 0]
-        return {role: part[:, 1:] for role, part in roles.items()}
+    def _drive(self, condition: Condition, driver: Driver, knots: np.ndarray, rows: np.ndarray) -> None:
+        slot, ends = driver.slot, np.r_[knots[1:], knots[-1]]
+        samples = driver.curves(np.concatenate([knots, (knots + ends) / 2, ends])).reshape(3, len(knots), -1)
+        self._replace_reference(slot, rows)
+        for role, part in zip(
+            ("value", "slope", "curvature"), np.tensordot(_PARABOLA, samples, 1), strict=True
+        ):
+            self._column(Feature(role, slot))[rows] = part[:, 0]
+            for i in range(1, part.shape[1]):
+                label = f"input {condition.name} {slot.kind} {slot.name} component {i}"
+                self._spreads[label] = 0.0
+                self._loadings.append((Feature(role, slot), rows, label, part[:, i]))
 
 
-def _timing_problems(rows: pd.DataFrame) -> Iterator[InputProblem]:
-    for row in rows[rows["time"] < 0].itertuples():
-        yield InputProblem(row.place, f"{row.name} is set before time 0", "Count time from the first change")
-    for row in rows[(rows["kind"] == "pool") & (rows["time"] > 0)].itertuples():
-        remedy = "Set it at time 0, or add to one member with the kind initial"
-        yield InputProblem(row.place, f"the pool of {row.name} is set after time 0", remedy)
+def knots_of(experiment: Experiment) -> np.ndarray:
+    condition, times = experiment
+    if experiment.is_steady:
+        return np.zeros(1)
+    knots = np.unique(np.concatenate([times, condition.changes, *(own.knots for own in condition.drivers)]))
+    return knots[knots <= times.max()]

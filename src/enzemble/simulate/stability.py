@@ -34,18 +34,18 @@ class Stability:
         self.entries = [(i, k) for i, row in enumerate(pattern) for k in row]
         graph, count = balances.kinetics.graph, len(pattern)
         self.independent = [i for i in range(count) if i not in balances.pool_of]
-        slopes: Rows = [{} for _ in pattern]
+        jacobian: Rows = [{} for _ in pattern]
         given = graph.inputs(len(self.entries), STATE)
         for (i, k), node in zip(self.entries, given, strict=True):
-            slopes[i][k] = node
+            jacobian[i][k] = node
         self.constants = [*balances.masses, balances.stillness]
         *masses, stillness = shared = graph.inputs(count + 1, DRAW)
         last_shift, *probe = carried = graph.inputs(1 + len(self.independent), STATE)
 
-        fastest = largest(abs(slopes[i][i]) / masses[i] for i in range(count)) + stillness
+        fastest = largest(abs(jacobian[i][i]) / masses[i] for i in range(count)) + stillness
         # The shift is carried as 0 at first, as itself during the sweep, and negated after it.
         shift = where_positive(abs(last_shift), abs(last_shift), fastest)
-        factors = SparseLU(balances.shifted(slopes, shift + SLOWEST_GROWTH * stillness, masses))
+        factors = SparseLU(balances.shifted(jacobian, shift + SLOWEST_GROWTH * stillness, masses))
         weights = [2 * shift * masses[i] for i in self.independent]
         history: list[list[Value]] = [list(probe)]
         for _ in range(SOLVES_PER_SHIFT):
@@ -77,16 +77,16 @@ class Stability:
             0.0, np.random.default_rng(0).uniform(0.5, 1.5, len(probe)) * (-1) ** np.arange(len(probe))
         ]
 
-    def test(self, constants: np.ndarray, slopes: np.ndarray, outcomes: np.ndarray) -> None:
-        """Mark the unstable among the solved `outcomes[case, draw]`, given `slopes[case, entry, draw]`."""
+    def test(self, constants: np.ndarray, entries: np.ndarray, outcomes: np.ndarray) -> None:
+        """Mark the unstable among the solved `outcomes[case, draw]`, given `entries[case, entry, draw]`."""
         solved = outcomes == Outcome.SOLVED
         pending = np.where(solved, Outcome.UNSETTLED, Outcome.SKIPPED).astype(np.int8)
-        start = np.broadcast_to(self.start[:, None], (len(slopes), len(self.start), slopes.shape[2]))
+        start = np.broadcast_to(self.start[:, None], (len(entries), len(self.start), entries.shape[2]))
         self.program.iterate(
-            constants, np.concatenate([start, slopes], axis=1), len(self.start), MAX_SHIFTS, pending
+            constants, np.concatenate([start, entries], axis=1), len(self.start), MAX_SHIFTS, pending
         )
         for case, draw in zip(*np.nonzero(pending == Outcome.UNSETTLED), strict=True):
-            pending[case, draw] = self._by_eigenvalues(constants[:, draw], slopes[case, :, draw])
+            pending[case, draw] = self._by_eigenvalues(constants[:, draw], entries[case, :, draw])
         outcomes[solved] = pending[solved]
 
     def _by_eigenvalues(self, constants: np.ndarray, entries: np.ndarray) -> Outcome:

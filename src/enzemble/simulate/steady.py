@@ -1,13 +1,12 @@
 """Steady states of batches of draws, by pseudo-transient continuation, and their gradients.
 
 Each step is one of linearly implicit Euler, (σ·c_ref - J)·Δ = N·rates, with the step 1/σ chosen to keep the
-largest relative change near `STRIDE`. So it follows the dynamics away from the reference and ends as Newton's
-method. Newton's method alone loses or misplaces a fifth of the prior's steady states.
+largest relative change near `STRIDE` (Kelley & Keyes 1998, SIAM J Numer Anal 35:508). So it follows the dynamics
+away from the reference and ends as Newton's method. That alone loses or misplaces a fifth of the prior's states.
 """
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +17,8 @@ from enzemble.lanes.program import Program
 from enzemble.lanes.sparse import SparseLU
 from enzemble.simulate.balances import Balances, Slot
 from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.schedule import Schedule
+from enzemble.simulate.solver import Forward
 from enzemble.simulate.stability import Stability
 
 # Strides a tenth as long take many times the steps, and end elsewhere in 0.1 to 0.6% of the prior's solves.
@@ -25,25 +26,16 @@ STRIDE, LONGEST_STRIDE = 0.6, 0.85
 SMALL = 1e-3  # of the reference: changes in a metabolite that is scarcer than this hardly limit the step
 PILED_UP, DRY = 1e7, 1e-16
 DEEPEST_FALL = 0.01  # in one step
-# The last step is applied, so the error is about the square of these.
-TOLERANCE, FOLLOWING_TOLERANCE = 1e-5, 3e-2
-MAX_STEPS, MAX_FOLLOWING_STEPS = 400, 12
-
-
-class Solution(NamedTuple):
-    """`x` and `outputs` are `[case, quantity, draw]`, and mean nothing unless the outcome is `SOLVED`."""
-
-    x: np.ndarray
-    outputs: np.ndarray
-    outcomes: np.ndarray
-    steps: int
+# The first shift, the tolerance and the most steps. The last step is applied, so the error is about the square.
+COLD, WARM = (0.0, 1e-5, 400), (1e-300, 3e-2, 12)
 
 
 class SteadyStates:
-    """Methods take `constants` from `prepare`, and `cases[case, input, draw]`."""
+    """A `Solver` for experiments that clamp what `balances` does."""
 
-    def __init__(self, balances: Balances, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> None:
-        self.balances = balances
+    def __init__(self, balances: Balances, schedule: Schedule, outputs: Sequence[Slot]) -> None:
+        self.balances, self.schedule = balances, schedule
+        inputs = [feature.of for feature in schedule.features if isinstance(feature.of, Slot)]
         graph = self._graph = balances.kinetics.graph
         self._x = graph.inputs(len(balances.free), STATE)
         self._inputs = graph.inputs(len(inputs), CONDITION)
@@ -51,70 +43,55 @@ class SteadyStates:
         rates, levels = balances.rates(self._x, given), balances.concentrations(self._x, given)
         self._residuals = balances.residuals(self._x, rates, given)
         elasticities = sparse_jacobian(rates, self._x)
-        self._slopes = balances.slopes(elasticities)
+        self._derivatives = balances.jacobian(elasticities)
         self._laws = [x for rate, row in zip(rates, elasticities, strict=True) for x in (rate, *row.values())]
         self._outputs = [balances.output(slot, levels, rates) for slot in outputs]
-        self._output_slopes = sparse_jacobian(self._outputs, self._x)
+        self._output_derivatives = sparse_jacobian(self._outputs, self._x)
         self._stillness, start = balances.stillness, balances.start(given)
-        self._stability = Stability(balances, self._slopes)
+        self._stability = Stability(balances, self._derivatives)
 
         step = self._step()
-        entries = [slope for row in self._slopes for slope in row.values()]
+        entries = [slope for row in self._derivatives for slope in row.values()]
         self._constants = frontier(
             [*step, *start, *entries, *self._residuals, *self._outputs, *self._stability.constants], DRAW
         )
-        self.prepare = Program(self._constants, balances.kinetics.parameters.nodes)
+        self._prepare = Program(self._constants, balances.kinetics.parameters.nodes)
         self._start = Program(start, self._constants, self._inputs)
         self._advance = Program(
             step, self._constants, [*self._x, self._shift, self._tolerance, *self._inputs], self._laws
         )
         self._jacobian = Program(entries, self._constants, [*self._x, *self._inputs], self._laws)
         self._scales = Program(self._stability.constants, self._constants)
-        self.step_cost = len(self._advance.tape)
+        # A warm start takes about three steps, and its gradient as much as two more.
+        self.uses, self.cost = self._prepare.uses, 5.0 * len(schedule.firsts) * len(self._advance.tape)
+        self.warm_size = len(schedule.firsts) * len(self._x)
 
-    def solve(self, constants: np.ndarray, cases: np.ndarray, wanted: np.ndarray | None = None) -> Solution:
-        """The stable states that the dynamics reach from the reference, for the `wanted` draws."""
-        start = self._start.run(constants, cases)[0]
-        found = self._iterate(constants, cases, start, 0.0, TOLERANCE, MAX_STEPS, wanted)
-        slopes = self._jacobian.run(constants, np.concatenate([found.x, cases], axis=1))[0]
-        self._stability.test(self._scales(constants), slopes, found.outcomes)
-        return found
-
-    def follow(
-        self, constants: np.ndarray, cases: np.ndarray, guess: np.ndarray, wanted: np.ndarray | None = None
-    ) -> Solution:
-        """The roots near `guess`, by a few steps of Newton's method and with no test of stability."""
-        return self._iterate(
-            constants, cases, guess, 1e-300, FOLLOWING_TOLERANCE, MAX_FOLLOWING_STEPS, wanted
-        )
-
-    def gradient(
-        self, values: np.ndarray, constants: np.ndarray, cases: np.ndarray, x: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The gradient of Σ weights·outputs by the parameters' `values`, and by `cases`."""
-        adjoint, backwards, count = self._adjoint
-        by_cases, by_constants = adjoint.run(constants, np.concatenate([x, cases, weights], axis=1), count)
-        return backwards(np.concatenate([values, by_constants])), by_cases
-
-    def _iterate(
-        self,
-        constants: np.ndarray,
-        cases: np.ndarray,
-        start: np.ndarray,
-        shift: float,
-        tolerance: float,
-        limit: int,
-        wanted: np.ndarray | None,
-    ) -> Solution:
-        count = len(self._x)
-        jobs = np.empty((len(cases), count + 2 + cases.shape[1], cases.shape[2]))
+    def solve(
+        self, values: np.ndarray, normals: np.ndarray, wanted: np.ndarray | None, near: np.ndarray | None
+    ) -> Forward:
+        constants, inputs, count = self._prepare(values), self.schedule.inputs(normals), len(self._x)
+        jobs = np.empty((len(inputs), count + 2 + inputs.shape[1], inputs.shape[2]))
+        start = self._start.run(constants, inputs)[0] if near is None else near.reshape(jobs[:, :count].shape)
         np.maximum(start, DRY / 10, out=jobs[:, :count])
-        jobs[:, count], jobs[:, count + 1], jobs[:, count + 2 :] = shift, tolerance, cases
-        outcomes = np.zeros((len(cases), cases.shape[2]), np.int8)
+        jobs[:, count], jobs[:, count + 1], limit = COLD if near is None else WARM
+        jobs[:, count + 2 :] = inputs
+        outcomes = np.zeros(inputs.shape[::2], np.int8)
         if wanted is not None:
             outcomes[:, ~wanted] = Outcome.SKIPPED
-        results, steps = self._advance.iterate(constants, jobs, count + 1, limit, outcomes)
-        return Solution(results[:, :count], results[:, count:], outcomes, steps)
+        results = self._advance.iterate(constants, jobs, count + 1, limit, outcomes)[0]
+        x = results[:, :count]
+        if near is None:
+            jacobian = self._jacobian.run(constants, np.concatenate([x, inputs], axis=1))[0]
+            self._stability.test(self._scales(constants), jacobian, outcomes)
+        return Forward(results[:, count:], outcomes, x, constants, inputs)
+
+    def gradient(
+        self, values: np.ndarray, normals: np.ndarray, forward: Forward, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        adjoint, backwards, count = self._adjoint
+        cases = np.concatenate([forward.x, forward.inputs, weights], axis=1)
+        by_inputs, by_constants = adjoint.run(forward.constants, cases, count)
+        return backwards(np.concatenate([values, by_constants])), self.schedule.by_normals(normals, by_inputs)
 
     def _step(self) -> list[Value]:
         """The outcome, the next x and shift, then x again and the outputs. A shift of 0 starts a solve."""
@@ -127,7 +104,7 @@ class SteadyStates:
             if i not in balances.pool_of
         )
         shift = maximum(where_positive(self._shift, self._shift, explicit), self._stillness)
-        factors = SparseLU(balances.shifted(self._slopes, shift, balances.masses))
+        factors = SparseLU(balances.shifted(self._derivatives, shift, balances.masses))
         full = factors.solve(self._residuals)
         sizes = [abs(change) * scale for change, scale in zip(full, scales, strict=True)]
         # Enzymes are saturated by a metabolite that has piled up, so it may take longer strides.
@@ -157,7 +134,7 @@ class SteadyStates:
         outcome = where_positive(1e300 - abs(total(full)), outcome, float(Outcome.NOT_FINITE))
         outputs = [
             total([output, *(slope * full[k] for k, slope in slopes.items())])
-            for output, slopes in zip(self._outputs, self._output_slopes, strict=True)
+            for output, slopes in zip(self._outputs, self._output_derivatives, strict=True)
         ]
         return [outcome, *moved, following, *moved, *outputs]
 
@@ -166,13 +143,13 @@ class SteadyStates:
         """By the implicit function theorem: one transposed solve for each case, whatever the parameters."""
         weights = self._graph.inputs(len(self._outputs), STATE)
         by_x: list[Value] = [0.0] * len(self._x)
-        for weight, slopes in zip(weights, self._output_slopes, strict=True):
+        for weight, slopes in zip(weights, self._output_derivatives, strict=True):
             for k, slope in slopes.items():
                 by_x[k] += weight * slope
-        factors = SparseLU(self.balances.shifted(self._slopes, self._stillness, self.balances.masses))
+        factors = SparseLU(self.balances.shifted(self._derivatives, self._stillness, self.balances.masses))
         results = [*self._outputs, *self._residuals]
         seeds = zip(results, [*weights, *factors.solve_transposed(by_x)], strict=True)
         used = frontier(results, DRAW)
-        slopes_by = pull_back(seeds, [*self._inputs, *used])
-        adjoint = Program(slopes_by, self._constants, [*self._x, *self._inputs, *weights], self._laws)
+        gradient = pull_back(seeds, [*(self._inputs[i] for i in self.schedule.uncertain), *used])
+        adjoint = Program(gradient, self._constants, [*self._x, *self._inputs, *weights], self._laws)
         return adjoint, self.balances.kinetics.parameters.backwards(used), len(used)

@@ -19,6 +19,7 @@ from enzemble.analysis.predict import failure_notices
 from enzemble.errors import InputError, listing
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
+from enzemble.posterior.problem import Problem
 from enzemble.regulation.analyse import analyse
 from enzemble.regulation.courses import SmoothedCourse
 from enzemble.regulation.equations import Terms, net_name
@@ -151,7 +152,14 @@ class Joining:
         if not self.measured:
             return Blame(*np.zeros((2, len(self.suspects))))
         paths = self.paths
-        return blame(paths.ensemble, paths.metabolites, self.measured, paths.seed, self.workers)
+        return blame(
+            Problem(paths.run.model, paths.run.data).model,
+            paths.ensemble,
+            paths.metabolites,
+            self.measured,
+            paths.seed,
+            self.workers,
+        )
 
     def disagreements(self, blamed: Blame) -> pd.DataFrame:
         names = list(self.model.reaction_index)

@@ -6,7 +6,7 @@ from enzemble.analysis.joined.check import Misfit
 from enzemble.analysis.joined.paths import Path, Paths
 from enzemble.analysis.joined.refit import MOST_DRAWS, Curves
 from enzemble.kinetics.factors import Factors
-from enzemble.posterior.course_inputs import thinned
+from enzemble.posterior.measured_inputs import thinned
 from enzemble.regulation.courses import SmoothedCourse
 from enzemble.regulation.equations import row_matrix
 

@@ -96,7 +96,9 @@ class Splitter:
 
             first = found.rates[:, :1]
             # A rate that rests at the reference is there only as small as rounding leaves it.
-            floor = np.where(flux != 0, STOPPED * np.abs(flux), AT_REST * self.kinetics.typical_flux)
+            floor = np.where(
+                flux != 0, STOPPED * np.abs(flux), AT_REST * self.kinetics.reference.typical_flux
+            )
             runs = found.rates * np.sign(first) > floor
             runs[:, knots] &= (levels > STOPPED) & (before > STOPPED)
             runs = np.logical_and.accumulate(runs, axis=1)[:, knots[wanted]]

@@ -7,21 +7,15 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.course_fits import FOR_PLOTS
-from enzemble.analysis.ensemble import Ensemble, stored_values
+from enzemble.analysis.ensemble import Ensemble
 from enzemble.model.measurements import REFERENCE, Measurements
-from enzemble.posterior.course_data import CourseData
+from enzemble.model.roles import ENZYME_KINDS, is_input, pooled
+from enzemble.posterior.problem import Problem
+from enzemble.runs.draws import coordinate_draws
 from enzemble.runs.results import Results
-from enzemble.sampling.target import generator
-from enzemble.simulate.balances import Slot
-from enzemble.simulate.conditions import (
-    ABSENT,
-    ENZYME_KINDS,
-    enzyme_references,
-    is_input,
-    pooled,
-    with_reference,
-)
-from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.balances import ABSENT, Slot
+from enzemble.simulate.conditions import Experiment
+from enzemble.simulate.simulator import Simulator
 
 # A change sets off transients of every speed, so knots follow it geometrically, from this share of the time left.
 EARLIEST, KNOTS_AFTER, EVEN_KNOTS = 1e-6, 60, 40
@@ -53,22 +47,23 @@ class Paths:
         model, theirs = ensemble.kinetics.model, run.data.rows if run.data else rows.head(0)
         self.fitted = _same_conditions(rows, theirs)
         timed = rows["condition"][rows["time"].notna() & ~is_input(rows, model)]
-        rows = with_reference(run.model, rows[rows["condition"].isin([*timed, REFERENCE])])[1]
-        reference = rows[rows["condition"] == REFERENCE]
-        scales = theirs[(theirs["condition"] == REFERENCE) & ~theirs["name"].isin(reference["name"])]
-        self._scales = pd.concat([scales, reference])
-        self.rows, self.term = rows, CourseData(ensemble.kinetics, rows, scales)
+        rows = rows[rows["condition"].isin([*timed, REFERENCE])].reset_index(drop=True)
+        self.problem = Problem(run.model, Measurements(rows), Problem(run.model, run.data))
+        self.rows = rows = self.problem.rows
         given = set(rows["name"][rows["kind"].isin(("concentration", "clamp"))])
         self.metabolites = [item.id for item in model.metabolites if item.balanced or item.id in given]
 
     def changes(self, condition: str) -> np.ndarray:
         """The times at which something is set."""
-        return np.union1d(0.0, self._settings(condition)["time"].fillna(0.0))
+        return self.problem.conditions[condition].changes
 
     def is_broken(self, condition: str) -> bool:
         """Whether a balanced concentration is set after time 0."""
-        settings = self._settings(condition)
-        return bool((settings["kind"].isin(("initial", "clamp")) & (settings["time"] > 0)).any())
+        balanced, settings = self.problem.model.balanced, self.problem.conditions[condition].settings
+        return any(
+            own.time > 0 and own.slot.kind in ("initial", "concentration") and own.slot.name in balanced
+            for own in settings
+        )
 
     def follow(
         self, condition: str, times: np.ndarray
@@ -78,55 +73,42 @@ class Paths:
         knots, count = _knots(times, changes), len(self.metabolites)
         outputs = [Slot("concentration", name, True) for name in self.metabolites]
         outputs += [Slot("flux", name, False) for name in self.ensemble.kinetics.model.reaction_index]
-        courses = self.term.solver({condition: knots}, outputs, FOR_PLOTS)
-        normals, index = (
-            self._normals(condition, courses.schedule.labels),
-            courses.schedule.index(condition, knots),
-        )
+        experiment = Experiment(self.problem.conditions[condition], knots)
+        simulator = Simulator(self.ensemble.kinetics, [experiment], outputs, FOR_PLOTS)
+        fitted = coordinate_draws(self.run) if condition in self.fitted else None
+        normals = self.ensemble.normals(simulator.labels, self.seed, fitted)
         before, levels = self._concentrations_before(condition), self._levels_before(condition)
 
         def path(values: np.ndarray, draws: slice) -> Path:
-            course = courses.solve(values, normals[:, draws])
-            found = np.where(course.outcomes[index, None] == Outcome.SOLVED, course.outputs[index], np.nan)
+            found, outcomes, *_ = simulator.solve(values, normals[:, draws])
             x, rates = np.maximum(found[:, :count], ABSENT), found[:, count:].swapaxes(0, 1)
             first = np.where(np.isnan(before[:, draws]), x[0], before[:, draws])
-            return Path(x, rates, first, np.isin(knots, changes), levels, courses.endings(course)[0])
+            return Path(x, rates, first, np.isin(knots, changes), levels, outcomes[0])
 
         return knots, path
 
-    def _normals(self, condition: str, labels: list[str]) -> np.ndarray:
-        """Those that each draw was fitted with, or else new ones."""
-        normals = generator(self.seed, 4).standard_normal((self.ensemble.size, len(labels))).T
-        if condition in self.fitted:
-            stored = np.flatnonzero(pd.Index(labels).isin(self.run.coords["parameter"]))
-            normals[stored] = stored_values(self.run, [labels[i] for i in stored])[:, : self.ensemble.size]
-        return normals
-
     def _concentrations_before(self, condition: str) -> np.ndarray:
         """The reference's, unless the condition has its own. NaN means as at time 0."""
-        kinetics, settings = self.ensemble.kinetics, self._settings(condition)
+        kinetics, starts = self.ensemble.kinetics, self.problem.own_starts
         before = np.ones((len(self.metabolites), self.ensemble.size))
         earlier = self._earlier(condition, ("concentration",))
         for name, rows in earlier[~earlier["name"].isin(kinetics.model.balanced)].groupby("name"):
             unit = 1.0 if rows["relative"].all() else kinetics.concentration[name]
             level = pooled(rows)[0] / kinetics.evaluate([unit], self.ensemble.values)[0]
             before[self.metabolites.index(name)] = np.maximum(level, ABSENT)
-        own = settings["name"][settings["is_own_start"].eq(True)]
+        own = starts["name"][starts["condition"] == condition]
         before[np.isin(self.metabolites, own) | (not kinetics.model.steady)] = np.nan
         return before
 
     def _levels_before(self, condition: str) -> np.ndarray:
         """An enzyme is in multiples of its own earlier level, unless the reference has one too."""
-        model, references = self.ensemble.kinetics.model, enzyme_references(self._scales)
+        model, references = self.ensemble.kinetics.model, self.problem.enzyme_levels.stated
         levels: dict[str, float] = {}
         for (kind, name), rows in self._earlier(condition, ENZYME_KINDS).groupby(["kind", "name"]):
             if rows["relative"].all() or (kind, name) in references:
                 unit = 1.0 if rows["relative"].all() else references[kind, name][0]
                 levels.setdefault(name, pooled(rows)[0] / unit)  # the active form comes first
         return np.array([levels.get(r.enzyme, 1.0) if model.steady else np.nan for r in model.reactions])
-
-    def _settings(self, condition: str) -> pd.DataFrame:
-        return self.term.settings[self.term.settings["condition"] == condition]
 
     def _earlier(self, condition: str, kinds: tuple[str, ...]) -> pd.DataFrame:
         rows = self.rows

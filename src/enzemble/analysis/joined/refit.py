@@ -19,7 +19,8 @@ from enzemble.kinetics.parameters import DRAW, STATE
 from enzemble.lanes.derivatives import pull_back
 from enzemble.lanes.graph import frontier
 from enzemble.lanes.program import Program
-from enzemble.posterior.posterior import Posterior, Weighed
+from enzemble.model.model import Model
+from enzemble.posterior.posterior import Evaluation, Posterior
 from enzemble.posterior.starts import first_population
 from enzemble.runs.results import silent
 from enzemble.sampling.smc import temper
@@ -122,16 +123,16 @@ class _Slopes:
         self.uses, self.state_size = laws.prepare.uses, 0
         self.cost = 4.0 * len(self._x) * len(laws.program.tape)
 
-    def score(self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray) -> Weighed:
+    def evaluate(self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray) -> Evaluation:
         return self._weigh(self._laws.prepare(values))[0]
 
-    def follow(
-        self, values: np.ndarray, own: np.ndarray, state: np.ndarray, wanted: np.ndarray
-    ) -> tuple[Weighed, np.ndarray, np.ndarray]:
+    def evaluate_with_gradient(
+        self, values: np.ndarray, own: np.ndarray, near: np.ndarray, wanted: np.ndarray
+    ) -> tuple[Evaluation, np.ndarray, np.ndarray]:
         constants = self._laws.prepare(values)
-        weighed, pulls = self._weigh(constants)
+        found, pulls = self._weigh(constants)
         weights = (self._design.T @ pulls).reshape(len(self._x), -1, len(wanted))
-        return weighed, self._laws.gradient(values, constants, self._x, weights), own
+        return found, self._laws.gradient(values, constants, self._x, weights), own
 
     def excused(self, values: np.ndarray) -> np.ndarray:
         """`[reaction, draw]`: the log likelihood if that reaction's gaps follow Cauchy's law, but for a constant."""
@@ -149,20 +150,30 @@ class _Slopes:
     def _student(self, squares: np.ndarray) -> np.ndarray:
         return -0.5 * self._powers @ np.log1p(squares / FREEDOM)
 
-    def _weigh(self, constants: np.ndarray) -> tuple[Weighed, np.ndarray]:
+    def _weigh(self, constants: np.ndarray) -> tuple[Evaluation, np.ndarray]:
         """With the gradient by the modelled sides."""
         misses = self._misses(constants)
         squares, nothing = np.add.reduceat(misses * misses, self._firsts), misses[:0]
         pulls = misses * (self._powers[:, None] / (FREEDOM + squares)).repeat(self._rows, axis=0)
-        return Weighed(self._student(squares), nothing, nothing.astype(np.int8), nothing), pulls
+        return Evaluation(self._student(squares), nothing, nothing.astype(np.int8), nothing), pulls
 
 
 def blame(
-    ensemble: Ensemble, metabolites: Sequence[str], measured: Sequence[Curves], seed: int, workers: Workers
+    model: Model,
+    ensemble: Ensemble,
+    metabolites: Sequence[str],
+    measured: Sequence[Curves],
+    seed: int,
+    workers: Workers,
 ) -> Blame:
-    laws = _Laws(ensemble.kinetics, metabolites)
-    slopes = _Slopes(laws, [_Intervals.of(curves, laws, ensemble.values) for curves in measured])
-    target = Posterior(ensemble.kinetics, [slopes])
+    fitted, kinetics = (
+        _Laws(ensemble.kinetics, metabolites),
+        Kinetics(model, bool(ensemble.kinetics.discrepancy)),
+    )
+    slopes = _Slopes(
+        _Laws(kinetics, metabolites), [_Intervals.of(own, fitted, ensemble.values) for own in measured]
+    )
+    target = Posterior(kinetics, [slopes])
     start = first_population(target, PARTICLES, seed, workers, silent, None)[1]
     particles = temper(target, start, seed, workers, lambda _: None, None).particles
     values = target.values(particles.position)

@@ -34,7 +34,7 @@ class Reversals:
             if (
                 role
                 and _has_sign(reaction, name, role)
-                and splitter.kinetics.space.direction[link.reaction] > 0
+                and splitter.kinetics.reference.direction[reaction.id] > 0
             ):
                 links.setdefault((reaction.id, name, role), []).append(i)
         self.pairs = pd.DataFrame(list(links), columns=["reaction", "metabolite", "role"], dtype=str)

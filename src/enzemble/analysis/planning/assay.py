@@ -9,10 +9,10 @@ from scipy.optimize import nnls
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.trials import find_output
-from enzemble.posterior.noise import LEAST_SIZE
+from enzemble.model.roles import is_input
+from enzemble.posterior.readings import LEAST_SIZE
 from enzemble.runs.results import Results
 from enzemble.simulate.balances import Slot
-from enzemble.simulate.conditions import is_input
 
 USUAL_ERROR = 0.1  # of a quantity that the run's data do not hold
 KIND_WORDS = {"fluxes": "flux", "concentrations": "concentration"}
@@ -52,7 +52,7 @@ def assay_for(results: Results, ensemble: Ensemble, measure: Sequence[str], erro
             outputs.append(Slot(kind, name, bool(readings["relative"].iloc[0])))
             laws.append(_error_law(readings["measured"].abs().to_numpy(), readings["error"].to_numpy()))
         else:
-            size = (fluxes[name] or ensemble.kinetics.typical_flux) if kind == "flux" else 1.0
+            size = (fluxes[name] or ensemble.kinetics.reference.typical_flux) if kind == "flux" else 1.0
             outputs.append(Slot(kind, name, kind != "flux"))
             laws.append((error or USUAL_ERROR, (error or USUAL_ERROR) * LEAST_SIZE * size))
     return Assay(outputs, *np.array(laws).T)

@@ -23,11 +23,11 @@ from enzemble.analysis.planning.trials import (
 )
 from enzemble.errors import InputError
 from enzemble.model.measurements import Measurements
+from enzemble.model.roles import is_input
 from enzemble.runs.results import Progress, Results, silent
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import workers_for
 from enzemble.simulate.balances import Slot
-from enzemble.simulate.conditions import is_input
 
 FOLDS = (0.25, 0.5, 1.5, 3.0)
 MOST_TIMES, USUAL_SAMPLES = 24, 5  # of the data's own times
@@ -71,7 +71,7 @@ def design(
     with workers_for(threads) as workers:
         benches = [bench_for(run, times, draws, seed, workers) for run in runs]
         assay = assay_for(first, benches[0].ensemble, brief.measure, brief.error)
-        rows = _candidates(first, benches[0], brief)
+        rows = _candidates(benches[0], brief)
         names = np.array(list(dict.fromkeys(rows["condition"])), dtype=object)
         watched = [Slot("concentration", name, True) for name in first.model.balanced if not times]
         _check_size(len(names) * len(times or [0]) * (len(assay.outputs) + len(watched)), benches)
@@ -129,16 +129,16 @@ def _usual_times(results: Results) -> list[float] | None:
     return np.unique(later[np.linspace(0, len(later) - 1, MOST_TIMES).round().astype(int)]).tolist()
 
 
-def _candidates(results: Results, bench: Bench, brief: Brief) -> pd.DataFrame:
+def _candidates(bench: Bench, brief: Brief) -> pd.DataFrame:
     """By default, each fold of each enzyme and known input, and in a time course a pulse of each metabolite."""
-    model, kinetics = results.model, bench.ensemble.kinetics
+    model, kinetics = bench.problem.model, bench.ensemble.kinetics
     if brief.candidates:
-        return inputs_of(brief.candidates, model)
+        return inputs_of(brief.candidates, bench.problem)
     levers = [lever for lever in enzyme_levers(model) if lever.kind == "enzyme" or kinetics.flux[lever.name]]
     levers += [Lever("concentration", m.id) for m in model.metabolites if m.concentration and not m.balanced]
     levers += [Lever("initial", name) for name in model.balanced if bench.times]
     changes = [{lever: fold} for lever in levers for fold in brief.folds]
-    return multiplied(base_rows(results, brief.base), {described(folds): folds for folds in changes})
+    return multiplied(base_rows(bench.problem, brief.base), {described(folds): folds for folds in changes})
 
 
 def _check_size(readings: int, benches: list[Bench]) -> None:
@@ -159,7 +159,9 @@ def _belief(readings: list[np.ndarray], bench: Bench, assay: Assay, brief: Brief
     model = bench.ensemble.kinetics.model
     outputs = [find_output(model, "about", brief.about)] if brief.about else assay.outputs
     asking = replace(bench, times=None if brief.at is None else [brief.at], seed=bench.seed + 1)
-    draws = asking.expect(inputs_of(brief.under, model), outputs).values.reshape(-1, bench.ensemble.size)
+    draws = asking.expect(inputs_of(brief.under, bench.problem), outputs).values.reshape(
+        -1, bench.ensemble.size
+    )
     low, high = np.fmin.reduce(draws, axis=1), np.fmax.reduce(draws, axis=1)
     if not (is_open := high - low > 1e-6 * np.abs(high)).any():
         fault = "no draw can be solved there" if np.isnan(draws).all() else "all draws predict the same there"

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import stored_values
+from enzemble.analysis.ensemble import stored_coordinates
 from enzemble.kinetics.laws import Kinetics
-from enzemble.model.measurements import REFERENCE
-from enzemble.posterior.data_terms import data_terms, predictions
 from enzemble.posterior.informed import measured_constants
+from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.problem import Problem
+from enzemble.posterior.residuals import predictions
 from enzemble.posterior.starts import other_seed, translated
 from enzemble.posterior.tempering import tempered
 from enzemble.runs.results import Results, silent
@@ -20,7 +21,6 @@ from enzemble.sampling.screening import Particles, is_possible
 from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, advance
 from enzemble.sampling.target import LogLikelihood, generator
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.conditions import is_input
 
 # A condition that takes more stages than this to forget may have hidden whole regions from the stored draws.
 MOST_STAGES = 8
@@ -52,19 +52,20 @@ def _reversed(scores: LogLikelihood) -> LogLikelihood:
 
 
 class HeldOut:
-    """`rows` are the run's, less those that its model absorbed."""
+    """`own` is the likelihood of the condition, and `others` that of the rest."""
 
-    def __init__(self, kinetics: Kinetics, rows: pd.DataFrame, condition: str) -> None:
-        self.name = condition
-        is_own, is_set = rows["condition"] == condition, is_input(rows, kinetics.model)
-        self.terms = data_terms(kinetics, rows[is_own | (is_set & (rows["condition"] == REFERENCE))])
-        self.others, constants = data_terms(kinetics, rows[~is_own]), measured_constants(kinetics)
-        self.whole = Posterior(kinetics, self.terms, [*constants, *self.others])
-        self.rest = Posterior(kinetics, self.others, constants)
+    def __init__(self, kinetics: Kinetics, problem: Problem, condition: str) -> None:
+        self.name, is_own = condition, problem.rows["condition"] == condition
+        self.own, self.others = (Likelihood(kinetics, problem.part(chosen)) for chosen in (is_own, ~is_own))
+        constants = measured_constants(kinetics)
+        self.whole = Posterior(kinetics, [self.own], [*constants, self.others])
+        self.rest = Posterior(kinetics, [self.others], constants)
 
     def tempered_out(self, results: Results, seed: int, workers: Workers) -> np.ndarray | None:
         """Positions of `rest`, unless it is too far from the stored draws to be reached soundly."""
-        stored = stored_values(results, self.whole.labels)[:, :FEWEST_PARTICLES]
+        if (stored := stored_coordinates(results, self.whole)) is None:
+            return None
+        stored = stored[:, :FEWEST_PARTICLES]
         by_island = np.argsort(np.arange(stored.shape[1]) % ISLANDS, kind="stable")
         fading = _Fading(self.whole)
         if (population := _population(fading, self.whole.position(stored[:, by_island]))) is None:
@@ -91,7 +92,7 @@ class HeldOut:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
         rng = generator(seed, 23)
         moved = translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
-        return predictions(self.whole, self.terms, self.whole.values(moved))
+        return predictions(self.whole, self.own, self.whole.values(moved))
 
 
 def _population(target: _Fading | Posterior, position: np.ndarray) -> Population | None:

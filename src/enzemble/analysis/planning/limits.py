@@ -43,7 +43,7 @@ def limits_for(bench: Bench, ranges: Mapping[str, tuple[float, float]], within: 
     limits = {Slot("concentration", name, True): (1 / within, within) for name in model.balanced if within}
     for written, (low, high) in ranges.items():
         slot = find_output(model, "limits", f"[{written.strip('[]')}]")
-        if not kinetics.space.has_concentration[model.metabolite_index[slot.name]]:
+        if slot.name not in kinetics.reference.known:
             fault = f"{slot.name} has no reference concentration to compare with"
             raise InputError.at("limits", fault, "Give it one in the model, or limit the fold with `within`")
         limits[slot] = low, high

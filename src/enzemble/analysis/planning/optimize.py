@@ -30,7 +30,7 @@ from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.runs.results import Progress, Results, silent, summarise
+from enzemble.runs.results import SUMMARY, Progress, Results, predicted_summary, silent, summarise
 from enzemble.sampling.workers import workers_for
 from enzemble.simulate.balances import Slot
 
@@ -129,18 +129,15 @@ def optimize(
     progress: Progress = silent,
 ) -> Results:
     """An interrupted search reports the best of the plans that it had finished."""
-    model, base = results.model, base_rows(results, goal.base)
+    model = results.model
     output = find_output(model, "maximize" if goal.sign > 0 else "minimize", goal.name)
     levers, is_limited = _levers(model, goal.enzymes), bool(goal.limits or goal.within)
     times = None if goal.at is None else np.linspace(0, goal.at, CHECKS**is_limited + 1)[1:].tolist()
     with workers_for(threads) as workers:
         bench = bench_for(results, times, draws, seed, workers)
-        kinetics = bench.ensemble.kinetics
+        kinetics, base = bench.ensemble.kinetics, base_rows(bench.problem, goal.base)
         limits = limits_for(bench, goal.limits, goal.within)
-        if (
-            output.kind != "flux"
-            and not kinetics.space.has_concentration[model.metabolite_index[output.name]]
-        ):
+        if output.kind != "flux" and output.name not in kinetics.reference.known:
             output = output._replace(relative=True)
         shares, weighing = enzyme_shares(bench, base, levers)
         few = replace(bench, ensemble=Ensemble(kinetics, bench.ensemble.values[:, :SEARCH_DRAWS]))
@@ -193,9 +190,13 @@ def _levers(model: Model, written: Sequence[str]) -> list[Lever]:
 
 
 def _summary(names: Sequence[str], verdict: Verdict, kind: str, is_limited: bool) -> pd.DataFrame:
-    parts = [summarise(verdict.value).add_prefix(f"{kind}_"), summarise(verdict.gain).add_prefix("gain_")]
-    summary = pd.concat([pd.DataFrame({"condition": names}), *parts], axis=1)
-    summary = summary.drop(columns=["gain_mean", "gain_sd"]).assign(
+    value, gain = (predicted_summary({}, draws) for draws in (verdict.value, verdict.gain))
+    parts = [
+        value[list(SUMMARY)].add_prefix(f"{kind}_"),
+        gain[["median", "lower", "upper"]].add_prefix("gain_"),
+    ]
+    summary = pd.concat([pd.DataFrame({"condition": names}), *parts], axis=1).assign(
+        failed=value["failed"],
         reliable_gain=verdict.reliable,
         chance_of_gain=(verdict.gain > 0).mean(axis=1),
         chance_of_failure=np.isnan(verdict.gain).mean(axis=1),

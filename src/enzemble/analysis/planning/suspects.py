@@ -8,31 +8,36 @@ allows for all that the parameters could do instead, and for δ ~ N(0, τ²) the
     ½·gᵀ·(F + I/τ²)⁻¹·g - ½·log det(I + τ²·F).
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, softmax
 
-from enzemble.analysis.ensemble import stored_values
-from enzemble.analysis.planning.trials import Lever, enzyme_levers, multiplied
-from enzemble.kinetics.laws import Kinetics
+from enzemble.analysis.ensemble import Ensemble
+from enzemble.analysis.planning.trials import Lever, enzyme_levers
 from enzemble.model.measurements import REFERENCE
-from enzemble.posterior.data_terms import data_terms, predictions
-from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.likelihood import Likelihood
+from enzemble.posterior.problem import Problem
+from enzemble.runs.draws import coordinate_draws
 from enzemble.runs.results import Progress, Results
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.conditions import Experiment
+from enzemble.simulate.simulator import Simulator
 
 SIZES = np.array([0.05, 0.15, 0.5])  # τ, equally likely
 NUDGE = 0.05  # of log activity
 SLOPE_DRAWS, MOST_DRAWS = 64, 1000
-MOST_ROWS = 20_000  # in one table of nudged copies
-COPY = "\x1f"  # parts a condition's name from the number of its copy
+MOST_NUMBERS = 10_000_000  # in one simulation of many nudged copies
 
 
-def suspects(results: Results, kinetics: Kinetics, rows: pd.DataFrame, progress: Progress) -> pd.DataFrame:
+def suspects(results: Results, problem: Problem, workers: Workers, progress: Progress) -> pd.DataFrame:
     """A row for each enzyme, most suspect first, with the condition in which it is furthest off."""
-    measured, predicted, errors = _predicted(results, kinetics, rows, MOST_DRAWS)
+    ensemble, fitted, measured = Ensemble.of(results), coordinate_draws(results), problem.measured
+    kinetics, likelihood = ensemble.kinetics, Likelihood(ensemble.kinetics, problem)
+    ensemble = Ensemble(kinetics, np.ascontiguousarray(ensemble.values[:, :MOST_DRAWS]))
+    own = ensemble.normals(likelihood.labels, 0, fitted)
+    predicted, errors = likelihood.predict(ensemble.values, own)
     error = np.median(errors, axis=1, keepdims=True)
     mean = np.nanmean(predicted, axis=1, keepdims=True)
     residuals = ((measured[["value"]].to_numpy() - mean) / error).ravel()
@@ -42,9 +47,9 @@ def suspects(results: Results, kinetics: Kinetics, rows: pd.DataFrame, progress:
     codes, conditions = pd.factorize(measured["condition"])
     levers, found = enzyme_levers(kinetics.model), []
     is_moved, slope = (measured["condition"] != REFERENCE).to_numpy(), np.zeros(len(measured))
-    for done, nudged in enumerate(_each_nudged(results, kinetics, rows, levers)):
+    for done, nudged in enumerate(_each_nudged(ensemble, likelihood, own, levers, workers)):
         progress("Testing each reaction", done / len(levers))
-        changes = (nudged - predicted[is_moved, : nudged.shape[1]]) / (NUDGE * error[is_moved])
+        changes = (nudged[is_moved] - predicted[is_moved, : nudged.shape[1]]) / (NUDGE * error[is_moved])
         slope[is_moved] = pd.DataFrame(changes).median(axis=1).fillna(0.0)
         slopes = slope[:, None] * np.eye(len(conditions))[codes]
         absorbed = leverage.T @ slopes
@@ -58,36 +63,24 @@ def suspects(results: Results, kinetics: Kinetics, rows: pd.DataFrame, progress:
     return table.sort_values("log_bayes_factor", ascending=False, kind="stable", ignore_index=True)
 
 
-def _predicted(
-    results: Results, kinetics: Kinetics, rows: pd.DataFrame, draws: int
-) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    terms = data_terms(kinetics, rows)
-    posterior = Posterior(kinetics, terms)
-    labels = [re.sub(rf"{COPY}\d+", "", label) for label in posterior.labels]
-    return predictions(posterior, terms, np.ascontiguousarray(stored_values(results, labels)[:, :draws]))
-
-
 def _each_nudged(
-    results: Results, kinetics: Kinetics, rows: pd.DataFrame, levers: Sequence[Lever]
+    ensemble: Ensemble, likelihood: Likelihood, own: np.ndarray, levers: Sequence[Lever], workers: Workers
 ) -> Iterator[np.ndarray]:
-    """For each lever, the predictions of all rows but the reference's. Many share a table, and so a solver."""
-    is_reference, count = rows["condition"] == REFERENCE, max(MOST_ROWS // len(rows), 1)
+    """For each lever, the predictions if it is a little higher in every condition. Many share a simulator."""
+    few, own = Ensemble(ensemble.kinetics, ensemble.values[:, :SLOPE_DRAWS]), own[:, :SLOPE_DRAWS]
+    readings, fitted = likelihood.readings, dict(zip(likelihood.labels, own, strict=True))
+    count = max(MOST_NUMBERS // (SLOPE_DRAWS * readings.design.shape[1]), 1)
     for first in range(0, len(levers), count):
-        copies = [_nudged(rows[~is_reference], lever) for lever in levers[first : first + count]]
-        tagged = [copy.assign(condition=copy["condition"] + f"{COPY}{i}") for i, copy in enumerate(copies)]
-        table = pd.concat([rows[is_reference], *tagged], ignore_index=True)
-        found, predicted, _ = _predicted(results, kinetics, table, SLOPE_DRAWS)
-        tags = found["condition"].str.rpartition(COPY)
-        yield from (predicted[(tags[1] == COPY) & (tags[2] == str(i))] for i in range(len(copies)))
-
-
-def _nudged(rows: pd.DataFrame, lever: Lever) -> pd.DataFrame:
-    """`rows` in the same order, with `lever` a little higher in every condition."""
-    parts = []
-    for name, own in rows.groupby("condition", sort=False):
-        part = multiplied(own, {name: {lever: np.exp(NUDGE)}})
-        parts.append(part.set_axis([*own.index, *own.index[-1:].repeat(len(part) - len(own))]))
-    return pd.concat(parts or [rows]).sort_index(kind="stable").reset_index(drop=True)
+        copies = [
+            Experiment(condition.scaled(*lever, np.exp(NUDGE)), times)
+            for lever in levers[first : first + count]
+            for condition, times in readings.experiments
+        ]
+        simulator = Simulator(few.kinetics, copies, readings.outputs, likelihood.method)
+        outputs = few.simulate(simulator, few.normals(simulator.labels, 0, fitted), workers)[0]
+        yield from (
+            likelihood.read(part, own) for part in np.split(outputs, len(copies) // len(readings.experiments))
+        )
 
 
 def _test(score: np.ndarray, information: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.course_predict import course_draws
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.predict import steady_draws
 from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
 from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements, measurement_rows
 from enzemble.model.model import Model
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_input
+from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
 from enzemble.simulate.balances import Slot
-from enzemble.simulate.conditions import ENZYME_KINDS, Conditions, enzyme_references, is_input
-from enzemble.simulate.experiments import Experiments
+from enzemble.simulate.conditions import STEADY, Experiment
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import PRECISE
+from enzemble.simulate.simulator import Simulator
 
 METHOD = PRECISE._replace(tolerance=1e-4, limit=5_000)  # plans differ by far more than this
 
@@ -72,25 +72,25 @@ def _multiplied(records: list[Any], condition: str, folds: Folds) -> Iterator[tu
         yield condition, nan, *lever, fold, nan, True, f"{condition}: {lever.name}"
 
 
-def inputs_of(table: Measurements, model: Model) -> pd.DataFrame:
-    """The rows that set something. An enzyme's level is a multiple where the table has its reference level."""
-    rows = table.rows[is_input(table.rows, model) & (table.rows["condition"] != REFERENCE)].copy()
-    if rows.empty:
+def inputs_of(table: Measurements, problem: Problem) -> pd.DataFrame:
+    """The rows that set something, with every enzyme's level as a multiple of the reference's."""
+    rows, is_reference = table.rows, table.rows["condition"] == REFERENCE
+    levels = EnzymeLevels(rows[is_reference]).under(problem.enzyme_levels)
+    if (rows := rows[is_input(rows, problem.model) & ~is_reference].copy()).empty:
         raise InputError.at(table.source, "no row sets an input", "Give enzyme levels or other inputs")
-    for (kind, name), (level, _) in enzyme_references(table.rows).items():
-        own = (rows["kind"] == kind) & (rows["name"] == name) & ~rows["relative"]
-        rows.loc[own, ["value", "sd"]] /= level
-        rows.loc[own, "relative"] = True
+    amounts = rows[rows["kind"].isin(ENZYME_KINDS) & ~rows["relative"]]
+    for key, own in amounts.groupby(["condition", "kind", "name"]):
+        rows.loc[own.index, ["value", "sd"]] /= (levels(*key) or (1.0,))[0]
+    rows.loc[amounts.index, "relative"] = True
     return rows
 
 
-def base_rows(results: Results, base: str | Measurements | None) -> pd.DataFrame:
+def base_rows(problem: Problem, base: str | Measurements | None) -> pd.DataFrame:
     """The inputs that changes start from, taken as exact: a fitted condition's by name, or a table's."""
     if base is None or base == REFERENCE:
         return measurement_rows([])
     if isinstance(base, str):
-        assert results.data
-        rows = results.data.rows
+        rows = problem.rows
         own = rows[rows["condition"].isin((base, REFERENCE))]
         is_measured = (own["time"] < 0) | (
             own["kind"].isin(ENZYME_KINDS) & own["time"].notna() & (own["sd"] != 0)
@@ -98,8 +98,8 @@ def base_rows(results: Results, base: str | Measurements | None) -> pd.DataFrame
         if is_measured[own["condition"] == base].any():
             fault = f"{base} has its own start or enzyme courses, which were fitted and not set"
             raise InputError.at("base", fault, "Give a table of its inputs")
-        base = Measurements(own, results.data.source)
-    if (rows := inputs_of(base, results.model))["condition"].nunique() > 1:
+        base = Measurements(own, problem.source)
+    if (rows := inputs_of(base, problem))["condition"].nunique() > 1:
         raise InputError.at(
             base.source, f"has the conditions {listing(rows['condition'])}", "Keep the rows of just one"
         )
@@ -142,40 +142,26 @@ class Bench:
     """Tries conditions on a run's draws: their steady states, or their courses at `times`."""
 
     ensemble: Ensemble
-    scales: pd.DataFrame | None
+    problem: Problem
     times: Sequence[float] | None
     seed: int
     workers: Workers
 
     def expect(self, rows: pd.DataFrame, outputs: Sequence[Slot]) -> Expected:
-        kinetics = self.ensemble.kinetics
-        if self.times is not None:
-            options: dict[str, Any] = {"seed": self.seed, "scales": self.scales, "method": METHOD}
-            _, values, outcomes = course_draws(
-                self.ensemble, rows, self.times, outputs, self.workers, **options
-            )
-        elif not kinetics.model.steady:
-            raise InputError.at(
-                "run", "a closed batch has no steady state", "Give a time with --at, or for `design` --times"
-            )
-        elif len(timed := rows[rows["time"].notna()]):
-            raise InputError.at(
-                timed["place"].iloc[0],
-                "an input has a time",
-                "Say when the answer counts with --at, or for `design` --times",
-            )
-        else:
-            experiments = Experiments(kinetics, Conditions.of(kinetics, rows, self.scales), outputs)
-            steady, outcomes = steady_draws(self.ensemble, experiments, self.seed, self.workers)
-            values = steady[:, None]
+        ensemble, times = self.ensemble, np.array(self.times or [STEADY], float)
+        experiments = [Experiment(condition, times) for condition in self.problem.planned(rows)]
+        simulator = Simulator(ensemble.kinetics, experiments, outputs, METHOD)
+        values, outcomes = ensemble.simulate(
+            simulator, ensemble.normals(simulator.labels, self.seed), self.workers
+        )
+        values = values.reshape(len(experiments), len(times), *values.shape[1:])
         solved = outcomes == Outcome.SOLVED
         np.copyto(values, nan, where=~solved[:, None, None])
         return Expected(values, solved)
 
     def enzyme_levels(self) -> dict[tuple[str, str], float]:
         """The reference's, where the run's data give them."""
-        given = {} if self.scales is None else enzyme_references(self.scales)
-        return {key: level for key, (level, _) in given.items()}
+        return {key: level for key, (level, _) in self.problem.enzyme_levels.typical.items()}
 
     def as_input_table(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`rows` as `predict` reads them, in the model's units wherever the reference is known exactly.
@@ -188,11 +174,12 @@ class Bench:
                 continue
             is_flux = row.kind == "flux"
             reference = (kinetics.flux if is_flux else kinetics.concentration)[row.name]
-            is_known = is_flux or kinetics.space.has_concentration[kinetics.model.metabolite_index[row.name]]
+            is_known = is_flux or row.name in kinetics.reference.known
             if is_known and isinstance(reference, float):
                 rows.loc[i, ["value", "sd"]] = [float(f"{x * reference:.10g}") for x in (row.value, row.sd)]
                 rows.loc[i, "relative"] = False
-        is_plain = rows["kind"].isin((*ENZYME_KINDS, "pool")) & rows["time"].isna()
+        levels = self.enzyme_levels()
+        is_plain = rows["kind"].isin(("pool",) if levels else (*ENZYME_KINDS, "pool"))
         needed = {
             "time": rows["time"].notna().any(),
             "sd": (rows["sd"] > 0).any(),
@@ -200,7 +187,7 @@ class Bench:
             "place": False,
         }
         table = rows[[column for column in COLUMNS if needed.get(column, True)]]
-        if not (levels := self.enzyme_levels()):
+        if not levels:
             return table
         units = [levels.get(key, nan) for key in zip(rows["kind"], rows["name"], strict=True)]
         return table.assign(amount=rows["value"] * units)
@@ -209,5 +196,6 @@ class Bench:
 def bench_for(
     results: Results, times: Sequence[float] | None, draws: int | None, seed: int, workers: Workers
 ) -> Bench:
-    scales = results.data.rows if results.data else None
-    return Bench(Ensemble.of(results, draws=draws), scales, times, seed, workers)
+    return Bench(
+        Ensemble.of(results, draws=draws), Problem(results.model, results.data), times, seed, workers
+    )

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.held_out import HeldOut
 from enzemble.analysis.planning.suspects import suspects
 from enzemble.errors import InputError, did_you_mean, listing, shown
+from enzemble.kinetics.laws import Kinetics
 from enzemble.model.measurements import REFERENCE
-from enzemble.posterior.data_terms import fit_table
+from enzemble.posterior.problem import Problem
+from enzemble.posterior.residuals import fit_table
 from enzemble.posterior.starts import other_seed
 from enzemble.runs.results import Progress, Results, silent
 from enzemble.sampling.workers import Workers, workers_for
-from enzemble.simulate.conditions import is_input, with_reference
 
 INSIDE = float(ndtri(0.975))
 MOST_SURPRISE = 8.0  # in sds; the draws say nothing of the tails beyond
@@ -34,9 +34,8 @@ def validate(
     assert results.data
     if results.settings.get("method") == "rejection":
         raise InputError.at("run", "was fitted by rejection, which has no likelihood", "Fit it with smc")
-    kinetics, rows = Ensemble.of(results).kinetics, with_reference(results.model, results.data.rows)[1]
-    is_result = ~is_input(rows, results.model) & (rows["condition"] != REFERENCE)
-    fitted = list(dict.fromkeys(rows["condition"][is_result]))
+    problem = Problem(results.model, results.data)
+    fitted = [name for name in problem.measured["condition"].unique() if name != REFERENCE]
     for name in conditions or ():
         if name not in fitted:
             remedy = did_you_mean(name, fitted, f"Choose from {listing(fitted)}")
@@ -45,11 +44,12 @@ def validate(
     notices = ["With one condition, none can be held out."] * (len(fitted) < 2)
     parts: list[pd.DataFrame] = []
     with workers_for(threads) as workers:
-        tables = {"reactions": suspects(results, kinetics, rows, progress)}
+        tables = {"reactions": suspects(results, problem, workers, progress)}
+        kinetics = Kinetics(problem.model, results.settings["discrepancy"])
         try:
             for name in wanted:
                 progress("Leaving out each condition", len(parts) / len(wanted))
-                held = HeldOut(kinetics, rows, name)
+                held = HeldOut(kinetics, problem, name)
                 parts.append(
                     _held_out(held, results, refit, other_seed(seed, 30 + fitted.index(name)), workers)
                 )
@@ -68,7 +68,7 @@ def validate(
 
 def _held_out(held: HeldOut, results: Results, refit: bool, seed: int, workers: Workers) -> pd.DataFrame:
     """`surprise` is the measurement's place in its predictive law, errors included, as a standard normal."""
-    position = None if refit or results.has_earlier_prior else held.tempered_out(results, seed, workers)
+    position = None if refit else held.tempered_out(results, seed, workers)
     method = "refitted" if position is None else "tempered out"
     rows, predicted, errors = held.predict(
         held.refitted(seed, workers) if position is None else position, seed

@@ -12,8 +12,9 @@ from enzemble.analysis.structure.evidence import Evidence, Sampler
 from enzemble.errors import InputError, InputProblem
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.posterior.data_terms import DataTerm, posterior_of
+from enzemble.posterior.likelihood import posterior_of
 from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results
 from enzemble.sampling.smc import population_size
 from enzemble.sampling.stopping import OutOfTime
@@ -31,8 +32,8 @@ def compare(rivals: Rivals, sampler: Sampler, error: float | None) -> Results:
     Without one the aim is `USUAL_ERROR`, and only quick fits are repeated.
     """
     began = perf_counter()
-    targets = {name: posterior_of(*inputs, sampler.discrepancy) for name, inputs in rivals.items()}
-    _refuse_unequal_data({name: terms for name, (_, terms) in targets.items()})
+    targets = {name: posterior_of(Problem(*inputs), sampler.discrepancy) for name, inputs in rivals.items()}
+    _refuse_unequal_data({name: likelihood.problem.measured for name, (_, likelihood) in targets.items()})
     fits: dict[str, Results] = {}
     evidence: dict[str, Evidence] = {}
     failures: dict[str, InputError] = {}
@@ -101,11 +102,10 @@ def _table(
     return table.sort_values("log_evidence", ascending=False, kind="stable", ignore_index=True)
 
 
-def _refuse_unequal_data(terms: Mapping[str, list[DataTerm]]) -> None:
+def _refuse_unequal_data(measured: Mapping[str, pd.DataFrame]) -> None:
     """Evidence is the probability of the measured results, so all structures must explain the same ones."""
     explained = {}
-    for name, own in terms.items():
-        rows = pd.concat([term.rows for term in own])
+    for name, rows in measured.items():
         numbers = {column: rows[column].map("{:.8g}".format) for column in ("time", "value", "sd")}
         keys = rows[COMPARED].assign(**numbers)
         explained[name] = keys.assign(

@@ -11,8 +11,9 @@ from enzemble.analysis.fit import fit
 from enzemble.kinetics.variant import PLAIN, Variant
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.posterior.data_terms import posterior_of
+from enzemble.posterior.likelihood import posterior_of
 from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import other_seed
 from enzemble.posterior.tempering import tempered
 from enzemble.runs.results import Progress, Results
@@ -74,9 +75,9 @@ class Sampler:
         self, model: Model, variant: Variant, data: Measurements, task: str
     ) -> tuple[Posterior, Population]:
         seed = other_seed(self.seed, next(self._numbers))
-        target, terms = posterior_of(model, data, self.discrepancy, variant)
+        target, likelihood = posterior_of(Problem(model, data), self.discrepancy, variant)
         _, population = tempered(
-            target, terms, self.draws, seed, self.workers, self._as(task), weigh_only=True
+            target, likelihood, self.draws, seed, self.workers, self._as(task), weigh_only=True
         )
         return target, population
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from enzemble.errors import InputError, InputProblem, refuse
 from enzemble.formats.candidates import EFFECTS, Wish
+from enzemble.kinetics.allostery import is_allosteric
 from enzemble.kinetics.discrepancy import ligands_of
 from enzemble.kinetics.laws import active_sites
 from enzemble.kinetics.variant import Variant
@@ -42,7 +43,7 @@ class Interaction(NamedTuple):
     def null(self, model: Model) -> Variant:
         """MWC without the effector, and with no discrepancy that could imitate it."""
         site = self.site(model)
-        has_mwc = any(r.activators or r.inhibitors or r.subunits > 1 for r in site)
+        has_mwc = is_allosteric(site)
         binding = [reaction for reaction in site if self.metabolite in ligands_of(reaction)]
         return Variant(frozenset() if has_mwc else frozenset([self.reaction]), self._pairs(binding))
 

@@ -16,19 +16,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from enzemble.analysis.ensemble import stored_values
 from enzemble.analysis.structure.interactions import Interaction
+from enzemble.kinetics.allostery import Allostery
 from enzemble.kinetics.discrepancy import REACH, SIZE
-from enzemble.kinetics.enzyme import Allostery
 from enzemble.kinetics.laws import Kinetics, active_sites
 from enzemble.kinetics.parameters import Parameters
-from enzemble.kinetics.variant import Variant, bend_labels
+from enzemble.kinetics.variant import Variant, coefficient_labels
 from enzemble.lanes.graph import log, total
 from enzemble.lanes.program import Program
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Reaction
-from enzemble.posterior.data_terms import DataTerm, posterior_of, predictions
+from enzemble.posterior.likelihood import Likelihood, posterior_of
 from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.problem import Problem
+from enzemble.posterior.residuals import predictions
+from enzemble.runs.draws import coordinate_draws, stacked
 from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
 
@@ -46,7 +48,7 @@ class Probing(NamedTuple):
     """Rows of a position: `probes[pair, 2]`, each pair's `imitators` in the discrepancy, and all that are `free`."""
 
     posterior: Posterior
-    terms: list[DataTerm]
+    likelihood: Likelihood
     probes: np.ndarray
     imitators: list[np.ndarray]
     free: np.ndarray
@@ -82,28 +84,34 @@ def linearised(
 ) -> tuple[np.ndarray, np.ndarray]:
     """g `[draw, pair, 2]` and H `[draw, pair, 2, 2]`. Both are zero for a pair that no prediction feels."""
     variant = Variant(probes=tuple((site, name) for (_, name), site in sites.items()))
-    posterior, terms = posterior_of(run.model, data, run.settings["discrepancy"], variant)
+    posterior, likelihood = posterior_of(Problem(run.model, data), run.settings["discrepancy"], variant)
     is_probe = np.array([label.startswith("probe ") for label in posterior.labels])
-    known = stored_values(run, list(np.array(posterior.labels)[~is_probe]))
+    known = stacked(coordinate_draws(run), list(np.array(posterior.labels)[~is_probe]))
     values = np.zeros((len(is_probe), known.shape[1]))
     values[~is_probe] = known
     position = posterior.position(values)
 
     rows = {label: posterior.polytope.dimension + i for i, label in enumerate(posterior.normals)}
-    felt = [pair for pair in sites if bend_labels("probe", *pair)[0] in rows]
-    probes = np.array([[rows[label] for label in bend_labels("probe", *pair)] for pair in felt], int).reshape(
-        -1, 2
-    )
+    felt = [pair for pair in sites if coefficient_labels("probe", *pair)[0] in rows]
+    probes = np.array(
+        [[rows[label] for label in coefficient_labels("probe", *pair)] for pair in felt], int
+    ).reshape(-1, 2)
     imitators = [
         np.array(
-            [rows[n] for r in sites[pair] for n in bend_labels("discrepancy", r, pair[1]) if n in rows], int
+            [
+                rows[n]
+                for r in sites[pair]
+                for n in coefficient_labels("discrepancy", r, pair[1])
+                if n in rows
+            ],
+            int,
         )
         for pair in felt
     ]
     # The discrepancy's size and reach act on every imitator, so to first order they would be imitators too.
     held = [row for label, row in rows.items() if label.startswith(("probe ", SIZE, REACH))]
     free = np.setdiff1d(np.arange(len(position)), held)
-    probing = Probing(posterior, terms, probes, imitators, free, _prior_precision(posterior, position))
+    probing = Probing(posterior, likelihood, probes, imitators, free, _prior_precision(posterior, position))
     found = workers.map(_at_draw, probing, list(position.T[:DRAWS, :, None]))
     scores, curvatures = np.zeros((len(found), len(sites), 2)), np.zeros((len(found), len(sites), 2, 2))
     is_felt = np.isin(np.arange(len(sites)), [list(sites).index(pair) for pair in felt])
@@ -145,7 +153,7 @@ def _at_draw(probing: Probing, position: np.ndarray) -> tuple[np.ndarray, np.nda
     )
     prior = np.r_[posterior.polytope.precision, np.ones(len(posterior.normals))]
     gradient -= prior * position[:, 0]
-    slopes = prediction_slopes(posterior, probing.terms, position)
+    slopes = prediction_slopes(posterior, probing.likelihood, position)
 
     kept = probing.free
     own, shapes = slopes[:, kept], slopes[:, probes.ravel()]
@@ -164,21 +172,14 @@ def _at_draw(probing: Probing, position: np.ndarray) -> tuple[np.ndarray, np.nda
     return scores, curvatures
 
 
-def prediction_slopes(posterior: Posterior, terms: list[DataTerm], position: np.ndarray) -> np.ndarray:
+def prediction_slopes(posterior: Posterior, likelihood: Likelihood, position: np.ndarray) -> np.ndarray:
     """`[measurement, coordinate]`: the change of each prediction in units of its error, at one draw."""
     values = posterior.values(position + NUDGE * np.eye(len(position), len(position) + 1, 1))
-    everyone, parts = np.ones(values.shape[1], bool), []
-    for term in terms:
-        shared, own = posterior.split(values, term)
-        if term.state_size:
-            state = term.score(shared[:, :1], own[:, :1], everyone[:1]).state
-            weighed = term.follow(shared, own, np.repeat(state, len(everyone), axis=1), everyone)[0]
-        else:
-            weighed = term.score(shared, own, everyone)
-        predicted = np.where(np.isfinite(weighed.log_likelihood), weighed.predicted, np.nan)
-        parts.append(predicted[:, 1:] - predicted[:, :1])
-    errors = predictions(posterior, terms, values[:, :1])[2]
-    return np.nan_to_num(np.concatenate(parts) / (NUDGE * errors))
+    (shared, own), everyone = posterior.split(values, likelihood), np.ones(values.shape[1], bool)
+    near = likelihood.evaluate(shared[:, :1], own[:, :1], everyone[:1]).state.repeat(len(everyone), axis=1)
+    predicted = likelihood.evaluate(shared, own, everyone, near).predicted
+    errors = predictions(posterior, likelihood, values[:, :1])[2]
+    return np.nan_to_num((predicted[:, 1:] - predicted[:, :1]) / (NUDGE * errors))
 
 
 def _blocks(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -197,7 +198,7 @@ def _shapes(effect: str, subunits: int, tense_activity: bool) -> np.ndarray:
     """`[2, shape]`: a and b for draws of an effector's prior, fitted over a threefold change each way."""
     parameters, changes = Parameters(), np.linspace(-0.5, 0.5, 9)
     reaction = Reaction("", (), (), "", subunits=subunits, **{f"{effect}s": ("x",)})  # type: ignore[arg-type]
-    allostery = Allostery("", [reaction], tense_activity, parameters)
+    allostery = Allostery([reaction], tense_activity, parameters)
     logs = [log(allostery.activity({"x": (1 + u) / (1 - u)}, FREE_ENZYME)) for u in changes.tolist()]
     normals = np.random.default_rng(0).standard_normal((1 + len(parameters.nodes), SHAPES))
     curves = Program(logs, parameters.nodes)(normals[1:])

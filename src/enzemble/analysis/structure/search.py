@@ -16,9 +16,9 @@ from enzemble.errors import InputError
 from enzemble.kinetics.variant import PLAIN, Variant
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
+from enzemble.model.roles import is_input
 from enzemble.posterior.tempering import Hopeless
 from enzemble.runs.results import Results
-from enzemble.simulate.conditions import is_input
 
 # Before the data, "nothing is missing" is as likely as all candidates together. One must beat it by this.
 ODDS = 3.0

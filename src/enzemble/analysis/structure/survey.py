@@ -10,7 +10,7 @@ from math import nan
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.errors import InputError
-from enzemble.kinetics.variant import RARE, Variant, bend_labels
+from enzemble.kinetics.variant import RARE, Variant, coefficient_labels
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 
@@ -32,7 +32,7 @@ def survey(
     shares = []
     for reaction, metabolite, effect in ranked:
         draws, sign = (
-            normals.get(bend_labels("probe", reaction, metabolite)[0]),
+            normals.get(coefficient_labels("probe", reaction, metabolite)[0]),
             1 if effect == "activator" else -1,
         )
         shares.append(nan if draws is None else float((sign * draws > ACTING).mean()))

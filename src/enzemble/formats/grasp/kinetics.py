@@ -12,9 +12,9 @@ from enzemble.formats.grasp.tabs import flag, keyed_tab, whole_number
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_missing
 from enzemble.formats.sheets import Sheet
-from enzemble.model.model import MechanismName, Model, Reaction, Step
+from enzemble.model.model import Model, Reaction, Step
 
-BUILT_IN: dict[str, MechanismName] = {
+BUILT_IN: dict[str, str] = {
     "massaction": "mass-action",
     "diffusion": "diffusion",
     "freeexchange": "fixed",

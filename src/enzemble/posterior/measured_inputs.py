@@ -1,5 +1,6 @@
 """The inputs of measured time courses: steps, smoothed series, and starting states that are uncertain."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,13 @@ import pandas as pd
 
 from enzemble.errors import InputError
 from enzemble.gp.curve import Curve
-from enzemble.gp.series import FEWEST_TIMES, Series
+from enzemble.gp.series import Series
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_measured_course, pooled
 from enzemble.sampling.target import generator
-from enzemble.simulate.conditions import ENZYME_KINDS, enzyme_references, input_slot, is_input, pooled
-from enzemble.simulate.schedule import Driver
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import Driver
 
 MOST_KNOTS = 48  # of a course or a driver; between them, denser data are compared with an interpolation
 CURVES, EXPLAINED, MOST_COMPONENTS = 500, 0.99, 12
@@ -20,48 +22,34 @@ CURVES, EXPLAINED, MOST_COMPONENTS = 500, 0.99, 12
 START_SPREAD, START_ERRORS, LEAST_START = 0.3, 3.0, 0.01
 
 
-def course_inputs(
-    model: Model, rows: pd.DataFrame, scales: pd.DataFrame
-) -> tuple[pd.DataFrame, list[Driver]]:
-    """The rows and drivers for a `Schedule`. `scales` holds the rows of the reference.
+def input_slot(kind: str, name: str, relative: bool) -> Slot:
+    if kind in ENZYME_KINDS:
+        return Slot("enzyme", name, True)
+    return Slot("concentration" if kind == "clamp" else kind, name, bool(relative) or kind == "pool")
 
-    A column `is_own_start` marks the `initial` rows that are added.
-    """
-    is_set = is_input(rows, model)
-    inputs = rows[is_set & (rows["condition"] != REFERENCE)].fillna({"time": 0.0})
-    is_active = (
-        (inputs["kind"] == "active_enzyme").groupby([inputs["condition"], inputs["name"]]).transform("any")
-    )
-    inputs = inputs[~(is_active & (inputs["kind"] == "enzyme"))]
-    references, parts, drivers = (
-        enzyme_references(scales),
-        [_measured_starts(model, rows[~is_set], inputs)],
-        [],
-    )
-    for (condition, kind, name, relative), series in inputs.groupby(
-        ["condition", "kind", "name", "relative"], sort=False
-    ):
+
+def measured_inputs(
+    inputs: pd.DataFrame, levels: EnzymeLevels
+) -> tuple[pd.DataFrame, dict[str, list[Driver]]]:
+    """The rows that are steps from time 0 on, and for each condition the drivers that smooth the others."""
+    keys, drivers = ["condition", "kind", "name", "relative"], defaultdict(list)
+    is_timed = (inputs["time"] != 0).groupby([inputs[key] for key in keys]).transform("any")
+    steps = [inputs[~is_timed]]
+    for (condition, kind, name, relative), series in inputs[is_timed].groupby(keys, sort=False):
         before, after = series[series["time"] < 0], series[series["time"] >= 0]
-        is_scaled = kind in ENZYME_KINDS and not relative
+        earlier, place = pooled(before) if len(before) else None, series["place"].iloc[0]
         base = (
-            references.get((kind, name), pooled(before) if len(before) else None) if is_scaled else (1.0, 0.0)
+            levels.stated.get((kind, name), earlier) if kind in ENZYME_KINDS and not relative else (1.0, 0.0)
         )
         if base and not base[0] > 0:
             fault = f"{name} is absent before time 0, so it has no multiples"
-            raise InputError.at(
-                series["place"].iloc[0], fault, f"Give its level in the condition '{REFERENCE}'"
-            )
-        if _is_smooth(kind, after):
-            curves = _Curves.of(after, pooled(before) if len(before) else None, base)
-            drivers.append(Driver(condition, input_slot(kind, name, relative), curves.knots, curves))
-            parts.append(after.head(1).assign(time=0.0, value=1.0, sd=0.0))
-            continue
-        if len(before) and not (after["time"] == 0).any():
-            after = pd.concat([before.assign(time=0.0), after])
-        if is_scaled and base and (kind, name) not in references:
-            after = after.assign(value=after["value"] / base[0], sd=after["sd"] / base[0], relative=True)
-        parts.append(after if kind == "flux" else after.assign(value=after["value"].clip(lower=0)))
-    return pd.concat(parts), drivers
+            raise InputError.at(place, fault, f"Give its level in the condition '{REFERENCE}'")
+        if is_measured_course(kind, after):
+            curves = _Curves.of(after, earlier, base)
+            drivers[condition].append(Driver(input_slot(kind, name, relative), curves.knots, curves, place))
+        else:
+            steps += [after] if (after["time"] == 0).any() else [before.assign(time=0.0), after]
+    return pd.concat(steps), drivers
 
 
 def thinned(times: np.ndarray, count: int = MOST_KNOTS) -> np.ndarray:
@@ -69,12 +57,6 @@ def thinned(times: np.ndarray, count: int = MOST_KNOTS) -> np.ndarray:
     if len(times) <= count:
         return times
     return times[np.unique(np.round(np.linspace(0, 1, count) ** 1.5 * (len(times) - 1)).astype(int))]
-
-
-def _is_smooth(kind: str, series: pd.DataFrame) -> bool:
-    """A protocol of steps is exact. Only a clamp is taken to be one when its sd is empty."""
-    is_noisy = series["sd"] > 0 if kind == "clamp" else series["sd"] != 0
-    return kind not in ("initial", "pool") and series["time"].nunique() >= FEWEST_TIMES and is_noisy.any()
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +105,11 @@ class _Curves:
         return self.curve.at(np.minimum(times, self.knots[-1])).astype(float) / self.base @ self.mixes
 
 
-def _measured_starts(model: Model, results: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
+def own_starts(model: Model, results: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
     """A broad `initial` where a course has its own start: read before time 0, or at it in a closed batch."""
-    levels = results[(results["kind"] == "concentration") & ~results["relative"]]
+    levels = results[(results["kind"] == "concentration") & ~results["relative"] & results["time"].notna()]
     levels, starts = levels[levels["condition"] != REFERENCE], [inputs.head(0)]
-    given = inputs[inputs["time"] <= 0]
+    given = inputs[~(inputs["time"] > 0)]
     taken = set(zip(given["condition"], given["name"].where(given["kind"] != "pool", ""), strict=True))
     for (condition, name), series in levels.groupby(["condition", "name"], sort=False):
         first = series[series["time"] < 0 if model.steady else series["time"] <= 0]
@@ -137,4 +119,4 @@ def _measured_starts(model: Model, results: pd.DataFrame, inputs: pd.DataFrame) 
                 START_SPREAD * mean + max(mean - first["value"].mean(), 0), START_ERRORS * first["sd"].max()
             )
             starts.append(first.head(1).assign(time=0.0, kind="initial", value=mean, sd=sd))
-    return pd.concat(starts).assign(is_own_start=True)
+    return pd.concat(starts)

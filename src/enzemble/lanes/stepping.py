@@ -1,4 +1,4 @@
-"""Programs that carry a state from knot to knot in steps of their own choosing, and walk back over them.
+"""Programs that carry a state from knot to knot in adaptive steps, and the reverse pass over those steps.
 
 Each lane takes a draw through every knot at its own pace, and then takes another. A knot that `is_last` ends
 its course, and the next one begins another, from a state that the caller gives.
@@ -13,17 +13,17 @@ from enzemble.lanes.program import Program
 from enzemble.lanes.vectors import LANES, copy_lanes
 
 
-class Trail(NamedTuple):
+class Tape(NamedTuple):
     """`steps[draw, step]` holds the knot left behind and the step's notes, for `counts[draw]` steps."""
 
     steps: np.ndarray
     counts: np.ndarray
 
 
-class Marching(Program):
+class Stepper(Program):
     """Arrays over knots are `[knot, row, draw]`."""
 
-    def march(
+    def integrate(
         self,
         shared: np.ndarray,
         inputs: np.ndarray,
@@ -32,7 +32,7 @@ class Marching(Program):
         outcomes: np.ndarray,
         limit: int,
         record: bool = False,
-    ) -> Trail:
+    ) -> Tape:
         """Fill in `states` and `outcomes[knot, draw]` from each first knot whose outcome is 1.
 
         The program's own inputs are the state and then the knot's. Its first result is 0 to go on, 1 on
@@ -44,27 +44,27 @@ class Marching(Program):
         if self._results < 2 + states.shape[1] or outcomes.shape != states.shape[::2]:
             raise ValueError("the states and outcomes do not match the program")
         room = 4 * len(inputs) * record
-        return Trail(*self._carry_out(_march, shared, inputs, is_last, states, outcomes, limit, room))
+        return Tape(*self._carry_out(_integrate, shared, inputs, is_last, states, outcomes, limit, room))
 
-    def retrace(
+    def reverse(
         self,
         shared: np.ndarray,
         inputs: np.ndarray,
         is_last: np.ndarray,
-        trail: Trail,
-        pulls: np.ndarray,
+        recorded: Tape,
+        adjoints: np.ndarray,
         local: int,
     ) -> np.ndarray:
-        """Run once for each step of `trail`, last first, carrying all results to the program's first inputs.
+        """Run once for each step of `recorded`, last first, carrying all results to the program's first inputs.
 
         Those are followed by the step's notes and the knot's inputs. The first results go with the rows of
-        `pulls`, and are added to them at each knot. From there they go on with that sum, except the last
+        `adjoints`, and are added to them at each knot. From there they go on with that sum, except the last
         `local`, which start from zero. The other results are never reset, and are returned `[result, draw]`.
         """
-        sums = np.zeros((self._results - pulls.shape[1], shared.shape[1]))
-        self._check(shared, pulls, inputs, is_last, len(sums) + trail.steps.shape[2] - 1)
-        order = np.argsort(-trail.counts)  # the longest first, so that the lanes end together
-        self._carry_out(_retrace, shared, inputs, *trail, order, pulls, pulls.shape[1] - local, sums)
+        sums = np.zeros((self._results - adjoints.shape[1], shared.shape[1]))
+        self._check(shared, adjoints, inputs, is_last, len(sums) + recorded.steps.shape[2] - 1)
+        order = np.argsort(-recorded.counts)  # the longest first, so that the lanes end together
+        self._carry_out(_reverse, shared, inputs, *recorded, order, adjoints, adjoints.shape[1] - local, sums)
         return sums
 
     def _check(
@@ -90,7 +90,7 @@ def _fill(registers: np.ndarray, row: int, lane: int, source: np.ndarray, draw: 
 
 
 @_kernel
-def _march(
+def _integrate(
     tape: np.ndarray,
     numbers: np.ndarray,
     size: int,
@@ -169,7 +169,7 @@ def _doubled(steps: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 @_kernel
-def _retrace(
+def _reverse(
     tape: np.ndarray,
     numbers: np.ndarray,
     size: int,
@@ -179,12 +179,12 @@ def _retrace(
     steps: np.ndarray,
     counts: np.ndarray,
     order: np.ndarray,
-    pulls: np.ndarray,
+    adjoints: np.ndarray,
     passing: int,
     sums: np.ndarray,
 ) -> None:
     registers = _registers(numbers, size)
-    row, draws, own = len(numbers) + len(shared), shared.shape[1], pulls.shape[1]
+    row, draws, own = len(numbers) + len(shared), shared.shape[1], adjoints.shape[1]
     step_row = row + len(result_rows)
     input_row = step_row + steps.shape[2] - 1
     lane_draw, at, left = np.zeros(LANES, np.int64), np.full(LANES, -1), np.zeros(LANES, np.int64)
@@ -195,7 +195,7 @@ def _retrace(
             draw, knot = lane_draw[lane], at[lane]
             if knot >= 0 and (left[lane] == 0 or steps[draw, left[lane] - 1, 0] != knot):
                 for i in range(own):
-                    pulls[knot, i, draw] += registers[row + i, lane]
+                    adjoints[knot, i, draw] += registers[row + i, lane]
                 for i in range(len(sums) if left[lane] == 0 else 0):
                     sums[i, draw] = registers[row + own + i, lane]
                 at[lane] = -1
@@ -210,7 +210,7 @@ def _retrace(
             if at[lane] < 0:
                 knot = at[lane] = int(steps[draw, left[lane], 0])
                 for i in range(own):
-                    registers[row + i, lane] = pulls[knot + 1, i, draw] if i < passing else 0.0
+                    registers[row + i, lane] = adjoints[knot + 1, i, draw] if i < passing else 0.0
                 for i in range(inputs.shape[1]):
                     registers[input_row + i, lane] = inputs[knot, i, draw]
             for i in range(1, steps.shape[2]):

@@ -1,0 +1,39 @@
+"""The settings of the prior. A run records them, beside the physical quantities that it drew."""
+
+from dataclasses import dataclass
+
+Normal = tuple[float, float]  # the mean and the sd
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Enzyme states and allostery follow GRASP (Saa & Nielsen 2015, PLoS Comput Biol 11:e1004195)."""
+
+    tense_energy: float = 25.0  # kJ/mol, by which the T state may be the more stable
+    effector_constant: tuple[float, float] = (0.1, 50.0)  # the range of K, in reference concentrations
+    # The log odds of the T state's activity: none in 6% of the draws, under 1% in half, and over a fifth in 15%.
+    tense_activity: Normal = (-4.5, 3.0)
+    # A reaction that rests at equilibrium exchanges a typical flux of the network, within a factor of 20 (95%).
+    exchange_spread: float = 1.5
+    # log10(concentration / K), as measured in E. coli and human cells (Park et al. 2016, Nat Chem Biol 12:482).
+    substrate_saturation: Normal = (0.84, 1.20)
+    product_saturation: Normal = (-0.11, 1.13)
+    inhibitor_saturation: Normal = (-0.16, 1.42)
+    # The discrepancy's size is log-normal, and between 0.1 and 1.6 (95%): at 0.4, a doubled ligand moves a rate by
+    # about 10%.
+    discrepancy_size: float = 0.4
+    discrepancy_spread: float = 0.7
+    # Past a size of 3 it grows that much more slowly. A fit that lacks an effector would otherwise raise it to 17,
+    # in order to reverse one ligand's effect, and distort every other law with it.
+    discrepancy_knee: float = 2.9
+    discrepancy_curb: float = 30.0
+    discrepancy_reach: float = 1.0  # the median of a log-normal
+
+    @property
+    def settings(self) -> dict[str, float | list[float]]:
+        return {
+            name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()
+        }
+
+
+PRIOR = Prior()

@@ -1,0 +1,11 @@
+"""A flux that no metabolite changes."""
+
+from collections.abc import Mapping
+
+from enzemble.kinetics.rate_law import RateLaw
+from enzemble.lanes.graph import Value
+
+
+class Law(RateLaw):
+    def rates(self, x: Mapping[str, Value]) -> list[Value]:
+        return [self.reference.flux[r.id] for r in self.reactions]

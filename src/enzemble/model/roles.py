@@ -1,0 +1,82 @@
+"""What the rows of a table are to a model: inputs or results, replicates, and the units of enzyme levels."""
+
+from collections.abc import Iterator
+from copy import copy
+from math import isnan, sqrt
+
+import pandas as pd
+
+from enzemble.errors import InputProblem
+from enzemble.gp.series import FEWEST_TIMES
+from enzemble.model.measurements import REFERENCE
+from enzemble.model.model import Model
+
+ENZYME_KINDS = ("enzyme", "active_enzyme")
+Level = tuple[float, float]  # with its standard error
+
+
+def is_input(rows: pd.DataFrame, model: Model) -> pd.Series:
+    """Whether each row sets something, and is not a result."""
+    fixed = [reaction.id for reaction in model.reactions if reaction.is_fixed]
+    is_flux, is_level = rows["kind"] == "flux", rows["kind"] == "concentration"
+    return ~((is_flux & ~rows["name"].isin(fixed)) | (is_level & rows["name"].isin(model.balanced)))
+
+
+def pooled(rows: pd.DataFrame) -> Level:
+    """The mean of replicates and its standard error, which is NaN for a single row without an sd."""
+    values, sds = rows["value"].to_numpy(), rows["sd"].to_numpy()
+    if (sds > 0).all():
+        weights = sds**-2.0
+        return float(values @ weights / weights.sum()), float(weights.sum() ** -0.5)
+    if len(values) == 1:
+        return float(values[0]), float(sds[0])
+    return float(values.mean()), float(values.std(ddof=1) / sqrt(len(values)))
+
+
+def is_measured_course(kind: str, series: pd.DataFrame) -> bool:
+    """Whether an input's timed rows are readings. Steps are exact; so is a clamp whose sd is empty."""
+    is_noisy = series["sd"] > 0 if kind == "clamp" else series["sd"] != 0
+    is_long = series["time"][series["time"] >= 0].nunique() >= FEWEST_TIMES
+    return kind not in ("initial", "pool") and is_long and bool(is_noisy[series["time"] >= 0].any())
+
+
+class EnzymeLevels:
+    """The level of each enzyme at the reference, which is the unit of every level that is not marked relative.
+
+    It is `stated` by rows of the reference. Otherwise a condition has its `own`: its readings before time 0, or the
+    start of its measured course. Other conditions take the mean of those. With none of these, levels are multiples.
+    """
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        amounts = rows[rows["kind"].isin(ENZYME_KINDS) & ~rows["relative"]]
+        self._given = amounts[amounts["condition"] == REFERENCE]
+        self.stated = {key: _known(pooled(part)) for key, part in self._given.groupby(["kind", "name"])}
+        self.own: dict[tuple[str, str, str], Level] = {}
+        others: dict[tuple[str, str], list[float]] = {}
+        timed = amounts[amounts["time"].notna()]
+        for (condition, kind, name), series in timed.groupby(["condition", "kind", "name"]):
+            if series["time"].min() < 0 or is_measured_course(kind, series):
+                level = pooled(series[(series["time"] < 0) | (series["time"] == series["time"].min())])[0]
+                self.own[condition, kind, name] = level, 0.0
+                others.setdefault((kind, name), []).append(level)
+        self.typical = {key: (sum(found) / len(found), 0.0) for key, found in others.items()} | self.stated
+
+    def __call__(self, condition: str, kind: str, name: str) -> Level | None:
+        key = kind, name
+        return self.stated.get(key) or self.own.get((condition, *key)) or self.typical.get(key)
+
+    def under(self, earlier: "EnzymeLevels") -> "EnzymeLevels":
+        """These, completed by those of an `earlier` table."""
+        both = copy(self)
+        both.stated, both.own = earlier.stated | self.stated, earlier.own | self.own
+        both.typical = self.typical | earlier.typical | both.stated
+        return both
+
+    def problems(self) -> Iterator[InputProblem]:
+        for row in self._given[self._given["value"] <= 0].itertuples():
+            fault = f"{row.name} is absent at the reference, so it has no multiples"
+            yield InputProblem(row.place, fault, "Give a positive level")
+
+
+def _known(level: Level) -> Level:
+    return level[0], 0.0 if isnan(level[1]) else level[1]

@@ -1,0 +1,108 @@
+"""The likelihood of a problem's readings, as a term of the posterior."""
+
+import numpy as np
+
+from enzemble.errors import InputError, refuse
+from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.variant import PLAIN, Variant
+from enzemble.posterior.informed import measured_constants
+from enzemble.posterior.noise import Noise
+from enzemble.posterior.posterior import Evaluation, Posterior
+from enzemble.posterior.problem import Problem
+from enzemble.simulate.conditions import scale_problems
+from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.rosenbrock import Method, quick_for
+from enzemble.simulate.simulator import Simulator, Solution
+
+SCALE_SPREAD = 1.0  # of the logarithm of a relative course's scale, about what its first readings suggest
+
+
+class Likelihood:
+    """A `Term`. A draw that fails in any experiment has likelihood zero.
+
+    Its own normals are those of the inputs, then of the scales of relative courses, then of the errors.
+    """
+
+    def __init__(self, kinetics: Kinetics, problem: Problem, method: Method | None = None) -> None:
+        self.problem, self.readings = problem, (readings := problem.readings)
+        refuse(scale_problems(kinetics, zip(readings.slots, readings.place, strict=True)))
+        self.noise = Noise(readings)
+        errors = self.noise.errors(np.full((len(self.noise.labels), 1), -1.0))  # as if a modest 4%
+        self.method = method or quick_for(float(np.linalg.norm(self.noise.measured / errors)))
+        self.simulator = simulator = Simulator(kinetics, readings.experiments, readings.outputs, self.method)
+        self._transposed = readings.design.T.tocsr()
+        self._scaled = [rows for rows, _ in readings.scaled.values()]
+        self._centres = np.reshape([centre for _, centre in readings.scaled.values()], (-1, 1))
+        self.labels = [*simulator.labels, *(f"scale {name}" for name in readings.scaled), *self.noise.labels]
+        first, second = len(simulator.labels), len(self.labels) - len(self.noise.labels)
+        self._inputs, self._scales, self._errors = slice(first), slice(first, second), slice(second, None)
+        self.tests, self.state_size = simulator.names, simulator.state_size
+        self.uses, self.cost = simulator.uses, simulator.cost
+
+    def scales(self, own: np.ndarray) -> np.ndarray:
+        """`[scaled, draw]`: the reading of each metabolite at its reference concentration."""
+        return self._centres * np.exp(SCALE_SPREAD * own[self._scales])
+
+    def relative_errors(self, own: np.ndarray) -> dict[str, np.ndarray]:
+        """For each kind of reading whose error is estimated, its draws."""
+        return dict(zip(self.noise.kinds, self.noise.relative_errors(own[self._errors]), strict=True))
+
+    def predict(self, values: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The prediction and the sd of each reading, `[reading, draw]`."""
+        predicted = self.read(self.simulator.solve(values, own[self._inputs]).outputs, own)
+        return predicted, np.broadcast_to(self.noise.errors(own[self._errors]), predicted.shape)
+
+    def log_likelihoods(self, predicted: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """`[reading, draw]`, given what `predict` gave."""
+        return self.noise.pointwise(predicted, own[self._errors])
+
+    def replicates(self, predicted: np.ndarray, own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """`[reading, draw]`: what new measurements might be, given what `predict` gave."""
+        return self.noise.replicates(predicted, own[self._errors], rng)
+
+    def evaluate(
+        self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray, near: np.ndarray | None = None
+    ) -> Evaluation:
+        return self._evaluated(self.simulator.solve(values, own[self._inputs], wanted, near), own)[0]
+
+    def evaluate_with_gradient(
+        self, values: np.ndarray, own: np.ndarray, near: np.ndarray, wanted: np.ndarray
+    ) -> tuple[Evaluation, np.ndarray, np.ndarray]:
+        solution = self.simulator.solve(values, own[self._inputs], wanted, near)
+        found, by_readings, by_errors = self._evaluated(solution, own)
+        by_scales = self.scales(own)
+        for scale, rows in zip(by_scales, self._scaled, strict=True):
+            by_scale = SCALE_SPREAD * np.einsum("rn,rn->n", by_readings[rows], found.predicted[rows])
+            by_readings[rows] *= scale
+            scale[:] = by_scale
+        weights = (self._transposed @ by_readings).reshape(solution.outputs.shape)
+        by_values, by_inputs = self.simulator.gradient(values, own[self._inputs], solution, weights)
+        return found, by_values, np.concatenate([by_inputs, by_scales, by_errors])
+
+    def read(self, outputs: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """`[reading, draw]` from the outputs of a simulator."""
+        predicted = self.readings.design @ outputs.reshape(-1, own.shape[1])
+        for scale, rows in zip(self.scales(own), self._scaled, strict=True):
+            predicted[rows] *= scale
+        return predicted
+
+    def _evaluated(self, solution: Solution, own: np.ndarray) -> tuple[Evaluation, np.ndarray, np.ndarray]:
+        predicted = self.read(solution.outputs, own)
+        log_likelihood, by_readings, by_errors = self.noise.evaluate(predicted, own[self._errors])
+        log_likelihood[(solution.outcomes != Outcome.SOLVED).any(axis=0)] = -np.inf
+        return (
+            Evaluation(log_likelihood, solution.state, solution.outcomes, predicted),
+            by_readings,
+            by_errors,
+        )
+
+
+def posterior_of(
+    problem: Problem, discrepancy: bool, variant: Variant = PLAIN
+) -> tuple[Posterior, Likelihood]:
+    if problem.measured.empty:
+        remedy = "Add measured fluxes or concentrations, or use `sample` for the prior alone"
+        raise InputError.at(problem.source, "every row is an input, so there is nothing to fit", remedy)
+    kinetics = Kinetics(problem.model, discrepancy, variant=variant)
+    likelihood = Likelihood(kinetics, problem)
+    return Posterior(kinetics, [likelihood], measured_constants(kinetics)), likelihood

@@ -1,0 +1,122 @@
+"""A model and its table, resolved once: the reference that they imply, the conditions and the readings."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from math import hypot, isnan
+
+import pandas as pd
+
+from enzemble.errors import listing, refuse
+from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
+from enzemble.model.model import Model
+from enzemble.model.reference_rows import is_absent_at_first, with_reference
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_input, pooled
+from enzemble.posterior.measured_inputs import input_slot, measured_inputs, own_starts
+from enzemble.posterior.readings import Readings, readings_of
+from enzemble.simulate.balances import ABSENT, Slot
+from enzemble.simulate.conditions import Condition, Driver, Setting
+
+
+class Problem:
+    """`model` has the table's reference values, and `rows` are those of the table that it did not absorb.
+
+    If the table is for a `fitted` problem, that gives the enzyme levels which the table lacks. Whatever lies below
+    this class works on its `conditions` and `readings`, and never sees a table.
+    """
+
+    def __init__(self, model: Model, data: Measurements | None, fitted: "Problem | None" = None) -> None:
+        self.source = data.source if data else model.source
+        self.model, self.rows = with_reference(model, data.rows) if data else (model, measurement_rows([]))
+        levels = EnzymeLevels(self.rows)
+        self.enzyme_levels: EnzymeLevels = levels.under(fitted.enzyme_levels) if fitted else levels
+        self._absent: list[str] = _absent(self.rows, model) + (fitted._absent if fitted else [])
+
+    def part(self, chosen: pd.Series) -> "Problem":
+        """The `chosen` rows alone, about the same reference."""
+        part = copy(self)
+        part.rows = self.rows[chosen]
+        for name in ("conditions", "measured", "readings", "own_starts"):
+            vars(part).pop(name, None)
+        return part
+
+    @cached_property
+    def measured(self) -> pd.DataFrame:
+        """The rows of the `readings`, to label results with."""
+        rows, model = self.rows, self.model
+        return rows[~is_input(rows, model) & ~is_absent_at_first(rows, model)].reset_index(drop=True)
+
+    @cached_property
+    def own_starts(self) -> pd.DataFrame:
+        """An `initial` row for each course that was read before it began, and so has a start of its own."""
+        return own_starts(self.model, self.measured, self.rows[is_input(self.rows, self.model)])
+
+    @cached_property
+    def conditions(self) -> dict[str, Condition]:
+        """The reference and each experiment as it was done. An input that was measured over time is smoothed."""
+        refuse(self.enzyme_levels.problems())
+        steps, drivers = measured_inputs(_inputs(self.rows, self.model), self.enzyme_levels)
+        names = [*self.rows["condition"].unique(), REFERENCE]
+        steps = pd.concat([self.own_starts, steps])
+        return _conditions(self.model, names, steps, drivers, self.enzyme_levels, self._absent)
+
+    @cached_property
+    def readings(self) -> Readings:
+        return readings_of(self.measured, self.conditions, self.own_starts)
+
+    def planned(self, rows: pd.DataFrame) -> list[Condition]:
+        """The conditions that the inputs among other `rows` set, in steps."""
+        own = EnzymeLevels(rows[rows["condition"] == REFERENCE])
+        refuse(own.problems())
+        names, absent = rows["condition"].unique(), self._absent + _absent(rows, self.model)
+        steps, levels = _inputs(rows, self.model), own.under(self.enzyme_levels)
+        return list(_conditions(self.model, names, steps, {}, levels, absent).values())
+
+    def notices(self) -> Iterator[str]:
+        if names := [own.slot.name for condition in self.conditions.values() for own in condition.drivers]:
+            yield f"The timed levels of {listing(names)} were smoothed. If they are steps, give them sd 0."
+        if scaled := self.readings.scaled:
+            yield f"The relative concentrations of {listing(scaled)} were fitted with unknown scales."
+
+
+def _absent(rows: pd.DataFrame, model: Model) -> list[str]:
+    return [] if model.steady else list(rows["name"][is_absent_at_first(rows, model)])
+
+
+def _inputs(rows: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """The rows that set something, each with a time. The active form of an enzyme overrides its total."""
+    inputs = rows[is_input(rows, model) & (rows["condition"] != REFERENCE)].fillna({"time": 0.0})
+    if (is_active := inputs["kind"] == "active_enzyme").any():
+        has_active = is_active.groupby([inputs["condition"], inputs["name"]]).transform("any")
+        inputs = inputs[~(has_active & (inputs["kind"] == "enzyme"))]
+    return inputs
+
+
+def _conditions(
+    model: Model,
+    names: Sequence[str],
+    steps: pd.DataFrame,
+    drivers: dict[str, list[Driver]],
+    levels: EnzymeLevels,
+    absent: list[str],
+) -> dict[str, Condition]:
+    keys = ["condition", "time", "kind", "name", "relative"]
+    is_repeated = steps.duplicated(keys, keep=False)
+    means = {key: pooled(part) for key, part in steps[is_repeated].groupby(keys)} if is_repeated.any() else {}
+    settings: dict[str, dict[tuple[float, str, str], Setting]] = defaultdict(dict)
+    for *key, value, error, place in steps[[*keys, "value", "sd", "place"]].itertuples(index=False):
+        (condition, time, kind, name, relative), (mean, sd) = key, means.get(tuple(key), (value, error))
+        slot, sd = input_slot(kind, name, relative), 0.0 if isnan(sd) else sd
+        if kind in ENZYME_KINDS and not relative and (unit := levels(condition, kind, name)):
+            mean, sd = mean / unit[0], hypot(sd, mean * unit[1] / unit[0]) / unit[0]
+        mean = mean if kind == "flux" else max(mean, ABSENT if slot.kind == "concentration" else 0.0)
+        settings[condition][time, slot.kind, name] = Setting(slot, mean, sd, time, place)
+    conditions = {}
+    for name in names:
+        own = sorted(settings[name].values(), key=lambda setting: setting.time)
+        given = {setting.slot.name for setting in own if setting.time <= 0}
+        empty = [Slot("initial", item, False) for item in absent if name != REFERENCE and item not in given]
+        starts = [Setting(slot, 0.0, place=model.source) for slot in dict.fromkeys(empty)]
+        conditions[name] = Condition(name, (*starts, *own), tuple(drivers.get(name, ())))
+    return conditions

@@ -1,0 +1,124 @@
+"""The results in a table, as arrays: what is to be simulated, and how each reading follows from that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array, csr_array
+
+from enzemble.model.measurements import REFERENCE
+from enzemble.posterior.measured_inputs import thinned
+from enzemble.simulate.balances import Slot
+from enzemble.simulate.conditions import STEADY, Condition, Experiment
+
+# A reading near zero is as uncertain as one of this share of the same quantity's largest.
+LEAST_SIZE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """`design[reading, moment·output]` takes the outputs of a `Simulator` of the `experiments` to the readings.
+
+    `sd` is NaN where none is given, and a relative error then multiplies `size`. `scaled` maps each metabolite
+    whose course is in arbitrary units to its readings, and to a guess at the reading of its reference level.
+    """
+
+    experiments: list[Experiment]
+    outputs: list[Slot]
+    design: csr_array
+    slots: list[Slot]
+    value: np.ndarray
+    sd: np.ndarray
+    size: np.ndarray
+    scaled: dict[str, tuple[np.ndarray, float]]
+    condition: np.ndarray
+    place: np.ndarray
+
+
+def readings_of(rows: pd.DataFrame, conditions: Mapping[str, Condition], starts: pd.DataFrame) -> Readings:
+    """`starts` are the rows by which courses have a start of their own."""
+    slots = [Slot(*key) for key in rows[["kind", "name", "relative"]].itertuples(index=False)]
+    outputs = {slot: i for i, slot in enumerate(dict.fromkeys(slots))}
+    read, experiments, entries, size = _moments(rows, starts), [], [], 0
+    for (name, _), part in read.groupby(["condition", read["time"] == STEADY], sort=False):
+        times, (weights, readings, moments) = _interpolation(conditions[name], part["time"].to_numpy())
+        experiments.append(Experiment(conditions[name], times))
+        entries.append((weights, part.index[readings], size + moments))
+        size += len(times)
+    weights, readings, moments = (np.concatenate(column) for column in zip(*entries, strict=True))
+    cells = moments * len(outputs) + np.array([outputs[slot] for slot in slots])[readings]
+    relative = rows[(rows["kind"] == "concentration") & rows["relative"] & (read["time"] != STEADY)]
+    return Readings(
+        experiments,
+        list(outputs),
+        coo_array((weights, (readings, cells)), (len(rows), size * len(outputs))).tocsr(),
+        slots,
+        rows["value"].to_numpy(),
+        rows["sd"].where(rows["sd"] > 0).to_numpy(),
+        _sizes(rows),
+        {
+            name: (part.index.to_numpy(), _first_level(part["value"], read.loc[part.index], name, conditions))
+            for name, part in relative.groupby("name", sort=False)
+        },
+        rows["condition"].to_numpy(),
+        rows["place"].to_numpy(),
+    )
+
+
+def _moments(rows: pd.DataFrame, starts: pd.DataFrame) -> pd.DataFrame:
+    """The condition and time at which each row is read.
+
+    Before time 0 that is the start of its course, if it has one of its own, and otherwise the reference.
+    """
+    if rows["time"].isna().all():
+        return pd.DataFrame({"condition": rows["condition"], "time": STEADY})
+    keys = ["condition", "name"]
+    has_start = pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(starts[keys]))
+    is_earlier = (rows["time"] < 0) & ~(has_start & (rows["kind"] == "concentration"))
+    times = rows["time"].fillna((rows["condition"] == REFERENCE).map({True: 0.0, False: STEADY}))
+    return pd.DataFrame({"condition": rows["condition"].mask(is_earlier, REFERENCE), "time": times.clip(0)})
+
+
+def _interpolation(condition: Condition, times: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    """The times to simulate, and the weights, readings and moments of a map from those to `times`.
+
+    Between two sudden changes, dense readings are compared with Lagrange's cubic through the nearest four.
+    """
+    distinct, changes = np.unique(times), condition.changes
+    pieces = changes.searchsorted(distinct, "right")
+    knots = np.concatenate([thinned(distinct[pieces == piece]) for piece in np.unique(pieces)])
+    is_knot, pieces = np.isin(times, knots), changes.searchsorted(knots, "right")
+    entries = [(np.ones(is_knot.sum()), np.flatnonzero(is_knot), knots.searchsorted(times[is_knot]))]
+    if len(between := times[~is_knot]):
+        own = changes.searchsorted(between, "right")
+        first = np.clip(
+            knots.searchsorted(between) - 2, pieces.searchsorted(own), pieces.searchsorted(own, "right") - 4
+        )
+        near = knots[first + np.arange(4)[:, None]]
+        for i in range(4):
+            others = np.delete(near, i, axis=0)
+            weights = np.prod((between - others) / (near[i] - others), axis=0)
+            entries.append((weights, np.flatnonzero(~is_knot), first + i))
+    return knots, tuple(np.concatenate(column) for column in zip(*entries, strict=True))
+
+
+def _sizes(rows: pd.DataFrame) -> np.ndarray:
+    """Replicates share one size: each with its own, the lowest would weigh the most."""
+    cells = [rows[column] for column in ("condition", "time", "kind", "name", "relative")]
+    size = rows["value"].abs().groupby(cells, dropna=False).transform("mean")
+    largest = size.groupby([rows["kind"], rows["name"], rows["relative"]]).transform("max")
+    of_kind = size.groupby([rows["kind"], rows["relative"]]).transform("mean")
+    return np.maximum(
+        size, LEAST_SIZE * largest.where(largest > 0, of_kind.where(of_kind > 0, 1.0))
+    ).to_numpy()
+
+
+def _first_level(
+    values: pd.Series, read: pd.DataFrame, name: str, conditions: Mapping[str, Condition]
+) -> float:
+    """A guess at the reading of the reference concentration, from the courses that do not set it."""
+    moved = [own.name for own in conditions.values() if any(s.slot.name == name for s in own.settings)]
+    is_left = ~read["condition"].isin(moved)
+    first = values[is_left & (read["time"] == read["time"][is_left].min())].median()
+    return first if first > 0.02 * values.max() else values.abs().mean() or 1.0
