@@ -9,7 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from enzemble.model.formula import parse_formula
-from enzemble.regulation.equations import RateBalances
+from enzemble.regulation_analysis.equations import RateBalances
 
 # Each series' values, slopes and the variance of those slopes, at the times asked for.
 Fits = dict[tuple[str, str], tuple[np.ndarray, np.ndarray, np.ndarray]]

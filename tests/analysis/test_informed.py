@@ -86,9 +86,9 @@ def test_the_gradient_of_measured_constants():
         enzemble.change_model(branch([0.3, 0.8], [0.1, 1]), reactions={"a": {"constants": given}})
     )
     term, values = MeasuredConstants(kinetics), prior_values(kinetics, 16)
-    gradient = term.follow(values, values[:0], None, None)[1]
+    gradient = term.evaluate_with_gradient(values, values[:0], None, None)[1]
     for slope, nudge in zip(gradient, 1e-6 * np.eye(len(values))[:, :, None], strict=True):
-        above, below = (term.score(values + sign * nudge, None, None).log_likelihood for sign in (1, -1))
+        above, below = (term.evaluate(values + sign * nudge, None, None).log_likelihood for sign in (1, -1))
         np.testing.assert_allclose(slope, (above - below) / 2e-6, rtol=2e-3, atol=0.05)
 
 
@@ -153,7 +153,7 @@ def test_an_update_is_one_fit_of_everything(earlier):
     error = np.hypot(ours["log_evidence_error"], theirs["log_evidence_error"])
     assert ours["log_evidence"] == pytest.approx(theirs["log_evidence"], abs=3 * error) and error < 0.25
     before, ours, theirs = (
-        predictions(run, SECOND[0], ("c", "clamp", "A", 3)) for run in (earlier, updated, whole)
+        predictions(run, new[0], ("c", "clamp", "A", 3)) for run in (earlier, updated, whole)
     )
     for key in [("down", "A"), ("down", "a"), ("c", "b")]:
         assert stats.ks_2samp(ours[key], theirs[key]).statistic < 0.1

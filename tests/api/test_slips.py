@@ -68,9 +68,10 @@ def test_a_conflict_is_placed_in_the_table_that_brought_it():
 
 def test_amounts_after_a_fit_to_amounts_are_not_silently_multiples():
     run = fitted(chain(), "reference,enzyme,v2,40,", "more,enzyme,v2,80,", "more,concentration,A,0.2,0.05")
-    with pytest.warns(Notice, match="look like the amounts"):
+    with pytest.warns(Notice, match="v2 are read as amounts"):
         enzemble.predict(run, table("more,enzyme,v2,80,"))
-    assert not enzemble.predict(run, table("more,enzyme,v2,2,")).attrs["notices"]
+    with pytest.raises(InputError, match="may be an amount, 0.05 times the reference's 40, or a multiple"):
+        enzemble.predict(run, table("more,enzyme,v2,2,"))
 
 
 def test_a_wild_type_is_not_silently_an_experiment():

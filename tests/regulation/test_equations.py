@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from enzemble.regulation.equations import RateBalances, net_name, row_matrix
-from enzemble.regulation.ratio import ratio_density
-from enzemble.regulation.slopes import slope
-from enzemble.regulation.subnetworks import subnetworks
+from enzemble.regulation_analysis.equations import RateBalances, net_name, row_matrix
+from enzemble.regulation_analysis.ratio import ratio_density
+from enzemble.regulation_analysis.slopes import slope
+from enzemble.regulation_analysis.subnetworks import subnetworks
 from regulation_cases import network
 
 

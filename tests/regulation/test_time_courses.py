@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import enzemble
-from enzemble.regulation import dynamic
-from enzemble.regulation.trajectory import course_rates
+from enzemble.regulation_analysis import dynamic
+from enzemble.regulation_analysis.trajectory import course_rates
 from regulation_cases import (
     CHAIN,
     TIMES,

@@ -8,7 +8,7 @@ import pandas as pd
 from enzemble.errors import listing
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
-from enzemble.model.roles import is_input, pooled
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_input, pooled
 from enzemble.posterior.problem import Problem
 
 ROUNDING, ERRORS = 0.02, 3.0  # a reference value may be off by this share, and by this many sd
@@ -24,6 +24,14 @@ def fitted_input_notices(model: Model, rows: pd.DataFrame) -> Iterator[str]:
         yield (
             f"{listing(idle)}: no row sets an input, so the time course stays at the reference. "
             "For a pulse, add a row of the kind initial."
+        )
+    levels, known = rows[rows["kind"].isin(ENZYME_KINDS) & ~rows["relative"]], EnzymeLevels(rows).typical
+    if names := [
+        name for kind, name in zip(levels["kind"], levels["name"], strict=True) if (kind, name) not in known
+    ]:
+        yield (
+            f"The levels of {listing(names)} are read as multiples of the reference's. "
+            f"If they are amounts, add their rows for the condition '{REFERENCE}'."
         )
 
 

@@ -11,7 +11,7 @@ from enzemble.errors import InputProblem, listing, refuse
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.model.roles import is_input
-from enzemble.regulation.study import Options
+from enzemble.regulation_analysis.study import Options
 from enzemble.runs.results import Progress, Results
 from enzemble.sampling.workers import workers_for
 

@@ -89,8 +89,8 @@ def regulation(
     pathway, measured = _load(model, data, reference)
     refuse([*_group_problems(groups, measured), *_constraint_problems(tie, bounds, method, measured)])
     refuse(_span_problems(measured, form, wanted))
-    from enzemble.regulation.analyse import analyse
-    from enzemble.regulation.study import Options
+    from enzemble.regulation_analysis.analyse import analyse
+    from enzemble.regulation_analysis.study import Options
 
     options = Options(
         times=wanted and [float(time) for time in wanted],

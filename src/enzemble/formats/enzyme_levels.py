@@ -13,7 +13,7 @@ PLAUSIBLE_FOLD = 100
 # So are levels this far from 1 in a condition that is named like an unperturbed one.
 UNPERTURBED_FOLD = 2
 # An amount that is this far from its reference level, and nearer to 1, may be meant as a multiple.
-DOUBTFUL_FOLD = 20
+DOUBTFUL_FOLD = 5
 
 
 def mark_multiples(
@@ -31,7 +31,7 @@ def mark_multiples(
     known = own if fitted is None else own.under(EnzymeLevels(fitted))
     keys = list(levels[["condition", "kind", "name"]].itertuples(index=False, name=None))
     units = pd.Series([(known(*key) or (np.nan,))[0] for key in keys], levels.index)
-    _refuse_amounts(levels[units.isna() & (levels["value"] > 0)], amounts, findings)
+    _refuse_amounts(levels[units.isna() & levels["time"].isna() & (levels["value"] > 0)], amounts, findings)
     rows.loc[units.index[units.isna() & levels["time"].isna()], "relative"] = True
 
     is_borrowed = np.array([key not in own.own and key[1:] not in own.stated for key in keys])

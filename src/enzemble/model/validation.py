@@ -136,8 +136,10 @@ def _kinetic(reaction: Reaction, model: Model) -> Iterator[Fault]:
         yield "gibbs", f"{reaction.id} has no Gibbs energy", remedy
     if not reaction.has_states:
         kind = "a known rate" if reaction.rate is not None else f"the mechanism {reaction.mechanism!r}"
-        keys = [key for key in ALLOSTERIC + DEAD_ENDS if getattr(reaction, key)]
-        keys += ["subunits"] * (reaction.subunits > 1) + ["enzyme"] * (reaction.enzyme in model.promiscuous)
+        keys = [key for key in ALLOSTERIC + DEAD_ENDS if getattr(reaction, key)] + ["subunits"] * (
+            reaction.subunits > 1
+        )
+        keys = keys * (not reaction.is_saturable) + ["enzyme"] * (reaction.enzyme in model.promiscuous)
         for key in keys:
             what = "a promiscuous enzyme" if key == "enzyme" else key
             yield (
@@ -150,12 +152,12 @@ def _kinetic(reaction: Reaction, model: Model) -> Iterator[Fault]:
         coefficients = [coefficient for side in sides for _, coefficient in side]
         if any(coefficient % 1 for coefficient in coefficients):
             fault = f"an enzyme binds whole molecules, but {reaction.id} has a fractional coefficient"
-            yield "equation", fault, 'Use mechanism = "mass-action"'
+            yield "equation", fault, 'Use mechanism = "modular" or "mass-action"'
         elif sum(coefficients) >= MAX_STEPS:
             yield (
                 "equation",
                 f"the mechanism would have more than {MAX_STEPS} steps",
-                'Use mechanism = "mass-action"',
+                'Use mechanism = "modular" or "mass-action"',
             )
         elif (
             reaction.mechanism == "random" and max(len(ligands(side)) for side in sides) > MAX_RANDOM_LIGANDS

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.regulation.tables import COLUMNS
+from enzemble.regulation_analysis.tables import COLUMNS
 from enzemble.report.blocks import Section, figure, paragraph, table
 from enzemble.report.charts import Limits, Panel, chart
 from enzemble.report.heat_map import heat_map

@@ -20,11 +20,11 @@ from enzemble.errors import InputError, listing
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.posterior.problem import Problem
-from enzemble.regulation.analyse import analyse
-from enzemble.regulation.courses import SmoothedCourse
-from enzemble.regulation.equations import Terms, net_name
-from enzemble.regulation.study import Options, Study
-from enzemble.regulation.tables import KEPT_DRAWS
+from enzemble.regulation_analysis.analyse import analyse
+from enzemble.regulation_analysis.courses import SmoothedCourse
+from enzemble.regulation_analysis.equations import Terms, net_name
+from enzemble.regulation_analysis.study import Options, Study
+from enzemble.regulation_analysis.tables import KEPT_DRAWS
 from enzemble.runs.results import SUMMARY, Progress, Results, Variable, labelled, silent
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import Workers

@@ -7,8 +7,8 @@ from enzemble.analysis.joined.paths import Path, Paths
 from enzemble.analysis.joined.refit import MOST_DRAWS, Curves
 from enzemble.kinetics.factors import Factors
 from enzemble.posterior.measured_inputs import thinned
-from enzemble.regulation.courses import SmoothedCourse
-from enzemble.regulation.equations import row_matrix
+from enzemble.regulation_analysis.courses import SmoothedCourse
+from enzemble.regulation_analysis.equations import row_matrix
 
 MOST_SAMPLES = 24
 LEAST = 1e-6  # stands for a curve that dips below zero, as a share of the reference

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.joined.parts import KINDS, Split, Splitter
-from enzemble.regulation.tables import TAIL
+from enzemble.regulation_analysis.tables import TAIL
 from enzemble.runs.results import SUMMARY, labelled
 
 UNCHANGED = 1e-6  # in ln

@@ -11,14 +11,14 @@ from enzemble.gp.series import Constraints
 from enzemble.gp.smooth import Smoother
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.regulation.advice import next_measurements
-from enzemble.regulation.coefficients import Ratio, causes, enzymes_of
-from enzemble.regulation.courses import Values
-from enzemble.regulation.equations import Terms, net_name
-from enzemble.regulation.levels import Levels
-from enzemble.regulation.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
-from enzemble.regulation.rates import Rates, Sides, Solver, State
-from enzemble.regulation.tables import Tables, interval
+from enzemble.regulation_analysis.advice import next_measurements
+from enzemble.regulation_analysis.coefficients import Ratio, causes, enzymes_of
+from enzemble.regulation_analysis.courses import Values
+from enzemble.regulation_analysis.equations import Terms, net_name
+from enzemble.regulation_analysis.levels import Levels
+from enzemble.regulation_analysis.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
+from enzemble.regulation_analysis.rates import Rates, Sides, Solver, State
+from enzemble.regulation_analysis.tables import Tables, interval
 
 ADVISED = 10
 

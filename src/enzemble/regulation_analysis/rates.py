@@ -7,9 +7,9 @@ import numpy as np
 
 from enzemble.errors import InputError
 from enzemble.model.formula import parse_formula
-from enzemble.regulation.courses import SmoothedCourse, Values
-from enzemble.regulation.equations import RateBalances, Row, Terms, net_name
-from enzemble.regulation.observations import Observations
+from enzemble.regulation_analysis.courses import SmoothedCourse, Values
+from enzemble.regulation_analysis.equations import RateBalances, Row, Terms, net_name
+from enzemble.regulation_analysis.observations import Observations
 
 Sides = dict[Row, np.ndarray]  # the right-hand side of each row: times by draws
 CONFLICT = 4.0  # standard deviations

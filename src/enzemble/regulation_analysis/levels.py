@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from enzemble.regulation.observations import Key, Observations, Readings
+from enzemble.regulation_analysis.observations import Key, Observations, Readings
 
 
 class Levels:

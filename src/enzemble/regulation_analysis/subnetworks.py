@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from enzemble.model.model import Model
-from enzemble.regulation.observations import Key
+from enzemble.regulation_analysis.observations import Key
 
 HUB = 10  # a metabolite in more reactions than this, such as ATP, makes no neighbours
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from enzemble.regulation.coefficients import ratios
-from enzemble.regulation.observations import ENZYME_KINDS
-from enzemble.regulation.rates import State
-from enzemble.regulation.slopes import Slopes
-from enzemble.regulation.study import Study
+from enzemble.regulation_analysis.coefficients import ratios
+from enzemble.regulation_analysis.observations import ENZYME_KINDS
+from enzemble.regulation_analysis.rates import State
+from enzemble.regulation_analysis.slopes import Slopes
+from enzemble.regulation_analysis.study import Study
 
 
 def analyse_steady_state(study: Study, condition: str, slopes: Slopes) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from enzemble.regulation.coefficients import Ratio
-from enzemble.regulation.tables import TAIL
+from enzemble.regulation_analysis.coefficients import Ratio
+from enzemble.regulation_analysis.tables import TAIL
 
 FEWEST_STATES = 3
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from enzemble.model.model import Model
-from enzemble.regulation.courses import Values
-from enzemble.regulation.equations import Terms, net_name
-from enzemble.regulation.observations import Observations
-from enzemble.regulation.rates import State
-from enzemble.regulation.ratio import ratio_density
-from enzemble.regulation.tables import TAIL, interval
+from enzemble.regulation_analysis.courses import Values
+from enzemble.regulation_analysis.equations import Terms, net_name
+from enzemble.regulation_analysis.observations import Observations
+from enzemble.regulation_analysis.rates import State
+from enzemble.regulation_analysis.ratio import ratio_density
+from enzemble.regulation_analysis.tables import TAIL, interval
 
 TINY = np.float32(1e-30)
 

@@ -8,10 +8,10 @@ from enzemble.gp.smooth import Smoother
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model, Reaction
 from enzemble.model.validation import ALLOSTERIC, DEAD_ENDS
-from enzemble.regulation.courses import SmoothedCourse
-from enzemble.regulation.levels import Levels
-from enzemble.regulation.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
-from enzemble.regulation.rates import Rates, Solver, State
+from enzemble.regulation_analysis.courses import SmoothedCourse
+from enzemble.regulation_analysis.levels import Levels
+from enzemble.regulation_analysis.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
+from enzemble.regulation_analysis.rates import Rates, Solver, State
 
 CONTINUOUS = 0.85  # the prior probability that the perturbation does not act on a given inner step
 ONSET = (0.1, 0.6)  # the range of its rise time, in sampling intervals

@@ -9,9 +9,9 @@ from enzemble.errors import InputError
 from enzemble.gp.curve import Curve
 from enzemble.gp.series import FEWEST_TIMES, Series
 from enzemble.gp.smooth import LARGEST_GROUP, MOST_EXACT_POINTS, Smoother
-from enzemble.regulation.levels import Levels
-from enzemble.regulation.observations import ENZYME_KINDS, Key, Readings
-from enzemble.regulation.subnetworks import subnetworks
+from enzemble.regulation_analysis.levels import Levels
+from enzemble.regulation_analysis.observations import ENZYME_KINDS, Key, Readings
+from enzemble.regulation_analysis.subnetworks import subnetworks
 
 Values = dict[Key, np.ndarray]  # times (or one row for all times) by draws
 GRID = 101

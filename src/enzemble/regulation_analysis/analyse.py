@@ -6,11 +6,11 @@ from enzemble.errors import InputError
 from enzemble.gp.series import FEWEST_TIMES
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.regulation.dynamic import Follower, analyse_course
-from enzemble.regulation.equations import net_name
-from enzemble.regulation.slopes import Slopes
-from enzemble.regulation.steady import analyse_steady_state
-from enzemble.regulation.study import Options, Study
+from enzemble.regulation_analysis.dynamic import Follower, analyse_course
+from enzemble.regulation_analysis.equations import net_name
+from enzemble.regulation_analysis.slopes import Slopes
+from enzemble.regulation_analysis.steady import analyse_steady_state
+from enzemble.regulation_analysis.study import Options, Study
 from enzemble.runs.results import Progress, Results, Variable, silent
 
 _LIBRARIES = ThreadpoolController()

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from enzemble.regulation.equations import RateBalances, Row, row_matrix
-from enzemble.regulation.observations import Key
-from enzemble.regulation.rates import Solver
+from enzemble.regulation_analysis.equations import RateBalances, Row, row_matrix
+from enzemble.regulation_analysis.observations import Key
+from enzemble.regulation_analysis.rates import Solver
 
 DIRECTIONS = 24  # random ones, which keep linear dependence and bound the cost for large networks
 

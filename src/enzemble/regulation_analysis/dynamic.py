@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from enzemble.regulation.coefficients import Ratio, ratios
-from enzemble.regulation.courses import SmoothedCourse, Values
-from enzemble.regulation.equations import Terms
-from enzemble.regulation.rates import State
-from enzemble.regulation.study import Study
-from enzemble.regulation.trajectory import Trajectory
+from enzemble.regulation_analysis.coefficients import Ratio, ratios
+from enzemble.regulation_analysis.courses import SmoothedCourse, Values
+from enzemble.regulation_analysis.equations import Terms
+from enzemble.regulation_analysis.rates import State
+from enzemble.regulation_analysis.study import Study
+from enzemble.regulation_analysis.trajectory import Trajectory
 
 STRETCH = 4_000_000  # numbers in one array of draws; more times than fit are taken in turn
 
