@@ -1,80 +1,89 @@
-"""Known rate laws: arithmetic on concentrations, parsed here and never executed as Python."""
+"""Formulas, such as known rate laws: parsed here and never executed as Python.
+
+A vocabulary is the set of functions, comparisons and special words that a formula may use. A special word
+outside it is an ordinary name, so `pi` can be phosphate, and a name in backticks is never special.
+"""
 
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from math import isfinite, log
+from math import isfinite
 from typing import Any, TypeVar
 
 import numpy as np
 
-from enzemble.errors import InputError, did_you_mean, shown
+from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.model.equation import NUMBER, QUOTED, unquoted
+from enzemble.model.functions import ALGEBRAIC, COMPARISONS, CONSTANTS, FUNCTIONS, OPERATORS
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 50
+TIME = "time"
+ARITHMETIC = frozenset(ALGEBRAIC)  # what the engine can differentiate and compile
+EVERYTHING = frozenset({*FUNCTIONS, *COMPARISONS, *CONSTANTS, TIME})
 
 T = TypeVar("T")
 Operation = tuple[Callable[..., Any], int]  # with its number of arguments
+Instruction = float | str | Operation | None  # None is the time
 
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_FUNCTIONS: dict[str, Operation] = {
-    "exp": (np.exp, 1),
-    "log": (np.log, 1),
-    "ln": (np.log, 1),
-    "log2": (lambda x: np.log(x) / log(2), 1),
-    "log10": (lambda x: np.log(x) / log(10), 1),
-    "sqrt": (np.sqrt, 1),
-    "abs": (np.absolute, 1),
-    "min": (np.minimum, 2),
-    "max": (np.maximum, 2),
-    "pow": (operator.pow, 2),
-}
 # A name may start with a digit, as 3PG does.
-_TOKEN = re.compile(rf"(?P<number>{NUMBER})(?!\w)|(?P<name>{QUOTED}|\w+)|(?P<sign>\*\*|\S)")
+_TOKEN = re.compile(rf"(?P<number>{NUMBER})(?!\w)|(?P<name>{QUOTED}|\w+)|(?P<sign>\*\*|[<>=!]=|\S)")
 
 
 @dataclass(frozen=True)
 class Formula:
     """`program` holds numbers, names and operations in postfix order."""
 
-    program: tuple[float | str | Operation, ...]
+    program: tuple[Instruction, ...]
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(item for item in self.program if isinstance(item, str)))
 
-    def evaluate(self, values: Mapping[str, T]) -> T:
-        """The rate, by Python's operators and NumPy's ufuncs. A law without names gives a float."""
+    @property
+    def reads_time(self) -> bool:
+        return None in self.program
+
+    def evaluate(self, values: Mapping[str, T], time: T | float | None = None) -> T:
+        """The result for the `values` of its names, at `time`. A formula without either gives a float."""
         stack: list[Any] = []
         for item in self.program:
             if isinstance(item, tuple):
                 function, count = item
                 stack[-count:] = [function(*stack[-count:])]
             else:
-                stack.append(values[item] if isinstance(item, str) else item)
+                stack.append(values[item] if isinstance(item, str) else time if item is None else item)
         return stack[0]
 
 
-def parse_formula(text: str, place: str = "rate") -> Formula:
-    """Read `+ - * / ^`, brackets, numbers, names and a few functions, or raise `InputError`."""
+def parse_formula(text: str, place: str = "rate", vocabulary: Collection[str] = ARITHMETIC) -> Formula:
+    """Read `+ - * / ^`, brackets, numbers, names and the `vocabulary`, or raise `InputError` at `place`.
+
+    A constant part such as `1/0` is an error unless the vocabulary has `inf`.
+    """
     if len(text) > MAX_CHARACTERS:
         raise InputError.at(place, f"longer than {MAX_CHARACTERS:,} characters", "Shorten the rate law")
-    parser = _Parser(text, place)
-    parser.sum(0)
+    parser = _Parser(text, place, vocabulary)
+    parser.comparison(0)
     parser.expect("")
     return Formula(tuple(parser.program))
+
+
+def name_text(name: str) -> str:
+    """`name` as a formula of any vocabulary must spell it."""
+    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name not in (TIME, *CONSTANTS)
+    return name if is_plain else "`" + name.replace("`", "``") + "`"
 
 
 class _Parser:
     """Recursive descent, with powers binding tighter than signs: -x^2 is -(x^2)."""
 
-    def __init__(self, text: str, place: str) -> None:
+    def __init__(self, text: str, place: str, vocabulary: Collection[str]) -> None:
         found = [(token.lastgroup, token[0], token.start()) for token in _TOKEN.finditer(text)]
         self.tokens = [("end", "", len(text)), *reversed(found)]
-        self.place = place
-        self.program: list[float | str | Operation] = []
+        self.place, self.vocabulary = place, vocabulary
+        self.program: list[Instruction] = []
 
     def take(self, *signs: str) -> str | None:
         return self.tokens.pop()[1] if self.tokens[-1][1] in signs else None
@@ -92,17 +101,23 @@ class _Parser:
         remedy = "Write arithmetic such as '250 * S / (2 + S^2)', with unusual names in `backticks`"
         return self.error(f"found {found} where {wanted} belongs", remedy)
 
+    def comparison(self, depth: int) -> None:
+        self.sum(depth)
+        if sign := self.take(*(sign for sign in COMPARISONS if sign in self.vocabulary)):
+            self.sum(depth)
+            self.apply(COMPARISONS[sign], 2)
+
     def sum(self, depth: int) -> None:
         self.product(depth)
         while sign := self.take("+", "-"):
             self.product(depth)
-            self.apply(_OPERATORS[sign], 2)
+            self.apply(OPERATORS[sign], 2)
 
     def product(self, depth: int) -> None:
         self.power(depth)
         while sign := self.take("*", "/"):
             self.power(depth)
-            self.apply(_OPERATORS[sign], 2)
+            self.apply(OPERATORS[sign], 2)
 
     def power(self, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -123,31 +138,34 @@ class _Parser:
             raise self.unexpected("a number or a name")
         self.tokens.pop()
         if text == "(":
-            self.sum(depth + 1)
+            self.comparison(depth + 1)
             self.expect(")")
         elif kind == "number":
             self.constant(float(text))
         elif self.take("("):
             self.call(text, depth + 1)
+        elif text in self.vocabulary and text in (TIME, *CONSTANTS):
+            self.program.append(CONSTANTS.get(text))
         else:
             self.program.append(unquoted(text))
 
     def call(self, name: str, depth: int) -> None:
-        if name.lower() not in _FUNCTIONS:
-            remedy = did_you_mean(
-                name, _FUNCTIONS, f"Put * before the bracket, or use {', '.join(_FUNCTIONS)}"
-            )
-            raise self.error(f"{shown(name)} is not a function", remedy)
-        function, count = _FUNCTIONS[name.lower()]
-        for closing in [*[","] * (count - 1), ")"]:
-            self.sum(depth)
-            self.expect(closing)
-        self.apply(function, count)
+        if name.lower() not in FUNCTIONS or name.lower() not in self.vocabulary:
+            known = [word for word in FUNCTIONS if word in self.vocabulary]
+            remedy = did_you_mean(name, known, f"Put * before the bracket, or use {listing(known, 12)}")
+            raise self.error(f"{shown(name)} is not a function that can be used here", remedy)
+        function, count = FUNCTIONS[name.lower()], 1
+        self.comparison(depth)
+        while count < function.most and self.take(","):
+            self.comparison(depth)
+            count += 1
+        self.expect("," if count < function.least else ")")
+        self.apply(function.apply, count)
 
     def apply(self, function: Callable[..., Any], count: int) -> None:
         """Constants are worked out at once, so that `1/0` is the reader's error and not the solver's."""
         arguments = [item for item in self.program[-count:] if isinstance(item, float)]
-        if function is operator.truediv and self.program[-1] == 0:
+        if function is operator.truediv and self.program[-1] == 0 and "inf" not in self.vocabulary:
             raise self.error("divides by zero", "Correct the denominator")
         if len(arguments) < count:
             self.program.append((function, count))
@@ -157,6 +175,6 @@ class _Parser:
             self.constant(float(function(*map(np.float64, arguments))))
 
     def constant(self, value: float) -> None:
-        if not isfinite(value):
+        if not isfinite(value) and "inf" not in self.vocabulary:
             raise self.error("a constant part is infinite or undefined", "Correct its numbers")
         self.program.append(value)
