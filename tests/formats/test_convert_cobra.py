@@ -187,3 +187,32 @@ def test_guesses_are_marked_until_energies_are_given(saved, tmp_path, capsys):
 def test_bad_sources_and_choices_are_explained(saved, changes, options, message):
     with pytest.raises(InputError, match=message):
         enzemble.convert(branched(saved, **changes), **options)
+
+
+def test_the_aliases_that_cobrapy_writes_are_read(saved, tmp_path):
+    source, shared_list = cobra.io.load_json_model(branched(saved)), ["C00022", "C00186"]
+    for metabolite in source.metabolites:
+        metabolite.annotation["kegg.compound"] = shared_list
+    cobra.io.save_yaml_model(source, tmp_path / "a.yml")
+    assert "*id001" in (tmp_path / "a.yml").read_text()
+    assert [item.compound for item in enzemble.convert(tmp_path / "a.yml").model.metabolites] == [
+        "kegg:C00022"
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "a0: &a0 [[], []]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
+            "written out",
+        ),
+        (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 10_000}]", "written out"),
+        ("metabolites: &a [*a]", "not valid YAML"),
+        ("a: &a {id: x}\nmetabolites: [{<<: *a}]\nreactions: []", "merge key"),
+    ],
+    ids=["doubling", "long text", "circular", "merge"],
+)
+def test_yaml_aliases_count_as_what_they_stand_for(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        enzemble.convert(saved(text, "a.yml"))

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 import libsbml
 import numpy as np
 
+from enzemble.formats.foreign.sbml.annotations import annotate
+from enzemble.formats.foreign.sbml.identifiers import ENZYME_LEVEL, RESERVED, escaped
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.parameters import DRAW, STATE
 from enzemble.lanes.graph import Node, Value, ancestors, frontier
@@ -39,7 +41,7 @@ class SbmlWriter:
         self.kinetics, model = kinetics, kinetics.model
         self._document = libsbml.SBMLDocument(3, 2)
         self._sbml = self._document.createModel()
-        self._taken = {"time"}  # simulators reserve it
+        self._taken = set(RESERVED)
         # What each draw fills in.
         self._blanks: list[tuple[Callable[[float], int], Value]] = []
         self.enzymes = {name: self._identifier(f"enzyme_{name}") for name in model.enzymes}
@@ -49,7 +51,7 @@ class SbmlWriter:
         self._add_units()
         _label(self._sbml, self._identifier("model"), model.name)
         for name, identifier in self.enzymes.items():
-            self._add_parameter(identifier, f"relative level of {name}").setValue(1.0)
+            self._add_parameter(identifier, ENZYME_LEVEL + name).setValue(1.0)
 
         x = dict(zip(self.species, kinetics.graph.inputs(len(self.species), STATE), strict=True))
         self._symbols = {node: self._add_species(name) for name, node in x.items()}
@@ -73,8 +75,8 @@ class SbmlWriter:
             yield libsbml.writeSBMLToString(self._document)
 
     def _identifier(self, name: str) -> str:
-        """`name`, with what an identifier cannot hold written as COBRA does, and numbered if it is taken."""
-        first = identifier = re.sub(r"^\d|\W", lambda found: f"__{ord(found[0])}__", name, flags=re.ASCII)
+        """`name` as an identifier, numbered if it is taken."""
+        first = identifier = escaped(name)
         count = 1
         while identifier in self._taken:
             identifier = f"{first}_{(count := count + 1)}"
@@ -131,7 +133,10 @@ class SbmlWriter:
         _label(species, identifier, name)
         species.setCompartment(self._cell)
         species.setHasOnlySubstanceUnits(False)
-        species.setBoundaryCondition(not model.metabolites[model.metabolite_index[name]].balanced)
+        metabolite = model.metabolites[model.metabolite_index[name]]
+        species.setBoundaryCondition(not metabolite.balanced)
+        if metabolite.compound:
+            annotate(species, metabolite.compound)
         species.setConstant(False)
         reference, relative = (self._identifier(f"{role}_{name}") for role in ("reference", "relative"))
         parameter = self._add_parameter(reference, f"{name} at the reference", "concentration")

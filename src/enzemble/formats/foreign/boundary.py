@@ -13,7 +13,11 @@ _CURRENCY = re.compile(
     "[agcu][tdm]p|nadp?h?|fadh?2?|q[0-9]*(h2)?|ubiquin(one|ol)[0-9]*|p?pi|(di|pyro|ortho)?phosphate"
     "|coa|coenzymea|co2|carbondioxide|o2|oxygen|nh[34]|ammonium|hco3|bicarbonate"
 )
-_WATER_AND_PROTONS = ("kegg:C00001", "kegg:C00080", "bigg.metabolite:h2o", "bigg.metabolite:h")
+_WATER_AND_PROTONS = {
+    *("kegg:C00001", "chebi:CHEBI:15377", "bigg.metabolite:h2o", "metanetx.chemical:MNXM2"),
+    *("kegg:C00080", "chebi:CHEBI:15378", "bigg.metabolite:h", "metanetx.chemical:MNXM1"),
+    *("metanetx.chemical:WATER", "chebi:CHEBI:24636", "chebi:CHEBI:29412"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,11 @@ def is_solvent(species: Species) -> bool:
 
 
 def without_solvent(reaction: Process, source: Source) -> Process:
-    terms = {name: count for name, count in reaction.terms.items() if not is_solvent(source.species[name])}
-    return replace(reaction, terms=terms)
+    substrates, products = (
+        {name: count for name, count in side.items() if not is_solvent(source.species[name])}
+        for side in (reaction.substrates, reaction.products)
+    )
+    return replace(reaction, substrates=substrates, products=products)
 
 
 def cut(
@@ -78,6 +85,7 @@ def cut(
             label = f"{'drain' if net > 0 else 'supply'}_{name}"
             while label in source.reactions or label in exchanges:
                 label += "_"
-            added.append(Process(label, "", {name: -1.0 if net > 0 else 1.0}, is_constant=net < 0))
+            sides = ({name: 1.0}, {}) if net > 0 else ({}, {name: 1.0})
+            added.append(Process(label, "", *sides, is_constant=net < 0))
             exchanges[label] = abs(net)
     return Part((*reactions, *added), tuple(kept), tuple(held), exchanges)

@@ -10,7 +10,9 @@ from typing import Any
 from enzemble.errors import InputError, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.foreign.source import (
+    MAX_BYTES,
     MAX_DEPTH,
+    MAX_ENTRIES,
     Process,
     Source,
     Species,
@@ -21,6 +23,7 @@ from enzemble.formats.foreign.source import (
 )
 
 _SAVE_AGAIN = "Save the model with COBRApy's save_json_model, or as SBML"
+_ENTRY = 30
 
 
 def read_json(path: Path) -> Source:
@@ -39,19 +42,39 @@ def read_yaml(path: Path) -> Source:
     """Every scalar stays text, so that the metabolite `no` does not become false."""
     import yaml
 
-    text, depth = source_text(path, ",\n\r"), 0
+    text = source_text(path, ",\n\r")
     try:
-        for event in yaml.parse(text, yaml.CBaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise too_deep(str(path))
-            if isinstance(event, yaml.AliasEvent):  # a few of them can stand for billions of entries
-                raise InputError.at(str(path), "uses YAML aliases", _SAVE_AGAIN)
+        _check_yaml_size(text, str(path))
         document = yaml.load(text, yaml.CBaseLoader)
     except yaml.YAMLError as error:
         fault = f"not valid YAML ({' '.join(str(error).split())[:200]})"
         raise InputError.at(str(path), fault, _SAVE_AGAIN) from None
     return _source(document, str(path))
+
+
+def _check_yaml_size(text: str, path: str) -> None:
+    """An alias counts as all that it stands for, since a few of them can stand for billions of entries."""
+    import yaml
+
+    total = 0  # characters, with a share of the limit for each entry, however short
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, yaml.CBaseLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) + _ENTRY
+            total += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            total += _ENTRY
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        elif isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 0)  # the loader refuses one that is undefined or inside itself
+        if len(opened) > MAX_DEPTH:
+            raise too_deep(path)
+        if total > MAX_BYTES + 3 * MAX_ENTRIES * _ENTRY:
+            raise InputError.at(path, "has too many entries, with its YAML aliases written out", _SAVE_AGAIN)
 
 
 def _source(document: Any, path: str) -> Source:
@@ -92,7 +115,8 @@ def _reaction(entry: Any, place: str) -> Process:
     return Process(
         name,
         name,
-        {key: coefficient for key, coefficient in terms.items() if coefficient},
+        {key: -count for key, count in terms.items() if count < 0},
+        {key: count for key, count in terms.items() if not count <= 0},
         _text(keys.get("name")),
         _texts(keys.get("subsystem")),
         (_number(keys.get("lower_bound", 0), place), _number(keys.get("upper_bound", inf), place)),
@@ -106,6 +130,8 @@ def _table(value: Any, place: str) -> dict[str, Any]:
         return {key: entry for item in value for key, entry in item.items()}
     if not isinstance(value, dict):
         raise InputError.at(place, "not a table of keys", _SAVE_AGAIN)
+    if "<<" in value:
+        raise InputError.at(place, "YAML's merge key << is not read", _SAVE_AGAIN)
     return value
 
 

@@ -15,6 +15,7 @@ from enzemble.formats.foreign.cobra import read_json, read_yaml
 from enzemble.formats.foreign.draft import MARK, draft, with_directions
 from enzemble.formats.foreign.fluxes import STEADY_STATE, Fluxes, reference_fluxes
 from enzemble.formats.foreign.source import Process, Source
+from enzemble.formats.foreign.volumes import volume_caveat
 from enzemble.formats.model_writer import model_text
 from enzemble.formats.names import Names
 from enzemble.formats.table import Table
@@ -72,6 +73,9 @@ def convert_foreign(path: Path, choices: Choices, amend: Callable[[Model], Model
         f"Converted from {path.name}; identifiers.csv maps the names back.",
         *_advice(source, fluxes, choices),
     ]
+    if caveat := volume_caveat(source, part):
+        findings.notice(caveat)
+        notes[""].append(caveat)
     marks = sum(note.startswith(MARK) for own in notes.values() for note in own)
     places = f"{marks} {'place' if marks == 1 else 'places'} marked {MARK}"
     summary = [f"model.toml has {places}, where it holds a guess or a gap."] * bool(marks)
@@ -86,7 +90,7 @@ def convert_foreign(path: Path, choices: Choices, amend: Callable[[Model], Model
 def _read(path: Path, choices: Choices) -> Source:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".xml", ".sbml"):
-        from enzemble.formats.foreign.sbml import read_sbml
+        from enzemble.formats.foreign.sbml_source import read_sbml
 
         given = choices.fluxes
         is_asked = isinstance(given, str) and given == STEADY_STATE
@@ -140,6 +144,10 @@ def _usable(
 
 def _advice(source: Source, fluxes: Fluxes, choices: Choices) -> list[str]:
     lines = ["Each mechanism is ordered, as its equation is written, unless it says otherwise."]
+    if source.assumed_units:
+        lines.append(
+            f"{MARK} units: the source lacks some, so it is assumed that {', '.join(source.assumed_units)}."
+        )
     if not fluxes.values:
         return [
             *lines,

@@ -86,13 +86,11 @@ def _derived(part: Part, measured: Mapping[str, Quantity]) -> set[str]:
 
 
 def _reaction(process: Process, flux: float | None, source: Source) -> tuple[Reaction, list[str]]:
-    substrates, products = (
-        tuple((name, abs(count)) for name, count in process.terms.items() if count * sign > 0)
-        for sign in (-1, 1)
-    )
+    substrates, products = tuple(process.substrates.items()), tuple(process.products.items())
     original = source.reactions.get(process.id, process)
     homes = {source.species[name].compartment for name in original.terms}
-    reaction, notes = _with_mechanism(Reaction(process.id, substrates, products, process.id), process, flux)
+    reaction = Reaction(process.id, substrates, products, process.enzyme or process.id)
+    reaction, notes = _with_mechanism(reaction, process, flux)
     reaction = replace(reaction, transport=len(homes) > 1 and reaction.is_reversible)
     effects = {
         effect: tuple(
@@ -111,12 +109,16 @@ def _reaction(process: Process, flux: float | None, source: Source) -> tuple[Rea
 
 
 def _with_mechanism(reaction: Reaction, process: Process, flux: float | None) -> tuple[Reaction, list[str]]:
-    counts = [abs(count) for count in process.terms.values()]
+    counts = [count for _, count in reaction.substrates + reaction.products]
     consumed = reaction.products if flux and flux < 0 else reaction.substrates
     if process.is_constant:
         return replace(reaction, mechanism="fixed"), []
     if not consumed:  # uptake that can slow down, since several fixed ones would leave no steady state
         return replace(reaction, mechanism="mass-action"), []
+    if both := [name for name in process.substrates if name in process.products]:
+        # As an enzyme's product it would inhibit, which can outweigh its effect as a substrate.
+        note = f"{listing(both)} is on both sides, so mass action lets it speed the reaction up."
+        return replace(reaction, mechanism="mass-action"), [note]
     if len(counts) == 1 and not process.modifiers:
         return replace(reaction, mechanism="diffusion"), []
     if len(counts) > MAX_LIGANDS:

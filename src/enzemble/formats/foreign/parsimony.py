@@ -4,14 +4,23 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from enzemble.errors import InputError
+from enzemble.errors import InputError, listing
 from enzemble.formats.foreign.source import Source, balance_matrix
 from enzemble.model.quantity import Quantity
 
+_VERBS = {"maximises": 1, "minimises": -1}
 _FAILURES = {
     2: ("no fluxes balance within its bounds", "Open the medium's exchange reactions in the source"),
     3: ("its objective has no upper limit", "Bound the uptake in the source"),
 }
+
+
+def goal(objective: Mapping[str, float]) -> str:
+    """An objective in words, such as "minimises EX_glc"."""
+    aims = {
+        verb: [k for k, weight in objective.items() if sign * weight > 0] for verb, sign in _VERBS.items()
+    }
+    return " and ".join(f"{verb} {listing(names)}" for verb, names in aims.items() if names)
 
 
 def parsimonious_fluxes(

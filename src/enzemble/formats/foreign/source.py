@@ -23,15 +23,15 @@ MAX_BYTES = 50 * MEGABYTE
 MAX_ENTRIES = 1_500_000
 MAX_DEPTH = 100
 # eQuilibrator's name for each database, by the spellings in annotations, best first.
-_DATABASES = {
+DATABASES = {
     "bigg.metabolite": "bigg.metabolite",
     "kegg.compound": "kegg",
     "chebi": "chebi",
-    "obo.chebi": "chebi",
     "metanetx.chemical": "metanetx.chemical",
 }
 
 Effect = Literal["activator", "inhibitor", "unknown"]
+Terms = Iterable[tuple[str, float]]
 
 
 @dataclass(frozen=True)
@@ -50,28 +50,53 @@ class Species:
 
 @dataclass(frozen=True)
 class Process:
-    """A reaction. `terms` are net coefficients, negative for substrates, in the order written."""
+    """A reaction. Its sides have positive coefficients, in the order written, and may share a metabolite."""
 
     id: str
     source_id: str
-    terms: Mapping[str, float]
+    substrates: Mapping[str, float]
+    products: Mapping[str, float]
     label: str = ""
     subsystems: tuple[str, ...] = ()
     bounds: tuple[float, float] = (-inf, inf)
     objective: float = 0.0
     modifiers: Mapping[str, Effect] = field(default_factory=dict)
     is_constant: bool = False
+    enzyme: str | None = None
+
+    @classmethod
+    def of(cls, name: str, source_id: str, substrates: Terms, products: Terms) -> "Process":
+        """Repeated terms are added up, and a negative one belongs to the other side."""
+        sides: tuple[dict[str, float], ...] = ({}, {})
+        for i, terms in enumerate((substrates, products)):
+            for key, count in terms:
+                if count:
+                    side = sides[i ^ (count < 0)]
+                    side[key] = side.get(key, 0.0) + abs(count)
+        return cls(name, source_id, sides[0], sides[1])
+
+    @cached_property
+    def terms(self) -> dict[str, float]:
+        """Net coefficients, which are negative for what is used up."""
+        names = {**self.substrates, **self.products}
+        return {n: net for n in names if (net := self.products.get(n, 0.0) - self.substrates.get(n, 0.0))}
 
 
 @dataclass(frozen=True)
 class Source:
-    """`steady_fluxes` are known only where the source's own rate laws were followed to a steady state."""
+    """`steady_fluxes` are known only where the source's own rate laws were followed to a steady state.
+
+    `assumed_units` says what `units` takes for granted. `volumes` are the compartments' litres, where they are
+    known; fluxes are per volume of the first.
+    """
 
     path: str
     name: str
     species: Mapping[str, Species]
     reactions: Mapping[str, Process]
     units: Units | None = None
+    assumed_units: tuple[str, ...] = ()
+    volumes: Mapping[str, float] = field(default_factory=dict)
     steady_fluxes: Mapping[str, float] | None = None
     notices: tuple[str, ...] = ()
 
@@ -104,6 +129,8 @@ def make_source(path: str, name: str, species: Sequence[Species], reactions: Seq
 def _problems(path: str, species: Sequence[Species], reactions: Sequence[Process]) -> Iterator[InputProblem]:
     if not reactions:
         yield InputProblem(path, "the model has no reactions", "Give a metabolic model")
+    elif not species:
+        yield InputProblem(path, "the model has no metabolites", "Give a metabolic model")
     for noun, items in (("metabolite", species), ("reaction", reactions)):
         for name, count in Counter(item.id for item in items).items():
             if count > 1 or not name.strip():
@@ -113,7 +140,7 @@ def _problems(path: str, species: Sequence[Species], reactions: Sequence[Process
     known = {item.id for item in species}
     for reaction in reactions:
         place = f"{path}: reaction {reaction.source_id}"
-        for name in (*reaction.terms, *reaction.modifiers):
+        for name in (*reaction.substrates, *reaction.products, *reaction.modifiers):
             if name not in known:
                 yield InputProblem(
                     place, f"{shown(name)} is not among the metabolites", "Add it to the source"
@@ -141,7 +168,9 @@ def balance_matrix(reactions: Sequence[Process], balanced: Iterable[str]) -> "cs
 def compound_of(entries: Iterable[tuple[str, str]]) -> str | None:
     """The best of a species' (database, accession) annotations, as eQuilibrator spells it."""
     found = {database.lower(): accession for database, accession in reversed(list(entries))}
-    return next((f"{name}:{found[key]}" for key, name in _DATABASES.items() if key in found), None)
+    if found.get("chebi", "").isdigit():
+        found["chebi"] = f"CHEBI:{found['chebi']}"
+    return next((f"{name}:{found[key]}" for key, name in DATABASES.items() if key in found), None)
 
 
 def source_text(path: Path, marks: str) -> str:

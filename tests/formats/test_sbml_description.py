@@ -1,0 +1,161 @@
+"""The description of an SBML model, against libSBML's own evaluation and the SBML Test Suite."""
+
+import re
+
+import libsbml
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.integrate import solve_ivp
+
+from enzemble import InputError
+from enzemble.formats.foreign.dynamics import Dynamics
+from enzemble.formats.foreign.sbml.description import formula_of
+from enzemble.formats.foreign.sbml.document import open_sbml
+from enzemble.formats.foreign.sbml.reader import describe
+from enzemble.formats.foreign.sbml.values import initial_values, value_of
+from sbml_models import chain, rule
+from shared_data import shared
+
+
+def described(change):
+    document = chain(change)
+    return describe(document.getModel(), "m.xml")
+
+
+UNARY = "sin cos tan sec csc cot sinh cosh tanh sech csch coth arcsin arccos arctan arcsinh arctanh arcsech"
+UNARY += " arccsch arccot exp ln log10 sqrt abs floor ceil"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{name}(x)" for name in UNARY.split()),
+        *(f"{name}(y)" for name in ("arcsec", "arccsc", "arccosh", "arccoth", "factorial")),
+        "x - (y - x) / (x / y) * -(x + y) - -2",
+        "(-y)^2 - y^-x + (y^x)^y + y^x^y",
+        "root(3, y) + log(2, y) + pi + exponentiale + avogadro / 1e23",
+        "min(y, x, 2) + max(x, y, 2) + quotient(7, y) + rem(7, y)",
+        "piecewise(1, x > y, 2, x < y && !(y == 4), 3) + piecewise(1, xor(x < y, y < 4, false), 5)",
+        "(x < y) + (x <= y) - (x != y) + lt(0, x, y) + lt(0, y, x) + (x > 1 || y >= 3) + implies(x > y, false)",
+    ],
+)
+def test_math_means_what_libsbml_evaluates(text):
+    def change(model):
+        for name, value in (("x", "0.4"), ("y", "3"), ("z", text)):
+            rule(model, "initial", name, value)
+
+    document = chain(change)
+    model = document.getModel()
+    found = initial_values(describe(model, "m.xml"))["z"]
+    tree = libsbml.parseL3Formula(re.sub(r"\by\b", "3", re.sub(r"\bx\b", "0.4", text)))
+    assert found == pytest.approx(libsbml.SBMLTransforms.evaluateASTNode(tree), rel=1e-12)
+
+
+def test_scopes_are_resolved_and_ids_cannot_pass_for_special_words():
+    def change(model):
+        function = model.createFunctionDefinition()
+        function.setId("f"), function.setMath(libsbml.parseL3Formula("lambda(A, k, k / A)"))
+        for name, value in (("k", "100"), ("r2_k", "1000")):
+            rule(model, "initial", name, value)
+        law = model.getReaction("r2").getKineticLaw()
+        for name, value in (("k", 3.0), ("pi", 5.0)):
+            local = law.createLocalParameter()
+            local.setId(name), local.setValue(value)
+        law.setMath(libsbml.parseL3Formula("f(k + A, r2_k)"))
+        rule(model, "assignment", "time", "2 * time")
+
+    description = described(change)
+    assert description.reactions["r2"].law == "r2_k / (r2_k_ + A)"
+    assert initial_values(description)["r2"] == 250
+    assert formula_of(description.assignment_rules["time"]).evaluate({}, time=4.0) == 8
+
+
+def event(trigger, *, initial=True, delay=None, value="2"):
+    def change(model):
+        rule(model, "initial", "T", "3")
+        item = model.createEvent()
+        item.setId("e"), item.setUseValuesFromTriggerTime(True)
+        own = item.createTrigger()
+        own.setMath(libsbml.parseL3Formula(trigger)), own.setInitialValue(initial), own.setPersistent(True)
+        assignment = item.createEventAssignment()
+        assignment.setVariable("A"), assignment.setMath(libsbml.parseL3Formula(value))
+        if delay:
+            item.createDelay().setMath(libsbml.parseL3Formula(delay))
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "time"),
+    [
+        (event("time >= T"), 3),
+        (event("2 * T < time", delay="T / 2"), 7.5),
+        (event("time > 1 && time < T && T > 2", value="A + 1"), 1),
+        (event("time > 4 && time < T"), None),
+        (event("time >= 0"), None),
+        (event("time >= 0", initial=False), 0),
+        (event("time > 0"), 0),
+    ],
+)
+def test_an_event_at_a_fixed_time_is_kept(change, time):
+    description = described(change)
+    (found,), values = description.events, initial_values(description)
+    assert description.unsupported == () and list(found.assignments) == ["A"]
+    assert (value_of(found.time, values) if value_of(found.condition, values) else None) == time
+
+
+def fast(model):
+    model.getSBMLDocument().setLevelAndVersion(3, 1, False)
+    model.getReaction("r1").setFast(True)
+
+
+@pytest.mark.parametrize(
+    ("change", "feature", "place"),
+    [
+        (event("A > 2"), "event", "event e"),
+        (event("time > A"), "event", "event e"),
+        (event("time > 1", delay="1", value="A"), "event", "event e"),
+        (lambda model: rule(model, "assignment", "z", "delay(A, 1)"), "delay", "the rule for z"),
+        (lambda model: rule(model, "algebraic", "z", "z - A"), "algebraic rule", "line"),
+        (lambda model: rule(model, "rate", "z", "rateOf(A)"), "formula", "the rule for z"),
+        (lambda model: rule(model, "rate", "z", "unheard"), "formula", "the rule for z"),
+        (fast, "fast reaction", "reaction r1"),
+    ],
+)
+def test_what_cannot_be_described_is_named(change, feature, place):
+    (found,) = described(change).unsupported
+    assert found.feature == feature and found.problem.place.startswith(f"m.xml: {place}")
+
+
+def test_an_id_that_two_things_share_is_refused():
+    with pytest.raises(InputError, match="'A'.*used twice"):
+        described(lambda model: model.createParameter().setId("A"))
+
+
+def test_time_courses_are_those_of_the_sbml_test_suite():
+    paths = sorted(shared("sbml-suite").glob("*.xml"))
+    assert len(paths) == 100
+    for path in paths:
+        document, case = open_sbml(path), str(path).rpartition("-sbml-")[0]
+        description = describe(document.getModel(), str(path))
+        assert description.unsupported == ()
+        with open(f"{case}-settings.txt") as file:  # noqa: PTH123
+            settings = {
+                key: re.findall(r"[^\s,]+", rest) for key, _, rest in (x.partition(":") for x in file)
+            }
+        expected = pd.read_csv(f"{case}-results.csv", skipinitialspace=True).rename(columns=str.strip)
+        times, dynamics = expected.pop(expected.columns[0]).to_numpy(float), Dynamics(description)
+        floor = 1e-9 * (np.abs(dynamics.start).max(initial=0) or 1)
+        course = solve_ivp(
+            dynamics.change, (0, times[-1]), dynamics.start, "LSODA", times, rtol=1e-8, atol=floor
+        )
+        rows = []
+        for time, state in zip(times, course.y.T, strict=True):
+            dynamics.change(time, state)
+            rows.append(dict(dynamics.values))
+        found = pd.DataFrame(rows)
+        for key, item in description.species.items():
+            found[key] *= found[item.compartment] ** ((key in settings["amount"]) - item.is_amount)
+        tolerances = {"rtol": float(settings["relative"][0]), "atol": float(settings["absolute"][0])}
+        np.testing.assert_allclose(found[expected.columns], expected, **tolerances, err_msg=path.name)
