@@ -10,6 +10,7 @@ from distributed import Client, LocalCluster
 
 import enzemble
 from enzemble.cli.app import run
+from enzemble.runs.checkpoint import Checkpoint
 from enzemble.sampling import cluster
 
 COURSE = pd.DataFrame(
@@ -68,7 +69,7 @@ def test_a_worker_that_is_killed_midway_changes_nothing(branch, client, assert_s
         if not killed and futures[0].key.startswith("move"):
             busy = [worker for worker, keys in client.has_what().items() if keys]
             for pid in list(client.run(os.getpid, workers=busy).values())[:1] if busy else ():
-                os.kill(pid, signal.SIGKILL)
+                os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
                 killed.append(pid)
         return wait(pool, futures, end)
 
@@ -88,11 +89,30 @@ def test_a_scheduler_that_does_not_answer_is_named(branch, tmp_path, capsys, mon
         enzemble.sample(branch.model, scheduler=8786)
 
 
-def test_a_scheduler_without_workers_is_waited_for_but_not_for_ever(branch, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE", 1.5)
-    told = []
-    with local_cluster(0) as empty, pytest.raises(enzemble.InputError, match="no workers"):
-        enzemble.sample(
-            branch.model, scheduler=empty.scheduler_address, progress=lambda task, _: told.append(task)
-        )
-    assert "Waiting for Dask workers" in told
+def test_workers_that_come_late_are_waited_for(branch, assert_same, tmp_path):
+    with local_cluster(0) as empty, Client(empty, set_as_default=False) as client:
+
+        def leave_the_queue(task, _):
+            if task == "Waiting for Dask workers":
+                empty.scale(1)
+
+        client.write_scheduler_file(file := str(tmp_path / "scheduler.json"))
+        found = enzemble.sample(branch.model, scheduler=file, progress=leave_the_queue)
+    assert_same(found, enzemble.sample(branch.model, threads=1))
+
+
+def test_a_worker_of_another_release_is_refused_and_the_checkpoint_kept(
+    branch, client, tmp_path, monkeypatch
+):
+    def set_release(version):
+        client.run(lambda: setattr(__import__("enzemble"), "__version__", version))
+
+    keep = Checkpoint.keep
+    monkeypatch.setattr("enzemble.sampling.resuming.WORK_PER_WRITE", 0)
+    monkeypatch.setattr(Checkpoint, "keep", lambda *given: (keep(*given), set_release("0.0")))
+    try:
+        with pytest.raises(enzemble.InputError, match="workers lacks enzemble"):
+            enzemble.fit(branch.model, branch.data, scheduler=client, checkpoint=tmp_path)
+    finally:
+        set_release(enzemble.__version__)
+    assert list(tmp_path.rglob("*.npz"))

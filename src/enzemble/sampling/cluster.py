@@ -8,7 +8,7 @@ import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from pathlib import Path
 from threading import Lock
 from time import monotonic
 from typing import Any, TypeVar
@@ -25,7 +25,6 @@ from enzemble.sampling.workers import tuned_process
 
 T = TypeVar("T")
 CONNECT_SECONDS = 4
-PATIENCE = 120.0  # seconds without any worker
 GLANCE = 0.5  # seconds between looks at the clock and the workers
 
 # In a worker: the last shared object, which its threads unpack once.
@@ -33,12 +32,17 @@ _unpacked: dict[str, Any] = {}
 _unpacking = Lock()
 
 
+class _WrongWorker(Exception):
+    """Not yet an `InputError`, which an analysis would take for a fault of its model, and drop its checkpoint."""
+
+
 class Cluster:
-    """`waiting` is called while the scheduler has no workers."""
+    """`waiting` is called while the scheduler has no workers, as when they are still in a queue."""
 
     def __init__(self, client: Client, waiting: Callable[[], None]) -> None:
         self.client, self.waiting = client, waiting
         self._sent: tuple[Callable[..., Any], Any, Future] | None = None
+        self._work = _checking_version()
         self.count = max(sum(client.nthreads().values()), 1)
 
     def map(self, function: Callable[[Any, Any], T], shared: Any, jobs: list[Any], end: float) -> list[T]:
@@ -51,7 +55,7 @@ class Cluster:
             # As bytes, which Dask neither searches for tasks nor lays out anew.
             futures = [
                 self.client.submit(
-                    _work,
+                    self._work,
                     f"{model.key}:",
                     model,
                     pickle.dumps(job),
@@ -61,8 +65,11 @@ class Cluster:
                 for job in jobs
             ]
             self._await(futures, end)
-            return [pickle.loads(result) for result in self.client.gather(futures)]
-        except OutOfTime:
+            results = self.client.gather(futures)
+            if None in results:
+                raise _WrongWorker
+            return [pickle.loads(result) for result in results]
+        except (OutOfTime, _WrongWorker):
             raise
         except KilledWorker:
             raise ConnectionError("Dask's workers keep dying. Give each more memory.") from None
@@ -75,7 +82,6 @@ class Cluster:
                 future.release()
 
     def _await(self, futures: list[Future], end: float) -> None:
-        staffed = monotonic()
         while pending := [future for future in futures if not future.done()]:
             with suppress(TimeoutError):
                 pending[0].exception(GLANCE)  # waits, and fetches no result
@@ -83,12 +89,9 @@ class Cluster:
             if monotonic() > end:
                 raise OutOfTime
             if threads := sum(self.client.nthreads().values()):
-                staffed, self.count = monotonic(), threads
-            elif monotonic() - staffed < PATIENCE:
-                self.waiting()
+                self.count = threads
             else:
-                fault = f"it has had no workers for {PATIENCE:.0f} seconds"
-                raise InputError.at("scheduler", fault, "Start some with `dask worker ADDRESS`")
+                self.waiting()
 
 
 @contextmanager
@@ -99,12 +102,11 @@ def cluster_at(scheduler: str | Client, waiting: Callable[[], None]) -> Iterator
         remedy = "Give an address such as tcp://host:8786, or an open dask.distributed.Client"
         raise InputError.at("scheduler", f"{shown(scheduler)} cannot be used", remedy)
     try:
-        for worker, theirs in client.run(version, "enzemble", on_error="return").items():
-            if theirs != __version__:
-                fault = f"its worker {worker} lacks enzemble {__version__}"
-                raise InputError.at("scheduler", fault, "Start the workers from this Python environment")
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             yield Cluster(client, waiting)
+    except _WrongWorker:
+        fault = f"one of its workers lacks enzemble {__version__}"
+        raise InputError.at("scheduler", fault, "Start the workers from this Python environment") from None
     finally:
         if client is not scheduler:
             client.close()
@@ -112,10 +114,34 @@ def cluster_at(scheduler: str | Client, waiting: Callable[[], None]) -> Iterator
 
 def _connected(address: str) -> Client:
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        where = {"scheduler_file" if Path(address).is_file() else "address": address}
+        return Client(**where, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # a malformed address, or another kind of server, fails in many ways
-        remedy = "Give the address that `dask scheduler` prints, such as tcp://host:8786"
+        remedy = (
+            "Give the address that `dask scheduler` prints, such as tcp://host:8786, or its scheduler file"
+        )
         raise InputError.at("scheduler", f"no Dask scheduler answers at {shown(address)}", remedy) from error
+
+
+def _checking_version() -> Callable[..., bytes | None]:
+    """`_work`, or None from a worker that has another release, however late it joins.
+
+    A nested function travels by value, so the check is ours whatever the worker has installed.
+    """
+    expected = __version__
+
+    def work(*arguments: Any) -> bytes | None:
+        try:
+            import enzemble
+        except ImportError:
+            return None
+        if getattr(enzemble, "__version__", None) != expected:
+            return None
+        from enzemble.sampling.cluster import _work
+
+        return _work(*arguments)
+
+    return work
 
 
 def _work(name: str, model: bytes, job: bytes, seconds: float) -> bytes:
