@@ -17,6 +17,7 @@ from .api.models import with_constants as with_constants
 from .api.models import with_gibbs as with_gibbs
 from .api.models import write_model as write_model
 from .api.notices import Notice as Notice
+from .api.notices import Unconverged as Unconverged
 from .api.notices import Unfinished as Unfinished
 from .api.planning import design as design
 from .api.planning import optimize as optimize

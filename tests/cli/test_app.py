@@ -1,6 +1,7 @@
 """Help, exit status and messages."""
 
 import errno
+import inspect
 import re
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from enzemble.cli.app import COMMANDS
 from made_runs import made_run
 
 
-@pytest.mark.parametrize("name", [function.__name__ for function in COMMANDS])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_help_and_a_function_of_its_name(command, name):
     ended = command(name, "-h")
     assert ended.status == 0 and f"enzemble {name}" in ended.out
-    assert getattr(enzemble, name).__doc__
+    described = re.findall(r"^    (\w+): \S", getattr(enzemble, name).__doc__, re.M)
+    assert described == list(inspect.signature(getattr(enzemble, name)).parameters)
 
 
 def test_help_loads_no_numerical_library(start):
@@ -44,6 +46,8 @@ def test_the_version_is_the_one_to_cite(command):
         ("fit model.toml absent.csv -o run", "absent.csv"),
         ("fit data.csv model.toml -o run", "data.csv"),
         ("fit model.toml data.csv -o data.csv", "not a folder"),
+        ("predict run conditions.csv --times 1,soon", "--times: cannot read '1,soon'"),
+        ("optimize run --limit A=1", "Write it like NAME=LOW,HIGH"),
         ("sample absent.toml -o run", "absent.toml"),
         ("predict absent conditions.csv", "no such run"),
         ("control model.toml", "not a run"),
@@ -82,7 +86,7 @@ def test_a_name_cannot_steer_the_terminal(command):
     ],
 )
 def test_any_other_failure_ends_with_status_1_and_one_line(command, monkeypatch, error, words):
-    def fail(*arguments):
+    def fail(name, folder):
         raise error
 
     monkeypatch.delenv("ENZEMBLE_DEBUG", raising=False)

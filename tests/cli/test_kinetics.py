@@ -1,6 +1,7 @@
 """The commands for kinetic ensembles, on real runs."""
 
 import io
+import os
 import signal
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 import enzemble
 from enzemble.formats.model_writer import model_text
+from enzemble.runs.output import with_caution
 from made_runs import AWKWARD, chain, write_branch
 
 
@@ -31,6 +33,7 @@ def test_from_a_fit_to_predictions(command, branch):
     assert fitted.status == 0 and "The ensemble matches" in fitted.out and "%" in fitted.err
     run = enzemble.load("run")
     assert (run.settings["draws"], run.settings["seed"]) == (128, 3)
+    labels = [doubt.label for doubt in run.doubts]
     for line, expected in [
         ("predict run conditions.csv", enzemble.predict(run, "conditions.csv")),
         (
@@ -43,9 +46,10 @@ def test_from_a_fit_to_predictions(command, branch):
         printed = command(*line.split()).out
         assert command(*line.split(), "-o", "out.csv").status == 0
         assert Path("out.csv").read_text("utf-8") == printed
-        pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), expected, check_dtype=False)
-    for path in ("conditions.csv", "data.csv"):
-        assert "is an input" in command("predict", "run", "conditions.csv", "-o", path).err
+        pd.testing.assert_frame_equal(
+            pd.read_csv(io.StringIO(printed)), with_caution(expected, labels), check_dtype=False
+        )
+    assert "is an input" in command("predict", "run", "out.csv", "-o", "out.csv").err
 
 
 def test_rejection(command, branch):
@@ -63,7 +67,8 @@ def test_awkward_names_stay_text_and_name_no_file(command, tmp_path):
     assert "'=1+1" in set(pd.read_csv("run/control.csv")["enzyme"])
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+@pytest.mark.parametrize("sent", [signal.SIGINT, getattr(signal, "SIGKILL", None)])
 def test_a_fit_that_is_stopped_leaves_the_earlier_run(command, start, sent):
     command("example", "methionine", ".")
     command("sample", "model.toml", "-o", "run", "--draws", 20)

@@ -4,19 +4,26 @@ import pandas as pd
 import pytest
 
 import enzemble
-from enzemble.cli.regulation import regulation
+from enzemble.cli.app import run
 
 
 @pytest.fixture
-def inputs(tmp_path):
+def line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     data, model = enzemble.example("feedback", tmp_path)
     enzemble.sample(model, draws=100, threads=1).save(tmp_path / "prior")
-    return model, data
+    return ["regulation", str(model), str(data)]
 
 
-def test_the_contributions_are_written_to_their_own_folder(inputs, tmp_path):
-    regulation(
-        *inputs, output=tmp_path / "out", ensemble=tmp_path / "prior", times="1,5", draws=100, threads=1
+def test_the_contributions_are_written_to_their_own_folder(line, tmp_path):
+    assert (
+        run(
+            [
+                *line,
+                *["-o", "out", "--ensemble", "prior", "--times", "1,5", "--draws", "100", "--threads", "1"],
+            ]
+        )
+        == 0
     )
     rows = pd.read_csv(tmp_path / "out/contributions.csv").query("reaction == 'v1' and time == 5")
     roles = {"e": "enzyme", "S": "substrate", "x1": "product", "x3": "inhibitor"}
@@ -25,6 +32,6 @@ def test_the_contributions_are_written_to_their_own_folder(inputs, tmp_path):
 
 
 @pytest.mark.parametrize("ensemble", ["prior", "prior/result.nc"])
-def test_the_ensemble_is_never_overwritten(inputs, tmp_path, ensemble):
-    with pytest.raises(enzemble.InputError, match="holds the ensemble"):
-        regulation(*inputs, output=tmp_path / "prior", ensemble=tmp_path / ensemble)
+def test_the_ensemble_is_never_overwritten(line, capsys, ensemble):
+    assert run([*line, "-o", "prior", "--ensemble", ensemble]) == 2
+    assert "holds the ensemble" in capsys.readouterr().err

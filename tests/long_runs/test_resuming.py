@@ -136,7 +136,7 @@ def test_a_time_limit_stops_within_a_stage_and_says_so(branch, tmp_path, run_out
     fit(branch, None, threads=1, max_time=1e9)
     assert len(looks) > 4 * branch.whole.tables["stages"]["moves"].sum()
     run_out_after(len(looks) // 2)
-    assert run([*line, "--max-time", "2h"]) == 0
+    assert run([*line, "--max-time", "2h"]) == 1
     unfinished = enzemble.load(tmp_path)
     stages = unfinished.tables["stages"]
     assert len(stages) and stages.equals(branch.whole.tables["stages"].head(len(stages)))
@@ -218,7 +218,7 @@ def test_an_update_stops_in_time_and_resumes(branch, tmp_path, run_out_after, as
     assert run([*line, earlier, "--max-time", "2h"]) == 1
     assert_same(enzemble.load(earlier), branch.whole)
     run_out_after(len(looks) // 2)
-    assert run([*line, str(tmp_path / "new"), "--max-time", "2h"]) == 0
+    assert run([*line, str(tmp_path / "new"), "--max-time", "2h"]) == 1
     assert enzemble.load(tmp_path / "new").unfinished
     assert run([*line, str(tmp_path / "new"), "--resume"]) == 0
     assert_same(enzemble.load(tmp_path / "new"), whole)

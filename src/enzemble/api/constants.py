@@ -1,52 +1,60 @@
 """An ensemble's kinetic constants, and its update with new experiments."""
 
 from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
-import pandas as pd
-
-from enzemble.api.inputs import RunSource, read_run
-from enzemble.api.kinetics import ENSEMBLES
+from enzemble.api import options as shared
+from enzemble.api.checks import whole
+from enzemble.api.declaration import Option, command
 from enzemble.api.notices import announced
-from enzemble.api.options import draw_problems
-from enzemble.api.running import Running, Scheduler
-from enzemble.errors import InputError, refuse
-from enzemble.formats.sources import DataSource, load_table
-from enzemble.report.run import Run
-from enzemble.runs.output import PathLike
-from enzemble.runs.results import Progress, silent
+from enzemble.api.options import MAX_DRAWS, silent, tables_option
+from enzemble.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from enzemble.formats.sources import DataSource
+    from enzemble.report.run import Run
 
 
-def constants(run: RunSource, *, per_draw: bool = False, draws: int | None = None) -> pd.DataFrame:
-    """Vmax, kcat, Km, Ki, Ka and Keq in the model's units, beside their prior, or for each of `draws`."""
-    refuse(draw_problems(draws, 0, None))
+@command
+def constants(
+    run: shared.RunInput, *, per_draw: shared.PerDraw = False, draws: shared.SomeDraws = None
+) -> "pd.DataFrame":
+    """Give Vmax, kcat, Km, Ki and Keq beside their prior, and say which the data determine."""
+    from enzemble.api.inputs import read_run
+
     if draws is not None and not per_draw:
         raise InputError.at("draws", "the summary is of every draw", "Leave it out, or ask for each draw")
-    results = read_run(run, *ENSEMBLES)
+    results = read_run(run)
     from enzemble.analysis.constants import constants
 
-    return announced(constants(results, per_draw=per_draw, draws=draws))
+    return announced(constants(results, per_draw=per_draw, draws=draws), results)
 
 
+@command
 def update(
-    run: RunSource,
-    data: DataSource,
+    run: shared.RunInput,
+    data: Annotated["DataSource", tables_option("One or more tables of new measurements.", metavar="DATA")],
     *,
-    draws: int | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    scheduler: Scheduler = None,
-    checkpoint: PathLike | None = None,
-    resume: bool = False,
-    max_time: float | str | None = None,
-    progress: Progress = silent,
-) -> Run:
-    """The posterior of the run's data and `data` together, continued from the run's draws.
+    draws: Annotated[
+        int | None, Option("How many draws to make.", whole(1, MAX_DRAWS), "as in the run")
+    ] = None,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    scheduler: shared.Scheduler = None,
+    checkpoint: shared.Checkpoint = None,
+    resume: shared.Resume = False,
+    max_time: shared.MaxTime = None,
+    progress: shared.Progress = silent,
+) -> "Run":
+    """Add new experiments to a fitted ensemble, as if all had been fitted at once."""
+    from enzemble.api.inputs import read_run
+    from enzemble.api.running import Running
+    from enzemble.formats.sources import load_table
 
-    `scheduler`, `checkpoint`, `resume` and `max_time` are as for `fit`.
-    """
     running = Running(progress, threads, scheduler, checkpoint, resume, max_time)
-    refuse([*draw_problems(draws, seed, threads), *running.problems()])
-    results = read_run(run, *ENSEMBLES)
+    results = read_run(run)
     from enzemble.analysis.update import update
 
     measured = load_table(data, results.model, results.data)

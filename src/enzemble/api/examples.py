@@ -2,21 +2,18 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import enzemble
-from enzemble.api.options import choice_problems, draw_problems
-from enzemble.errors import refuse
-from enzemble.report.run import Run, check_folder
-from enzemble.runs.output import PathLike, write_new_files
-from enzemble.runs.results import Progress, silent
+from enzemble.api import options as shared
+from enzemble.api.checks import choice
+from enzemble.api.declaration import Option, command
+from enzemble.api.options import OUTPUT, PathLike, silent
 
-EXAMPLES = (
-    "methionine",
-    "unbranched",
-    "leucine",
-    "feedback",
-)  # each has its files in `enzemble/examples/<name>`
+if TYPE_CHECKING:
+    from enzemble.report.run import Run
+
+EXAMPLES = ("methionine", "unbranched", "leucine", "feedback")  # folders of `enzemble/examples`
 ENSEMBLE_DRAWS = 512  # enough for the shares, and quicker than the default
 
 
@@ -41,27 +38,44 @@ CHAPTERS = {
 }
 
 
-def example(name: str, folder: PathLike) -> list[Path]:
-    """Write an example's files to `folder`, as a start for your own, and give their paths."""
-    refuse(choice_problems("example", name, EXAMPLES))
+@command
+def example(
+    name: Annotated[
+        str,
+        Option(
+            "methionine (for fit); unbranched or leucine (for regulation); feedback (for both).",
+            choice(*EXAMPLES),
+            metavar="NAME",
+        ),
+    ],
+    folder: Annotated[PathLike, Option("Where to write the files.", metavar="DIR")],
+) -> list[Path]:
+    """Write an example's files, as a start for your own."""
+    from enzemble.runs.output import write_new_files
+
     return write_new_files(folder, _files(name))
 
 
+@command
 def demo(
-    folder: PathLike = "enzemble-demo",
+    folder: Annotated[PathLike, Option("Where to save.", metavar="DIR", flags=OUTPUT)] = "enzemble-demo",
     *,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress = silent,
-) -> dict[str, Run]:
-    """Analyse every example. `<folder>/<name>` gets its inputs, and `<folder>/<name>/run` the results.
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    progress: shared.Progress = silent,
+) -> "dict[str, Run]":
+    """Run both methods on the bundled examples, alone and joined, with reports.
 
-    Where those need an ensemble, it is in `<folder>/<name>/fit`.
+    Returns:
+        Each example's run. `<folder>/<name>` gets its inputs, `<folder>/<name>/run` the results and, where those
+        need an ensemble, `<folder>/<name>/fit` that.
     """
-    refuse(draw_problems(None, seed, threads))
+    from enzemble.report.run import check_folder
+    from enzemble.runs.output import write_new_files
+
     for name, (_, commands) in CHAPTERS.items():
-        for command, place in zip(commands[::-1], ("run", "fit"), strict=False):
-            check_folder(Path(folder, name, place), command)
+        for kind, place in zip(commands[::-1], ("run", "fit"), strict=False):
+            check_folder(Path(folder, name, place), kind)
     for name in CHAPTERS:
         write_new_files(Path(folder, name), _files(name) if name in EXAMPLES else _without_feedback())
     runs = {}

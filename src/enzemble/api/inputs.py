@@ -2,8 +2,9 @@
 
 import warnings
 
-from enzemble.api.notices import Unfinished
-from enzemble.errors import InputError, InputProblem
+from enzemble.api.kinetics import ENSEMBLES
+from enzemble.api.notices import CALLER, Unconverged, Unfinished
+from enzemble.errors import InputError
 from enzemble.formats.sources import load_inputs
 from enzemble.model.model import Model
 from enzemble.report.run import load
@@ -14,20 +15,23 @@ RunSource = Results | PathLike
 
 
 def read_model(source: PathLike, *, patterns: PathLike | None = None) -> Model:
-    """The model in a model file or a GRASP workbook."""
+    """The model in a file.
+
+    Args:
+        source: A model file or a GRASP workbook.
+        patterns: The folder of a workbook's pattern files.
+    """
     return load_inputs(source, None, patterns)[0]
 
 
 def read_run(run: RunSource, *kinds: str) -> Results:
-    """The run, which one of the commands `kinds` must have made."""
-    results = run if isinstance(run, Results) else load(run)
+    """A run that holds an ensemble, or is of one of `kinds`, after a warning of each of its doubts."""
+    results, kinds = run if isinstance(run, Results) else load(run), kinds or ENSEMBLES
+    place = "run" if isinstance(run, Results) else str(run)
     if results.kind not in kinds:
-        place = "run" if isinstance(run, Results) else str(run)
         remedy = f"Give a run of {' or '.join(f'`{kind}`' for kind in kinds)}"
-        raise InputError(InputProblem(place, f"is a run of `{results.kind}`", remedy))
-    if results.unfinished:
-        warnings.warn(results.unfinished, Unfinished, stacklevel=3)
-    elif results.diagnostics.get("interrupted"):
-        words = f"`{results.kind}` was stopped early, so this ensemble may be of a worse structure than it would find."
-        warnings.warn(words, Unfinished, stacklevel=3)
+        raise InputError.at(place, f"is a run of `{results.kind}`", remedy)
+    for doubt in results.doubts:
+        category = Unfinished if doubt.is_unfinished else Unconverged
+        warnings.warn(f"{place}: {doubt.text}", category, stacklevel=CALLER)
     return results

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from enzemble.analysis.joined.join import join
-from enzemble.api.inputs import RunSource, read_run
-from enzemble.api.kinetics import ENSEMBLES
 from enzemble.errors import InputProblem, listing, refuse
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
@@ -19,12 +17,11 @@ from enzemble.sampling.workers import workers_for
 def joined(
     model: Model,
     data: Measurements,
-    ensemble: RunSource,
+    run: Results,
     options: Options,
     threads: int | None,
     progress: Progress,
 ) -> Results:
-    run = read_run(ensemble, *ENSEMBLES)
     refuse(_problems(model, data, run.model, options))
     with workers_for(threads) as workers:
         return join(model, data, run, options, workers, progress)

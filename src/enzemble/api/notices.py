@@ -1,8 +1,14 @@
 """What a caller should know about a table, which has no room to say it."""
 
 import warnings
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from enzemble.runs.results import Results
+
+CALLER = 4  # the frames from a warning up to the user's line: a helper, the function and its checks
 
 
 class Notice(UserWarning):
@@ -13,8 +19,13 @@ class Unfinished(UserWarning):
     """An answer comes from a fit that stopped short of the posterior, or a search that was stopped."""
 
 
-def announced(rows: pd.DataFrame) -> pd.DataFrame:
-    """`rows`, after a warning with its `attrs["notices"]` at the line that asked for it."""
+class Unconverged(UserWarning):
+    """An answer comes from a run whose sampler did not converge."""
+
+
+def announced(rows: "pd.DataFrame", source: "Results") -> "pd.DataFrame":
+    """`rows`, with the doubts of their `source` in `attrs["cautions"]`, after a warning of `attrs["notices"]`."""
+    rows.attrs["cautions"] = tuple(dict.fromkeys(doubt.label for doubt in source.doubts))
     if notices := rows.attrs.get("notices"):
-        warnings.warn("\n".join(notices), Notice, stacklevel=3)
+        warnings.warn("\n".join(notices), Notice, stacklevel=CALLER)
     return rows

@@ -1,59 +1,77 @@
-"""Checks of the options that several functions share."""
+"""The parameters that several commands share."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from math import inf
-from numbers import Integral, Real
-from typing import Any
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
-from enzemble.errors import InputError, InputProblem, did_you_mean, refuse, shown
+from enzemble.api.checks import duration, floats, not_negative, positive, whole
+from enzemble.api.declaration import Option
+from enzemble.api.spelling import numbers, one_or_all
+from enzemble.errors import InputError, InputProblem
 
-MAX_DRAWS = 1_000_000
-MAX_THREADS = 1_024
-MOST_TIMES = 10_000
+if TYPE_CHECKING:
+    from distributed import Client
 
+    from enzemble.api.inputs import RunSource
+    from enzemble.formats.sources import DataSource, ModelSource
+    from enzemble.formats.table import Table
 
-def draw_problems(draws: object, seed: object, threads: object, fewest: int = 1) -> Iterator[InputProblem]:
-    """`draws` and `threads` may be None, which means all."""
-    if draws is not None:
-        yield from whole_number_problems("draws", draws, fewest, MAX_DRAWS)
-    yield from whole_number_problems("seed", seed, 0, 2**63 - 1)
-    if threads is not None:
-        yield from whole_number_problems("threads", threads, 1, MAX_THREADS)
+MAX_DRAWS, MAX_THREADS, MAX_TIMES = 1_000_000, 1_024, 10_000
+OUTPUT = ("--output", "-o")
+PathLike = str | os.PathLike[str]
 
-
-def whole_number_problems(option: str, value: object, low: int, high: int) -> Iterator[InputProblem]:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        yield InputProblem(
-            option, f"{shown(value)} cannot be used", f"Give a whole number from {low} to {high:,}"
-        )
+tables_option = partial(Option, metavar="TABLE", parse=one_or_all, many=True)
+times_option = partial(Option, check=floats(not_negative, 1, MAX_TIMES), metavar="0,0.5,2", parse=numbers)
 
 
-def choice_problems(option: str, value: object, choices: Sequence[str]) -> Iterator[InputProblem]:
-    if not isinstance(value, str) or value not in choices:
-        remedy = did_you_mean(str(value), choices, f"Choose from {', '.join(choices)}")
-        yield InputProblem(option, f"{shown(value)} is not one of the choices", remedy)
+def silent(task: str, finished: float) -> None:
+    """Shows no progress."""
 
 
-def listed(items: Any) -> list[Any]:
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+ModelInput = Annotated["ModelSource", Option("A model file or a GRASP workbook.", metavar="MODEL")]
+Data = Annotated[
+    "DataSource | None",
+    tables_option("One or more tables of measurements. A workbook carries its own.", metavar="DATA"),
+]
+RunInput = Annotated["RunSource", Option("A run of fit, sample, compare or discover.", metavar="RUN")]
+Patterns = Annotated[PathLike | None, Option("The folder of a workbook's pattern files.", metavar="DIR")]
+Constants = Annotated[
+    "Table | list[Table] | None",
+    tables_option("One or more tables of measured constants, such as Km and kcat, to inform the prior."),
+]
+Draws = Annotated[int, Option("How many draws to make.", whole(1, MAX_DRAWS))]
+SomeDraws = Annotated[int | None, Option("How many of the run's draws to use.", whole(1, MAX_DRAWS), "all")]
+PerDraw = Annotated[bool, Option("Give every draw in place of a summary.")]
+Seed = Annotated[int, Option("The same seed gives the same results.", whole(0, 2**63 - 1))]
+Threads = Annotated[int | None, Option("How many cores to use.", whole(1, MAX_THREADS), "all")]
+Discrepancy = Annotated[bool, Option("Allow for how far the model is from the truth.")]
+Scheduler = Annotated[
+    "str | Client | None",
+    Option("Run on the workers of this Dask scheduler: its address, file or client.", metavar="ADDRESS"),
+]
+Checkpoint = Annotated[PathLike | None, Option("The folder to keep finished stages in.", python_only=True)]
+Resume = Annotated[bool, Option("Go on from the checkpoint.")]
+MaxTime = Annotated[
+    float | str | None,
+    Option("Stop after this long (90, 10m, 2h), and keep what is finished.", duration, metavar="TIME"),
+]
+Progress = Annotated[
+    Callable[[str, float], None],
+    Option("Called with what is being done, and the share of it that is finished.", python_only=True),
+]
 
 
-def number_problems(option: str, values: Iterable[object], most: float = inf) -> Iterator[InputProblem]:
-    for value in values:
-        if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < most:
-            remedy = "Give a number that is 0 or more" + (f", and under {most:g}" if most < inf else "")
-            yield InputProblem(option, f"{shown(value)} cannot be used", remedy)
+def draw_problems(draws: object, seed: object, threads: object) -> Iterable[InputProblem]:
+    try:
+        draws is None or whole(1, MAX_DRAWS)("draws", draws)
+    except InputError as error:
+        return error.problems
+    return ()
 
 
 def positive_number_problems(option: str, value: object) -> Iterator[InputProblem]:
-    if any(number_problems(option, [value])) or value == 0:
-        yield InputProblem(option, f"{shown(value)} cannot be used", "Give a positive number")
-
-
-def checked_times(times: object) -> list[float]:
-    """The distinct `times`, in order."""
-    wanted = listed(times)
-    if not 0 < len(wanted) <= MOST_TIMES:
-        raise InputError.at("times", f"there are {len(wanted):,}", f"Give from 1 to {MOST_TIMES:,}")
-    refuse(number_problems("times", wanted))
-    return sorted(set(map(float, wanted)))
+    try:
+        positive(option, value)
+    except InputError as error:
+        yield from error.problems

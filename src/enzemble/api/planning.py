@@ -2,70 +2,129 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
-from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import pandas as pd
-
-from enzemble.api.inputs import RunSource, read_run
-from enzemble.api.kinetics import ENSEMBLES
+from enzemble.api import options as shared
+from enzemble.api.checks import (
+    below,
+    between,
+    floats,
+    interval,
+    names,
+    not_negative,
+    number,
+    positive,
+    ranges,
+    whole,
+)
+from enzemble.api.declaration import Option, command
 from enzemble.api.notices import announced
-from enzemble.api.options import checked_times, draw_problems, listed, number_problems, whole_number_problems
+from enzemble.api.options import MAX_TIMES, PathLike, silent, tables_option, times_option
+from enzemble.api.spelling import items, named_ranges, numbers, one_or_all
 from enzemble.errors import InputError, InputProblem, did_you_mean, listing, refuse, shown
-from enzemble.formats.sources import DataSource, load_table
-from enzemble.model.measurements import REFERENCE, Measurements
-from enzemble.report.run import Run
-from enzemble.report.single_page import check_page_path, write_page
-from enzemble.runs.output import PathLike
-from enzemble.runs.results import Progress, Results, silent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from enzemble.api.inputs import RunSource
+    from enzemble.formats.sources import DataSource
+    from enzemble.model.measurements import Measurements
+    from enzemble.report.run import Run
+    from enzemble.runs.results import Results
 
 MOST_EXPERIMENTS, MOST_CHANGES, MOST_PLANS, MOST_RIVALS, MOST_TIMES = 100, 12, 100, 16, 200
 MOST_FOLD = 1e4
 
 
+def _page_path(option: str, path: PathLike) -> PathLike:
+    from enzemble.runs.output import PAGE_SUFFIXES, check_file_path
+
+    check_file_path(path, PAGE_SUFFIXES)
+    return path
+
+
+Base = Annotated[
+    "DataSource | None",
+    tables_option(
+        "The condition to start from: a fitted one's name, or tables of its inputs.",
+        default="reference",
+        metavar="NAME|TABLE",
+    ),
+]
+Report = Annotated[
+    PathLike | None, Option("Save a page of the results too.", _page_path, metavar="FILE.html")
+]
+
+
+@command
 def design(
-    run: RunSource | Sequence[RunSource],
+    run: Annotated[
+        "RunSource | Sequence[RunSource]",
+        Option("A run, or one for each rival structure.", metavar="RUN", parse=one_or_all, many=True),
+    ],
     *,
-    experiments: int = 3,
-    candidates: DataSource | None = None,
-    base: DataSource | None = None,
-    folds: Iterable[float] | None = None,
-    measure: Iterable[str] = (),
-    error: float | None = None,
-    about: str | None = None,
-    under: DataSource | None = None,
-    at: float | None = None,
-    times: Iterable[float] | None = None,
-    samples: int | None = None,
-    risk: float = 0.3,
-    report: PathLike | None = None,
-    draws: int | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress = silent,
-) -> pd.DataFrame:
-    """The next `experiments`, best first, as a table of inputs. `information` is the bits that each adds.
+    experiments: Annotated[int, Option("How many experiments to choose.", whole(1, MOST_EXPERIMENTS))] = 3,
+    candidates: Annotated[
+        "DataSource | None", tables_option("One or more tables of the conditions to choose from.")
+    ] = None,
+    base: Base = None,
+    folds: Annotated[
+        Iterable[float] | None,
+        Option(
+            "Without candidates, the folds to try of each input.",
+            floats(below(MOST_FOLD), 0, MAX_TIMES),
+            "0.25,0.5,1.5,3",
+            metavar="0.5,2",
+            parse=numbers,
+        ),
+    ] = None,
+    measure: Annotated[
+        Iterable[str],
+        Option("Names, fluxes or concentrations.", names, "as in the data", metavar="NAME,...", parse=items),
+    ] = (),
+    error: Annotated[
+        float | None,
+        Option("The relative error of a reading: 0.05 for 5%.", between(1e-6, 10), "as in the data"),
+    ] = None,
+    about: Annotated[str | None, Option("The one quantity to learn about.", metavar="NAME")] = None,
+    under: Annotated[
+        "DataSource | None",
+        tables_option("One or more tables of conditions whose predictions are to improve."),
+    ] = None,
+    at: Annotated[
+        float | None, Option("The time of those predictions.", not_negative, metavar="TIME")
+    ] = None,
+    times: Annotated[
+        Iterable[float] | None,
+        times_option(
+            "Plan time courses, with these times to choose from.", check=floats(not_negative, 1, MOST_TIMES)
+        ),
+    ] = None,
+    samples: Annotated[int | None, Option("How many times to choose.", whole(1, MOST_TIMES), "5")] = None,
+    risk: Annotated[float, Option("The largest share of draws with no prediction.", between(0, 1))] = 0.3,
+    report: Report = None,
+    draws: shared.SomeDraws = None,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    progress: shared.Progress = silent,
+) -> "pd.DataFrame":
+    """Choose the next experiments, by the information that they are expected to give.
 
-    They come from `candidates`, or else each of `folds` of each input, starting from the `base` condition. Those
-    that fail in more than the share `risk` of the draws are left out. They `measure` what the run's data did, or
-    names, `"fluxes"` and `"concentrations"`, with the data's errors or the relative `error`. With `times` they
-    are time courses, sampled at the best `samples` of those.
+    The information is about everything; or about predictions under some conditions; or, given several runs, about
+    which of their structures is right.
 
-    The information is about everything; or about the prediction of `about` `under` some conditions, steady or
-    `at` a time; or, given several runs, about which of their structures is right.
+    Returns:
+        The experiments, best first, as a table of inputs. `information` is the bits that each adds.
     """
+    from enzemble.api.inputs import read_run
+    from enzemble.formats.sources import load_table
+    from enzemble.report.run import Run
+
     sources: list[Any] = list(run) if isinstance(run, list | tuple) else [run]
-    wanted, factors = None if times is None else checked_times(times), listed(() if folds is None else folds)
+    whole(1, MOST_RIVALS)("runs", len(sources))
     refuse(
         [
-            *draw_problems(draws, seed, threads),
-            *whole_number_problems("experiments", experiments, 1, MOST_EXPERIMENTS),
-            *whole_number_problems("runs", len(sources), 1, MOST_RIVALS),
-            *whole_number_problems("the number of times", len(wanted or ()), 0, MOST_TIMES),
-            *whole_number_problems("samples", 1 if samples is None else samples, 1, MOST_TIMES),
-            *number_problems("folds", factors, MOST_FOLD),
-            *_range_problems(error=(error, 1e-6, 10), at=(at, 0, 1e300), risk=(risk, 0, 1)),
             *_unused("`candidates` are whole conditions", candidates is not None, base=base, folds=folds),
             *_unused(
                 "it needs the conditions `under` which to predict",
@@ -77,8 +136,7 @@ def design(
             *_unused("several runs ask which structure is right", len(sources) > 1, under=under),
         ]
     )
-    check_page_path(report)
-    runs = [read_run(source, *ENSEMBLES) for source in sources]
+    runs: list[Results] = list(map(read_run, sources))
     tables = [
         None if table is None else load_table(table, runs[0].model, runs[0].data)
         for table in (candidates, under)
@@ -89,120 +147,162 @@ def design(
         experiments=experiments,
         candidates=tables[0],
         base=_base(base, runs[0]),
-        folds=list(dict.fromkeys(map(float, factors))) or FOLDS,
-        measure=list(map(str, listed(measure))),
+        folds=list(dict.fromkeys(folds or FOLDS)),
+        measure=list(measure),
         error=error,
         about=None if about is None else str(about),
         under=tables[1],
         at=at,
-        times=wanted,
+        times=None if times is None else sorted(set(times)),
         samples=samples,
         risk=risk,
     )
-    results = design(runs, brief, draws=draws, seed=seed, threads=threads, progress=progress)
-    return announced(_answer(results, "experiments", report, *tables, brief.base))
+    found = Run.of(design(runs, brief, draws=draws, seed=seed, threads=threads, progress=progress), runs)
+    return announced(_answer(found, "experiments", report, *tables, brief.base), found)
 
 
+@command
 def optimize(
-    run: RunSource,
-    maximize: str | None = None,
+    run: shared.RunInput,
+    maximize: Annotated[
+        str | None, Option("The flux or concentration to raise.", metavar="NAME", flags=("--maximize",))
+    ] = None,
     *,
-    minimize: str | None = None,
-    at: float | None = None,
-    changes: int = 3,
-    fold: tuple[float, float] = (0.5, 2.0),
-    enzymes: Iterable[str] = (),
-    base: DataSource | None = None,
-    limits: Mapping[str, tuple[float, float]] | None = None,
-    within: float | None = None,
-    total: float | None = None,
-    risk: float = 0.1,
-    top: int = 10,
-    report: PathLike | None = None,
-    draws: int | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress = silent,
-) -> pd.DataFrame:
-    """The `top` interventions that raise or lower a flux or concentration, steady or `at` a time, best first.
+    minimize: Annotated[str | None, Option("Or the one to lower.", metavar="NAME")] = None,
+    at: Annotated[
+        float | None, Option("At this time, not at steady state.", positive, metavar="TIME")
+    ] = None,
+    changes: Annotated[int, Option("The most enzymes to change.", whole(1, MOST_CHANGES))] = 3,
+    fold: Annotated[
+        tuple[float, float],
+        Option(
+            "The limits of each change, as multiples of the base's level; 0 is a knockout.",
+            interval(MOST_FOLD),
+            "0.5,2",
+            metavar="LOW,HIGH",
+            parse=numbers,
+        ),
+    ] = (0.5, 2.0),
+    enzymes: Annotated[
+        Iterable[str],
+        Option(
+            "What may be changed, fixed fluxes too.", names, "every enzyme", metavar="NAME,...", parse=items
+        ),
+    ] = (),
+    base: Base = None,
+    limits: Annotated[
+        Mapping[str, tuple[float, float]] | None,
+        Option(
+            "The low and high end that a named concentration must keep to.",
+            ranges(interval(inf)),
+            metavar="NAME=LOW,HIGH",
+            flags=("--limit",),
+            parse=named_ranges,
+            many=True,
+        ),
+    ] = None,
+    within: Annotated[
+        float | None,
+        Option(
+            "Keep every concentration this near the reference; inf for no limit.",
+            number(lambda fold: fold >= 1, "a number above 1"),
+            "a hundredfold rise",
+            metavar="FOLD",
+        ),
+    ] = None,
+    total: Annotated[
+        float | None,
+        Option("The most enzyme in all, as a multiple of the base's.", not_negative, metavar="FOLD"),
+    ] = None,
+    risk: Annotated[
+        float, Option("The largest share of draws that may fail or break a limit.", between(0, 1))
+    ] = 0.1,
+    top: Annotated[int, Option("How many interventions to list.", whole(1, MOST_PLANS))] = 10,
+    report: Report = None,
+    draws: shared.SomeDraws = None,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    progress: shared.Progress = silent,
+) -> "pd.DataFrame":
+    """Find the enzyme changes that most reliably raise or lower a flux or a concentration.
 
-    Each makes up to `changes` among `enzymes`, by a `fold` of their level in the `base` condition. Concentrations
-    keep to `limits` (name: (low, high)) and `within` a fold of the reference, and all enzyme to `total` times the
-    base's. Without `within`, no steady concentration may rise over a hundredfold.
-    At most the share `risk` of the draws may break a limit or have no stable steady state. The ranking is
-    by `reliable_gain`: the mean gain in the worse half of the draws, where those gain nothing.
+    Returns:
+        The interventions as a table of inputs, ranked by `reliable_gain`: the mean gain in the worse half of the
+        draws, where one that fails or breaks a limit gains nothing.
     """
+    from enzemble.api.inputs import read_run
+    from enzemble.report.run import Run
+
     if (maximize is None) == (minimize is None):
         raise InputError.at(
             "maximize", "there must be one goal", "Name a flux to maximize, or one to minimize"
         )
-    if not isinstance(limits or {}, Mapping):
-        raise InputError.at("limits", f"{shown(limits)} cannot be used", "Give {name: (low, high)}")
-    refuse(
-        [
-            *draw_problems(draws, seed, threads),
-            *whole_number_problems("changes", changes, 1, MOST_CHANGES),
-            *whole_number_problems("top", top, 1, MOST_PLANS),
-            *_pair_problems("fold", fold, MOST_FOLD),
-            *(
-                p
-                for name, pair in (limits or {}).items()
-                for p in _pair_problems(f"limits: {name}", pair, inf)
-            ),
-            *_range_problems(
-                at=(at, 1e-300, 1e300), within=(within, 1, inf), total=(total, 0, 1e300), risk=(risk, 0, 1)
-            ),
-        ]
-    )
-    check_page_path(report)
-    results = read_run(run, *ENSEMBLES)
+    results = read_run(run)
     from enzemble.analysis.planning.optimize import Goal, optimize
 
-    low, high = map(float, fold)
     goal = Goal(
         name=str(minimize if maximize is None else maximize),
         sign=-1 if maximize is None else 1,
         at=at,
         changes=changes,
-        fold=(low, high),
-        enzymes=list(map(str, listed(enzymes))),
+        fold=fold,
+        enzymes=list(enzymes),
         base=_base(base, results),
-        limits={str(name): pair for name, pair in (limits or {}).items()},
+        limits=limits or {},
         within=within,
         total=total,
         risk=risk,
         top=top,
     )
-    found = optimize(results, goal, draws=draws, seed=seed, threads=threads, progress=progress)
-    return announced(_answer(found, "interventions", report, goal.base))
+    found = Run.of(
+        optimize(results, goal, draws=draws, seed=seed, threads=threads, progress=progress), [results]
+    )
+    return announced(_answer(found, "interventions", report, goal.base), found)
 
 
+@command
 def validate(
-    run: RunSource,
+    run: Annotated["RunSource", Option("A run of fit, compare or discover.", metavar="RUN")],
     *,
-    conditions: Iterable[str] | None = None,
-    refit: bool = False,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress = silent,
-) -> Run:
-    """Each fitted condition predicted from the others, and the reactions most at odds with the data.
+    conditions: Annotated[
+        Iterable[str] | None,
+        Option(
+            "The conditions to leave out in turn.",
+            names,
+            "all",
+            metavar="NAME",
+            flags=("--condition",),
+            many=True,
+        ),
+    ] = None,
+    quick: Annotated[bool, Option("Leave out none, and only test the reactions.")] = False,
+    refit: Annotated[
+        bool, Option("Fit afresh without each condition, even where the stored draws would do.")
+    ] = False,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    progress: shared.Progress = silent,
+) -> "Run":
+    """Predict each fitted condition from the others, and name the reaction most at odds with the data."""
+    from enzemble.api.inputs import read_run
+    from enzemble.report.run import Run
+    from enzemble.runs.folder import FITS
 
-    `conditions` limits which are left out; with an empty list only the reactions are tested. A condition is
-    tempered out of the stored draws where that is sound, and with `refit` always fitted afresh.
-    """
-    refuse(draw_problems(None, seed, threads))
-    results = read_run(run, *(kind for kind in ENSEMBLES if kind != "sample"))
+    if quick and (conditions or refit):
+        raise InputError.at("quick", "leaves out no condition", "Drop it, or --condition and --refit")
+    results = read_run(run, *FITS)
     from enzemble.analysis.planning.validate import validate
 
-    names = None if conditions is None else list(map(str, listed(conditions)))
-    return Run.of(
-        validate(results, conditions=names, refit=refit, seed=seed, threads=threads, progress=progress)
-    )
+    left_out = [] if quick else None if conditions is None else list(conditions)
+    found = validate(results, conditions=left_out, refit=refit, seed=seed, threads=threads, progress=progress)
+    return Run.of(found, [results])
 
 
-def _base(base: Any, results: Results) -> str | Measurements | None:
+def _base(base: Any, results: "Results") -> "str | Measurements | None":
     """A fitted condition's name, or else a table."""
+    from enzemble.formats.sources import load_table
+    from enzemble.model.measurements import REFERENCE
+
     fitted = [REFERENCE, *(results.data.rows["condition"].unique() if results.data else ())]
     if base is None or (isinstance(base, str) and base in fitted):
         return base
@@ -212,32 +312,14 @@ def _base(base: Any, results: Results) -> str | Measurements | None:
     return load_table(base, results.model, results.data)
 
 
-def _answer(results: Results, name: str, report: PathLike | None, *inputs: object) -> pd.DataFrame:
-    run, rows = Run.of(results), results.tables[name].copy()
+def _answer(run: "Run", name: str, report: PathLike | None, *inputs: object) -> "pd.DataFrame":
+    from enzemble.runs.output import replace_file
+
     if report is not None:
-        write_page(run, report)
-    read = [notice for table in inputs if isinstance(table, Measurements) for notice in table.notices]
+        replace_file(report, run.html().encode())
+    rows, read = run.tables[name].copy(), [text for table in inputs for text in getattr(table, "notices", ())]
     rows.attrs = {"notices": (*read, *run.notices), "findings": tuple(run.findings), **run.diagnostics}
     return rows
-
-
-def _is_number(value: Any, low: float, high: float) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high
-
-
-def _range_problems(**options: tuple[object, float, float]) -> Iterator[InputProblem]:
-    for option, (value, low, high) in options.items():
-        if (value is not None or option == "risk") and not _is_number(value, low, high):
-            span = f"from {low:g} to {high:g}" if high < 1e300 else f"above {round(low):g}"
-            yield InputProblem(option, f"{shown(value)} cannot be used", f"Give a number {span}")
-
-
-def _pair_problems(option: str, pair: object, most: float) -> Iterator[InputProblem]:
-    ends = listed(pair)
-    is_pair = len(ends) == 2 and all(_is_number(end, 0, most) for end in ends)
-    if not is_pair or ends[0] >= ends[1]:
-        remedy = "Give a low and a higher value, neither negative" + f" nor above {most:g}" * (most < inf)
-        yield InputProblem(option, f"{shown(pair)} cannot be used", remedy)
 
 
 def _unused(

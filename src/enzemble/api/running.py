@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from importlib.util import find_spec
-from math import inf, nan
+from math import inf
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
-from enzemble.errors import InputError, InputProblem, shown
+from enzemble.errors import InputError
 from enzemble.formats.model_writer import model_text
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
@@ -25,9 +24,6 @@ from enzemble.sampling.workers import Workers, workers_for
 if TYPE_CHECKING:
     from distributed import Client
 
-Scheduler: TypeAlias = "str | Client | None"
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-
 
 @dataclass(frozen=True)
 class Running:
@@ -35,32 +31,20 @@ class Running:
 
     progress: Progress
     threads: int | None
-    scheduler: Scheduler = None
+    scheduler: str | Client | None = None
     checkpoint: PathLike | None = None
     resume: bool = False
-    max_time: float | str | None = None
+    max_time: float | str | None = None  # in seconds, once it has been checked
     began: float = field(default_factory=monotonic)
 
-    def problems(self) -> Iterator[InputProblem]:
+    def __post_init__(self) -> None:
         if self.scheduler is not None and not find_spec("distributed"):
-            remedy = "In enzemble's folder, run: pip install '.[dask]'"
-            yield InputProblem("scheduler", "Dask is not installed", remedy)
+            remedy = 'In enzemble\'s folder, run: pip install ".[dask]"'
+            raise InputError.at("scheduler", "Dask is not installed", remedy)
         if self.resume and self.checkpoint is None:
-            yield InputProblem(
+            raise InputError.at(
                 "resume", "there is no checkpoint to go on from", "Name its folder as checkpoint"
             )
-        if not self.seconds > 0:
-            remedy = "Give a positive number of seconds, or a time such as 10m or 2h"
-            yield InputProblem("max_time", f"{shown(self.max_time)} cannot be used", remedy)
-
-    @property
-    def seconds(self) -> float:
-        if self.max_time is None:
-            return inf
-        if found := re.fullmatch(r"([\d.e+-]+) ?(s|m|min|h|d|)", str(self.max_time).strip()):
-            with suppress(ValueError):
-                return float(found[1]) * _SECONDS[found[2]]
-        return nan
 
     def run(self, analysis: Callable[[Workers], Results], **inputs: object) -> Run:
         """`inputs` are all that the draws depend on; a checkpoint of other ones is refused."""
@@ -72,7 +56,7 @@ class Running:
             checkpoint = Checkpoint(Path(self.checkpoint), digests, self.resume)
         with ExitStack() as stack:
             workers = stack.enter_context(workers_for(self.threads))
-            workers = replace(workers, end=self.began + self.seconds, checkpoints=checkpoint)
+            workers = replace(workers, end=self.began + float(self.max_time or inf), checkpoints=checkpoint)
             if self.scheduler is not None:
                 from enzemble.sampling.cluster import cluster_at
 

@@ -5,49 +5,65 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from os import PathLike as OsPath
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from enzemble.api.options import draw_problems, listed, positive_number_problems, whole_number_problems
-from enzemble.api.running import Running, Scheduler
+from enzemble.api import options as shared
+from enzemble.api.checks import listed, names, positive, whole
+from enzemble.api.declaration import Option, command
+from enzemble.api.options import MAX_DRAWS, PathLike, silent, tables_option
+from enzemble.api.spelling import items
 from enzemble.errors import InputError, InputProblem, refuse
-from enzemble.formats.candidates import crossed, read_candidates
-from enzemble.formats.sources import DataSource, ModelSource, load_everything, load_inputs, load_table
-from enzemble.formats.table import Table
-from enzemble.model.measurements import Measurements
-from enzemble.model.model import Model
-from enzemble.report.run import Run
-from enzemble.runs.output import PathLike
-from enzemble.runs.results import Progress, silent
+
+if TYPE_CHECKING:
+    from enzemble.formats.sources import DataSource, ModelSource
+    from enzemble.formats.table import Table
+    from enzemble.model.measurements import Measurements
+    from enzemble.model.model import Model
+    from enzemble.report.run import Run
 
 MOST_MODELS = 200
 FEWEST_DRAWS = 50  # the screening averages over some of them
 
 
+@command
 def compare(
-    models: ModelSource | Sequence[ModelSource] | Mapping[str, ModelSource],
-    data: DataSource | None = None,
+    models: Annotated[
+        "ModelSource | Sequence[ModelSource] | Mapping[str, ModelSource]",
+        Option(
+            "Model files, or GRASP workbooks with a structure for each kinetics sheet.",
+            metavar="MODEL",
+            many=True,
+        ),
+    ],
+    data: Annotated[
+        "DataSource | None",
+        tables_option("One or more tables of measurements. A workbook carries its own.", flags=("--data",)),
+    ] = None,
     *,
-    error: float | None = None,
-    draws: int = 1000,
-    seed: int = 0,
-    threads: int | None = None,
-    discrepancy: bool = True,
-    patterns: PathLike | None = None,
-    scheduler: Scheduler = None,
-    checkpoint: PathLike | None = None,
-    resume: bool = False,
-    max_time: float | str | None = None,
-    progress: Progress = silent,
-) -> Run:
-    """The evidence and probability of each structure, in the table `models`, and the ensemble of the best.
+    error: Annotated[
+        float | None,
+        Option("Repeat each fit until its log evidence has this standard error.", positive, "0.2, if quick"),
+    ] = None,
+    draws: shared.Draws = 1000,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    discrepancy: shared.Discrepancy = True,
+    patterns: shared.Patterns = None,
+    scheduler: shared.Scheduler = None,
+    checkpoint: shared.Checkpoint = None,
+    resume: shared.Resume = False,
+    max_time: shared.MaxTime = None,
+    progress: shared.Progress = silent,
+) -> "Run":
+    """Weigh rival structures by their evidence.
 
-    `models` is a list, or a dict by name. A workbook gives a structure for each `kinetics` sheet, and carries
-    its own `data`. Fits are repeated until each log evidence has a standard error under `error`; by
-    default under 0.2, unless they are slow.
+    Returns:
+        The ensemble of the best, with each structure's evidence and probability in the table `models`. They are
+        named after their files or, where `models` is a dict, by its keys.
     """
+    from enzemble.api.running import Running
+
     running = Running(progress, threads, scheduler, checkpoint, resume, max_time)
-    refuse([*draw_problems(draws or 0, seed, threads), *running.problems()])
-    if error is not None:
-        refuse(positive_number_problems("error", error))
     rivals = _rivals(models, data, patterns)
     from enzemble.analysis.structure.compare import compare
     from enzemble.analysis.structure.evidence import Sampler
@@ -63,45 +79,54 @@ def compare(
     )
 
 
+@command
 def discover(
-    model: ModelSource,
-    data: DataSource | None = None,
+    model: shared.ModelInput,
+    data: shared.Data = None,
     *,
-    candidates: Table | None = None,
-    reactions: Iterable[str] = (),
-    metabolites: Iterable[str] = (),
-    most: int = 10,
-    confirm: int = 5,
-    draws: int = 1000,
-    seed: int = 0,
-    threads: int | None = None,
-    discrepancy: bool = True,
-    patterns: PathLike | None = None,
-    scheduler: Scheduler = None,
-    checkpoint: PathLike | None = None,
-    resume: bool = False,
-    max_time: float | str | None = None,
-    progress: Progress = silent,
-) -> Run:
-    """Effectors that the model lacks, in the table `interactions`, and the improved model's ensemble.
+    candidates: Annotated[
+        "Table | list[Table] | None",
+        tables_option("Search only what one or more tables list: reaction, metabolite, effect."),
+    ] = None,
+    reactions: Annotated[
+        Iterable[str], Option("Search only these.", names, "all", metavar="A,B,...", parse=items)
+    ] = (),
+    metabolites: Annotated[
+        Iterable[str], Option("Try only these.", names, "all that vary", metavar="A,B,...", parse=items)
+    ] = (),
+    most: Annotated[
+        int, Option("How many interactions may be accepted, one in a round.", whole(1, 100))
+    ] = 10,
+    confirm: Annotated[
+        int, Option("How many candidates a round may fit; 0 only screens.", whole(0, 1000))
+    ] = 5,
+    draws: Annotated[int, Option("How many draws to make.", whole(FEWEST_DRAWS, MAX_DRAWS))] = 1000,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    discrepancy: shared.Discrepancy = True,
+    patterns: shared.Patterns = None,
+    scheduler: shared.Scheduler = None,
+    checkpoint: shared.Checkpoint = None,
+    resume: shared.Resume = False,
+    max_time: shared.MaxTime = None,
+    progress: shared.Progress = silent,
+) -> "Run":
+    """Search for allosteric activators and inhibitors that the model lacks.
 
-    The search is over every enzyme and every metabolite that varies, or the given `reactions` and
-    `metabolites`, or a table of `candidates`. Each round fits up to `confirm` of them and accepts one, up to
-    `most` in all.
+    Returns:
+        The improved model's ensemble, with what was tried and accepted in the table `interactions`.
     """
-    counts = [
-        *whole_number_problems("most", most, 1, 100),
-        *whole_number_problems("confirm", confirm, 0, 1000),
-    ]
+    from enzemble.api.running import Running
+    from enzemble.formats.candidates import crossed, read_candidates
+    from enzemble.formats.sources import load_inputs
+
     running = Running(progress, threads, scheduler, checkpoint, resume, max_time)
-    refuse([*draw_problems(draws or 0, seed, threads, FEWEST_DRAWS), *counts, *running.problems()])
-    reactions, metabolites = listed(reactions), listed(metabolites)
     if candidates is not None and (reactions or metabolites):
         raise InputError.at("candidates", "reactions or metabolites are given too", "Give one or the other")
     pathway, measured = load_inputs(model, data, patterns)
     measured = _required(measured, pathway)
     wishes = (
-        crossed(pathway, reactions, metabolites)
+        crossed(pathway, list(reactions), list(metabolites))
         if candidates is None
         else read_candidates(candidates, pathway)
     )
@@ -122,15 +147,17 @@ def discover(
     )
 
 
-def _required(data: Measurements | None, model: Model) -> Measurements:
+def _required(data: "Measurements | None", model: "Model") -> "Measurements":
     if data is None:
         raise InputError.at(model.source, "there are no data to weigh it by", "Give a table of measurements")
     return data
 
 
 def _rivals(
-    models: object, data: DataSource | None, patterns: PathLike | None
-) -> dict[str, tuple[Model, Measurements]]:
+    models: object, data: "DataSource | None", patterns: PathLike | None
+) -> "dict[str, tuple[Model, Measurements]]":
+    from enzemble.formats.sources import load_everything, load_table
+
     is_named = isinstance(models, Mapping) and "reactions" not in models
     sources = [models] if isinstance(models, Mapping) else listed(models)
     given = list(models.items()) if isinstance(models, Mapping) and is_named else [(None, s) for s in sources]
@@ -157,7 +184,7 @@ def _rivals(
     }
 
 
-def _names(given: object, source: object, model: Model) -> list[str]:
+def _names(given: object, source: object, model: "Model") -> list[str]:
     """What a structure may be called, shortest first."""
     if given is not None:
         return [str(given)]

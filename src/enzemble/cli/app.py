@@ -5,40 +5,43 @@ import logging
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import enzemble
-from enzemble.cli import constants, convert, examples, export, kinetics, planning, regulation, structure
+from enzemble.api.notices import Unconverged, Unfinished
+from enzemble.cli import convert, export, presenters
+from enzemble.cli.commands import command_for
 from enzemble.cli.terminal import complain
 from enzemble.errors import InputError
 
-# In the order of the help. Each module imports its analysis only when its command runs.
-COMMANDS = (
-    examples.demo,
-    examples.example,
-    kinetics.check,
-    kinetics.sample,
-    kinetics.fit,
-    constants.update,
-    kinetics.predict,
-    kinetics.control,
-    constants.constants,
-    planning.validate,
-    structure.compare,
-    structure.discover,
-    planning.design,
-    planning.optimize,
-    regulation.regulation,
-    convert.convert,
-    export.export,
-)
+# In the order of the help: each public function, and what its command does with the result.
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": presenters.show_demo,
+    "example": presenters.list_files,
+    "check": presenters.show_check,
+    "sample": presenters.save_run,
+    "fit": presenters.save_run,
+    "update": presenters.save_run,
+    "predict": presenters.save_table,
+    "control": presenters.save_table,
+    "constants": presenters.save_table,
+    "validate": presenters.show_run,
+    "compare": presenters.save_run,
+    "discover": presenters.save_run,
+    "design": presenters.save_table,
+    "optimize": presenters.save_table,
+    "regulation": presenters.save_run,
+}
 MAX_PROBLEMS = 200
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in COMMANDS:
-    app.command()(command)
+for name, presenter in COMMANDS.items():
+    app.command(name)(command_for(name, presenter))
+app.command()(convert.convert)
+app.command()(export.export)
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,6 +63,8 @@ def run(arguments: list[str] | None = None) -> int:
     """Carry out a command and give its exit status: 0 done, 2 bad input, 1 anything else."""
     try:
         with warnings.catch_warnings():
+            for doubt in (Unconverged, Unfinished):  # whatever PYTHONWARNINGS says
+                warnings.simplefilter("default", doubt)
             warnings.showwarning = lambda message, *_, **__: complain(f"Caution: {message}")
             app(arguments, prog_name="enzemble")
     except SystemExit as end:

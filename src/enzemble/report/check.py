@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enzemble.report.blocks import Finding, Section, table
 from enzemble.report.markup import counted, listed, percent
 from enzemble.report.network_map import network_map
+from enzemble.report.reading import reading
+from enzemble.runs.folder import MEASUREMENTS
 from enzemble.runs.results import Results
 
 TITLES = {
@@ -62,4 +64,7 @@ def sections(results: Results) -> list[Section]:
         if len(results.tables.get(name, ()))
     ]
     sections = [Section("Network", [network_map(results.model, fluxes)]), Section("Tables", tables)]
+    if results.data:
+        rows = table(reading(results.model, results.data), "As they were read", MEASUREMENTS, folded=False)
+        sections.insert(1, Section("Measurements", [rows]))
     return [section for section in sections if section.blocks]

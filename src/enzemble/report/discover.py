@@ -29,7 +29,7 @@ def improved_text(results: Results) -> str:
         notes.setdefault(f"reactions.{row.reaction}", []).append(
             f"Discovered: {_interaction(row)} ({_factor(row)})."
         )
-    return model_text(model, notes)
+    return "".join(f"# Caution: {doubt.text}\n" for doubt in results.doubts) + model_text(model, notes)
 
 
 FILES = {IMPROVED: improved_text}

@@ -14,7 +14,7 @@ from enzemble import __version__
 from enzemble.formats.model_writer import model_text
 from enzemble.report.blocks import Finding, Section, table
 from enzemble.report.markup import number, tag
-from enzemble.runs.results import Results
+from enzemble.runs.results import Doubt, Results
 
 # The module of this package that presents each kind of run.
 LAYOUTS = {
@@ -50,8 +50,10 @@ def extra_files(kind: str) -> Mapping[str, Callable[[Results], str]]:
 
 
 def findings(results: Results) -> list[Finding]:
-    """Warnings come first."""
-    return sorted(layout(results.kind).findings(results), key=lambda finding: not finding.warning)
+    """Warnings come first. A layout words the run's own doubts, and here it gains those of its ensemble."""
+    inherited = [Doubt(*doubt).text for doubt in results.diagnostics.get("inherited_doubts", ())]
+    found = [Finding(f"This rests on an ensemble that is in doubt. {text}", True) for text in inherited]
+    return sorted([*found, *layout(results.kind).findings(results)], key=lambda finding: not finding.warning)
 
 
 def page(results: Results) -> str:
@@ -98,7 +100,7 @@ def _record(results: Results) -> Section:
     rows = [
         (name.replace("_", " "), number(value, 4) if isinstance(value, float) else str(value))
         for name, value in facts.items()
-        if value is not None
+        if value is not None and name != "inherited_doubts"
     ]
     return Section(
         "About this run",

@@ -1,15 +1,15 @@
 """The results of an analysis, which can be saved, loaded and shown."""
 
-import shutil
-from hashlib import sha256
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from enzemble.errors import InputError, InputProblem
 from enzemble.report import page
 from enzemble.report.markup import tag
-from enzemble.runs.folder import CHECKPOINT, REPORT, RESULT, replace_run, replaceable_files
-from enzemble.runs.netcdf import read_netcdf, to_netcdf
-from enzemble.runs.output import PathLike, csv_bytes
+from enzemble.runs.folder import MEASUREMENTS, REPORT, RESULT, check_replaceable, replace_run
+from enzemble.runs.netcdf import read_netcdf
+from enzemble.runs.output import PathLike, csv_bytes, with_caution
 from enzemble.runs.results import Results
 
 
@@ -17,7 +17,10 @@ class Run(Results):
     """`Results` that print their findings, show their report in a notebook, and can be saved."""
 
     @classmethod
-    def of(cls, results: Results) -> "Run":
+    def of(cls, results: Results, sources: Iterable[Results] = ()) -> "Run":
+        """`results`, with the doubts of the runs that they were worked out from."""
+        if doubts := [list(doubt) for doubt in dict.fromkeys(d for run in sources for d in run.doubts)]:
+            results = replace(results, diagnostics={**results.diagnostics, "inherited_doubts": doubts})
         return cls(**vars(results))
 
     @property
@@ -30,14 +33,18 @@ class Run(Results):
         return page.page(self)
 
     def save(self, folder: PathLike) -> Path:
-        """Write `result.nc`, a CSV for each table and `report.html` over any earlier run in `folder`."""
-        derived = {f"{name}.csv": csv_bytes(rows) for name, rows in self.tables.items()}
+        """Write `result.nc`, a CSV for each table, `measurements.csv` and `report.html`.
+
+        Args:
+            folder: Where. An earlier run there is replaced, but a fit only by another of its own command,
+                and a finished run never by an unfinished one.
+        """
+        labels = [doubt.label for doubt in self.doubts]
+        derived = {f"{name}.csv": csv_bytes(with_caution(rows, labels)) for name, rows in self.tables.items()}
         derived |= {name: text(self).encode() for name, text in page.extra_files(self.kind).items()}
-        derived[REPORT] = self.html().encode()
-        checksums = {name: sha256(content).hexdigest() for name, content in derived.items()}
-        replace_run(Path(folder), to_netcdf(self, checksums), derived)
-        if not self.diagnostics.get("interrupted"):
-            shutil.rmtree(Path(folder, CHECKPOINT), ignore_errors=True)
+        if self.data:
+            derived[MEASUREMENTS] = csv_bytes(self.data.rows)
+        replace_run(Path(folder), self, derived | {REPORT: self.html().encode()})
         return Path(folder)
 
     def __repr__(self) -> str:
@@ -54,7 +61,11 @@ def result_path(run: PathLike) -> Path:
 
 
 def load(folder: PathLike) -> Run:
-    """The run that was saved in `folder`. The path of its `result.nc` will do too."""
+    """A run that was saved.
+
+    Args:
+        folder: The run's folder, or the path of its `result.nc`.
+    """
     path = result_path(folder)
     if not path.is_file():
         fault = f"holds no {RESULT}" if Path(folder).is_dir() else "there is no such run"
@@ -67,4 +78,4 @@ def load(folder: PathLike) -> Run:
 def check_folder(folder: PathLike, kind: str) -> None:
     """Refuse a folder in which a run of `kind` could not be saved."""
     tables = [f"{name}.csv" for name in page.layout(kind).TABLES]
-    replaceable_files(Path(folder), [REPORT, *tables, *page.extra_files(kind)])
+    check_replaceable(Path(folder), kind, [REPORT, MEASUREMENTS, *tables, *page.extra_files(kind)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,14 @@ class Variable:
 
     dims: tuple[str, ...]
     values: np.ndarray
+
+
+class Doubt(NamedTuple):
+    """A reason to distrust every number of a run: a `label` short enough for a column, and the full `text`."""
+
+    label: str
+    text: str
+    is_unfinished: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +69,20 @@ class Results:
             + " Resume it to finish."
             * bool(self.diagnostics.get("interrupted"))
         )
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """Its own, and those of the runs that it was worked out from."""
+        facts, found = self.diagnostics, []
+        if self.unfinished:
+            found.append(Doubt("unfinished fit: not the posterior", self.unfinished, True))
+        elif facts.get("converged") is False:
+            text = "The sampler did not converge, so the intervals that come from this run may be too narrow."
+            found.append(Doubt("the sampler did not converge", text, False))
+        if facts.get("interrupted") and not self.unfinished:
+            text = f"`{self.kind}` was stopped early, so this is only the best of what it had finished."
+            found.append(Doubt(f"unfinished {self.kind}", text, True))
+        return (*found, *(Doubt(*doubt) for doubt in facts.get("inherited_doubts", ())))
 
 
 def summarise(draws: np.ndarray) -> pd.DataFrame:
