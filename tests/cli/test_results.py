@@ -156,3 +156,21 @@ def test_check_prints_the_ranges_of_a_long_table(command):
         "reference",
     ] in lines
     assert len(lines) < 20
+
+
+def test_check_names_a_flux_through_a_knockout(command):
+    Path("odd.csv").write_text("condition,kind,name,value,sd\nko,enzyme,left,0,\nko,flux,left,0.5,0.01\n")
+    out = command("check", "model.toml", "odd.csv").out
+    assert "Caution: odd.csv: row 3: the flux of left in ko reads 0.5, but the prior's draws give 0." in out
+    assert "no problems found" not in out
+
+
+def test_predictions_from_few_draws_are_shown_without_intervals(command, fitted):
+    rows = enzemble.predict(fitted, "conditions.csv", draws=10)
+    shown = rows._repr_html_()
+    assert rows["lower"][1:].isna().all() and "there is no interval" in shown and "( to )" not in shown
+    assert shown.count("<circle") >= rows["median"].notna().sum()
+    printed = pd.read_csv(
+        io.StringIO(command("predict", fitted.save("run"), "conditions.csv", "--draws", 10).out)
+    )
+    assert printed["lower"][1:].isna().all()  # the first is the fixed supply

@@ -58,7 +58,7 @@ def test_xarray_reads_the_layout_of_arviz(tmp_path):
             flux.sel(chain=0, reaction="v2"), run.groups["posterior"]["flux"].values[:, 1]
         )
         assert tree["sample_stats"]["stable"].dtype == bool
-        assert tree.attrs["format_version"] == 2
+        assert tree.attrs["format_version"] == 3
         assert json.loads(tree.attrs["settings"])["seed"] == 3
 
 
@@ -104,6 +104,6 @@ def test_a_damaged_run_is_refused(tmp_path, damage):
 
 def test_another_format_names_the_version_to_use(tmp_path):
     with h5netcdf.File(made_run().save(tmp_path) / "result.nc", "a") as file:
-        file.attrs.update(format_version=3, inference_library_version="9.0")
-    with pytest.raises(InputError, match="format 3.*enzemble 9.0"):
+        file.attrs.update(format_version=99, inference_library_version="9.0")
+    with pytest.raises(InputError, match="format 99.*enzemble 9.0"):
         load(tmp_path)

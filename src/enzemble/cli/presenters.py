@@ -49,13 +49,15 @@ def show_run(call: Call, output: OptionalFolder = None) -> None:
 
 
 def show_check(call: Call, output: OptionalFolder = None) -> None:
+    from enzemble.report.page import findings
     from enzemble.report.reading import reading_text
 
     run = _saved(call, output)
     if run.data:
         say(reading_text(run.model, run.data))
     _show(run, output)
-    say(f"{run.model.name}: no problems found.")
+    has_cautions = any(finding.warning for finding in findings(run))
+    say(f"{run.model.name}: {'can be used, but see the cautions' if has_cautions else 'no problems found'}.")
 
 
 def show_demo(call: Call) -> None:

@@ -1,34 +1,34 @@
 """The page of `check`: what the input holds, and how the prior fares on it."""
 
 from collections.abc import Iterator
+from math import isnan
 
 from enzemble.report.blocks import Finding, Section, table
-from enzemble.report.markup import counted, listed, percent
+from enzemble.report.markup import counted, listed, number, percent
 from enzemble.report.network_map import network_map
 from enzemble.report.reading import reading
 from enzemble.runs.folder import MEASUREMENTS
 from enzemble.runs.results import Results
 
 TITLES = {
+    "unreached": "Readings far from all that the prior's draws give",
     "experiments": "The share of the prior's stable draws that reach a steady state in each experiment",
     "ranges": "What the balances and thermodynamics allow at the reference",
     "pools": "Conserved pools",
 }
 TABLES = tuple(TITLES)
+COUNTED = {"reactions": "reaction", "balanced_metabolites": "balanced metabolite", "parameters": "parameter"}
+MOST_NAMED = 5
 FEW = 0.1  # a share of draws so small that it points to a fault in the model
 
 
 def findings(results: Results) -> list[Finding]:
-    return [*_contents(results), *_trial(results)]
+    return [*_contents(results), *_trial(results), *_unreached(results)]
 
 
 def _contents(results: Results) -> Iterator[Finding]:
     facts, pools = results.diagnostics, results.tables["pools"]["conserved"].tolist()
-    parts = [
-        counted(facts[key], key.removesuffix("s").replace("_", " "))
-        for key in ("reactions", "balanced_metabolites", "parameters")
-        if key in facts
-    ]
+    parts = [counted(facts[key], noun) for key, noun in COUNTED.items() if key in facts]
     yield Finding(f"The model has {listed(parts)}.")
     if pools:
         yield Finding(f"These totals are conserved: {listed(pools, 8)}.")
@@ -50,6 +50,24 @@ def _trial(results: Results) -> Iterator[Finding]:
             f"The hardest experiment is {hardest['condition']}: {percent(hardest['carried'])} of the stable "
             f"draws reach a steady state in it. The commonest failure: {hardest['commonest_failure']}.",
             warning=hardest["carried"] < FEW,
+        )
+
+
+def _unreached(results: Results) -> Iterator[Finding]:
+    if (rows := results.tables.get("unreached")) is None:
+        return
+    for row in rows.head(MOST_NAMED).itertuples():
+        ends = dict.fromkeys(map(number, (row.low, row.high)))
+        when = "" if isnan(row.time) else f" at {row.time:g} {results.model.units.time}"
+        yield Finding(
+            f"{row.place}: the {row.kind} of {row.name} in {row.condition}{when} reads {number(row.value)}, but the "
+            f"prior's draws give {' to '.join(ends)}. Check its unit, and the "
+            "condition's inputs.",
+            warning=True,
+        )
+    if len(rows) > MOST_NAMED:
+        yield Finding(
+            f"In all, no draw comes near {len(rows):,} readings: see the table unreached.", warning=True
         )
 
 

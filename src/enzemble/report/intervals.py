@@ -50,6 +50,7 @@ def _interval(values: np.ndarray, across: Axis, y: float, colour: str) -> Markup
     middle, low, high = across(values).tolist()
     if not np.isfinite(middle):
         return Markup()
-    tip = tag("title", "{} ({} to {})".format(*map(number, values.tolist())))
+    words = "{} ({} to {})" if np.isfinite(values).all() else "{}"
+    tip = tag("title", words.format(*map(number, values.tolist())))
     bar = stroke(f"M{low:.1f},{y:.1f}H{high:.1f}", colour, 1.6) if np.isfinite(low + high) else ""
     return tag("g", tip, bar, tag("circle", cx=middle, cy=y, r=3, fill=colour))

@@ -52,7 +52,11 @@ def prediction_charts(units: Units, rows: pd.DataFrame) -> Iterator[Markup]:
         title, count = f"{str(kind).capitalize()} ({unit})", count + len(part)
         yield _courses(part, colours, title, units.time) if "time" in rows else _steady(part, colours, title)
     cut = f" Only the first {MAX_CONDITIONS} conditions and {MAX_VARIABLES} names of a kind are drawn."
-    yield tag("p", "Medians and 95% intervals." + cut * (count < len(rows)))
+    gaps = " Where too few draws give a prediction, there is no interval, or no value at all."
+    yield tag(
+        "p",
+        "Medians and 95% intervals." + cut * (count < len(rows)) + gaps * bool(rows["lower"].isna().any()),
+    )
 
 
 def _steady(rows: pd.DataFrame, colours: dict[str, str], title: str) -> Markup:
@@ -64,7 +68,8 @@ def _steady(rows: pd.DataFrame, colours: dict[str, str], title: str) -> Markup:
         .reindex(names)
         for condition in colours
     }
-    is_spread = 0 < 30 * rows["lower"].min() < rows["upper"].max() < 1e9 * rows["lower"].min()
+    low, high = rows[["median", "lower"]].min(axis=None), rows[["median", "upper"]].max(axis=None)
+    is_spread = 0 < 30 * low < high < 1e9 * low
     return interval_chart(names, series, title, list(colours.values()), log=is_spread)
 
 

@@ -1,7 +1,7 @@
 """The report: one HTML file that needs no network, with the findings first."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from hashlib import sha256
 from importlib import import_module
 from importlib.resources import files
@@ -97,11 +97,7 @@ def _opening(results: Results) -> list[Section]:
 def _record(results: Results) -> Section:
     sources = {"model": results.model.source} | ({"data": results.data.source} if results.data else {})
     facts = {**sources, **results.settings, **results.diagnostics, "enzemble": __version__}
-    rows = [
-        (name.replace("_", " "), number(value, 4) if isinstance(value, float) else str(value))
-        for name, value in facts.items()
-        if value is not None and name != "inherited_doubts"
-    ]
+    rows = [row for name, value in facts.items() if name != "inherited_doubts" for row in _items(name, value)]
     return Section(
         "About this run",
         [
@@ -109,3 +105,16 @@ def _record(results: Results) -> Section:
             tag("details", tag("summary", "Model file"), tag("pre", model_text(results.model))),
         ],
     )
+
+
+def _items(name: str, value: object) -> Iterator[tuple[str, str]]:
+    """A row for a setting, or one for each of its parts."""
+    if isinstance(value, Mapping):
+        for key, part in value.items():
+            yield from _items(f"{name}: {key}", part)
+    elif value is not None:
+        parts = value if isinstance(value, list | tuple) else [value]
+        yield (
+            name.replace("_", " "),
+            ", ".join(number(p, 4) if isinstance(p, float) else str(p) for p in parts),
+        )

@@ -31,12 +31,15 @@ def reading(model: Model, data: Measurements) -> pd.DataFrame:
 def reading_text(model: Model, data: Measurements) -> str:
     """A table for a terminal. The longer the data, the more rows share a line, which gives their ranges."""
     rows = reading(model, data)
+    conditions = [_one_line(name) for name in rows["condition"].unique()]
     keys = next(
         (keys for keys in GROUPINGS if len(rows[keys].drop_duplicates()) <= MOST_LINES), GROUPINGS[-1]
     )
     lines = [
         ["condition", "role", "kind", "name", "rows", f"time ({model.units.time})", "value", "sd", "unit"]
     ]
+    if "condition" not in keys:
+        rows = rows.sort_values("role", kind="stable")
     for _, own in rows.groupby(keys, sort=False, dropna=False):
         names = [_names(own[column], column) for column in lines[0][:4]]
         spans = [_span(own["time"], "steady"), _span(own["value"], ""), _span(own["sd"], "none")]
@@ -44,7 +47,6 @@ def reading_text(model: Model, data: Measurements) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     text = ["  ".join(["", *map(str.ljust, line, widths)]).rstrip() for line in lines]
     if "condition" not in keys:
-        conditions = [_one_line(name) for name in rows["condition"].unique()]
         text.append(f"The conditions are {listed(conditions, MOST_CONDITIONS)}.")
     if keys != GROUPINGS[0]:
         text.append("With -o, the report and measurements.csv have every row.")
