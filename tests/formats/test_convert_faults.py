@@ -260,3 +260,16 @@ def test_other_tools_ids_are_kept_whatever_their_names(converted):
         model.getReaction("r2").getProduct(0).setSpecies("X_1")
 
     assert "X_1" in converted(change).model.metabolite_index
+
+
+@pytest.mark.parametrize("package", ["arrays", "multi"])
+def test_a_package_that_changes_the_meaning_is_refused(saved, package):
+    needs = f'xmlns:p="http://www.sbml.org/sbml/level3/version1/{package}/version1" p:required="true" level='
+    with pytest.raises(InputError, match=f"needs the SBML package.*{package}"):
+        enzemble.convert(saved(libsbml.writeSBMLToString(chain()).replace("level=", needs), "m.xml"))
+
+
+def test_what_is_ignored_without_fluxes_is_named(converted):
+    result = converted(lambda model: rule(model, "initial", "X0", "unheard(1)"), fluxes="none")
+    assert "X0" not in in_millimolar(result.model)
+    assert "the initial assignment to X0" in " ".join(result.notices)

@@ -137,14 +137,15 @@ def _notices(description: Description, scales: Scales, dynamics: Dynamics | None
     terms = [
         (item, *term) for item in description.reactions.values() for term in item.reactants + item.products
     ]
-    if variable := [
-        item.id
-        for item, _, count in terms
-        if (formula := formula_of(count)).reads_time or {*formula.names} & {*ruled, *description.species}
-    ]:
+    changing = {*ruled, *description.species}
+    formulas = ((item.id, formula_of(count)) for item, _, count in terms if isinstance(count, str))
+    if variable := [key for key, f in formulas if f.reads_time or changing.intersection(f.names)]:
         yield f"coefficients that can change in the source are constant here, in {listing(variable)}"
     if weighted := [key for item, key, _ in terms if scales.weight(key, item) != 1]:
         yield f"the coefficients of {listing(weighted)} include their own units and conversion factors"
+    if unread := [item for item in description.unsupported if item.feature in ("algebraic rule", "formula")]:
+        places = (item.problem.place.removeprefix(f"{description.path}: ") for item in unread)
+        yield f"algebraic rules and unreadable formulas are ignored, so check what these set: {listing(places)}"
     if dynamics:
         yield "the reference is its steady state, with time held at 0 and no events"
         if dynamics.ends:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf, isfinite
+from math import inf, isfinite, isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -147,7 +147,9 @@ def _problems(path: str, species: Sequence[Species], reactions: Sequence[Process
                 )
         if not all(map(isfinite, (*reaction.terms.values(), reaction.objective))):
             yield InputProblem(place, "a coefficient is missing or not finite", "Give it as a number")
-        if not reaction.bounds[0] <= reaction.bounds[1]:
+        if any(map(isnan, reaction.bounds)):
+            yield InputProblem(place, "a bound is not a number", "Correct it in the source")
+        elif reaction.bounds[0] > reaction.bounds[1]:
             yield InputProblem(place, "the bounds leave no flux", "Put the lower bound below the upper")
 
 

@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 import libsbml
 
-from enzemble.errors import InputError
+from enzemble.errors import InputError, shown
 from enzemble.formats.foreign.source import MAX_DEPTH, source_text, too_deep
 
 MAX_FORMULA = 5_000  # elements of MathML, or characters of a Level 1 formula
@@ -22,6 +22,13 @@ def open_sbml(path: Path) -> libsbml.SBMLDocument:
         raise InputError.at(str(path), "holds no SBML model", _EXPORT_AGAIN)
     if (parts := document.getModel().getPlugin("comp")) and parts.getNumSubmodels():
         raise InputError.at(str(path), "is made of submodels", "Flatten it first, with libSBML or COPASI")
+    spaces = document.getNamespaces()
+    for address in map(spaces.getURI, range(spaces.getNumNamespaces())):
+        # A required package changes what the rest means. Where these two do, the reader finds it itself.
+        package = re.search(r"/level3/version\d/(?!comp/|distrib/)(\w+)/version", address)
+        if package and document.getPackageRequired(address):
+            fault = f"needs the SBML package {shown(package[1])}, which is not supported"
+            raise InputError.at(str(path), fault, "Export the model as core SBML")
     for error in map(document.getError, range(document.getNumErrors())):
         if error.getErrorId() in (libsbml.XMLAttributeTypeMismatch, libsbml.InvalidMathElement):
             place = f"{path}: line {error.getLine()}"
