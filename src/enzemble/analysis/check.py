@@ -23,7 +23,7 @@ from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import QUICK
 from enzemble.simulate.simulator import Simulator
-from enzemble.thermo.pools import conserved_pools
+from enzemble.thermo.pools import conserved_pools, pool_text
 
 TRIAL_DRAWS = 512
 UNREACHED = 5.0  # errors by which a reading may lie beyond the draws, besides the width of their range
@@ -33,7 +33,7 @@ def check(model: Model, data: Measurements | None, *, threads: int | None = None
     notices = [*model.notices, *(data.notices if data else ())]
     pools = conserved_pools(model.balances(model.balanced)) if model.balanced else np.zeros((0, 0))
     facts: dict[str, float] = {"reactions": len(model.reactions), "balanced_metabolites": len(model.balanced)}
-    tables = {"pools": pd.DataFrame({"conserved": [_pool_text(pool, model.balanced) for pool in pools]})}
+    tables = {"pools": pd.DataFrame({"conserved": [pool_text(pool, model.balanced) for pool in pools]})}
     if data:
         facts |= {"conditions": data.rows["condition"].nunique(), "rows": len(data.rows)}
     if not any(reaction.gibbs or reaction.standard_gibbs for reaction in model.reactions) and any(
@@ -56,13 +56,6 @@ def check(model: Model, data: Measurements | None, *, threads: int | None = None
             tables |= _carried(problem, prior.kinetics, values) | _unreached(problem, prior.kinetics, values)
     notices += prior.kinetics.space.notices
     return Results("check", model, data, {}, tables, diagnostics=facts, notices=tuple(notices))
-
-
-def _pool_text(pool: np.ndarray, names: tuple[str, ...]) -> str:
-    terms = [
-        f"{weight:g} {name}".removeprefix("1 ") for weight, name in zip(pool, names, strict=True) if weight
-    ]
-    return " + ".join(terms).replace("+ -1 ", "- ").replace("+ -", "- ")
 
 
 def _ranges(kinetics: Kinetics) -> pd.DataFrame:

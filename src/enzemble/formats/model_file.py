@@ -11,6 +11,7 @@ from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.formats.files import MEGABYTE, read_text
 from enzemble.formats.model_keys import ENZYME, METABOLITE, REACTION, TOP, UNITS, Reader
 from enzemble.model.model import Metabolite, Model, Reaction, Side, Step, Units
+from enzemble.model.solvent import with_unit_activities
 from enzemble.model.validation import MAX_REACTIONS, structural_problems
 
 MAX_BYTES = 2 * MEGABYTE
@@ -82,7 +83,8 @@ def draft_model(document: Mapping[str, Any], source: str) -> tuple[Model, list[I
         if problem.place not in places
         and not (blind and re.search("in no equation|not a metabolite", problem.fault))
     ]
-    return model, draft.problems + later
+    problems = draft.problems + later
+    return model if problems else with_unit_activities(model), problems
 
 
 class _Draft:

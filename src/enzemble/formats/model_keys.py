@@ -8,10 +8,10 @@ from typing import Any
 from enzemble.errors import InputError, did_you_mean, shown
 from enzemble.formats.units import concentration_unit, time_unit
 from enzemble.model.constant_checks import PER_METABOLITE
+from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
 from enzemble.model.equation import parse_equation
 from enzemble.model.model import CONSTANT_KINDS, MECHANISMS, Constant, Side
 from enzemble.model.quantity import Quantity
-from enzemble.model.validation import ALLOSTERIC, DEAD_ENDS
 
 Reader = Callable[[Any, str], Any]
 
@@ -122,7 +122,12 @@ UNITS: dict[str, Reader] = {
     "concentration": lambda value, place: concentration_unit(_text(value, place)) or value,
     "time": lambda value, place: time_unit(_text(value, place)) or value,
 }
-METABOLITE: dict[str, Reader] = {"concentration": _quantity, "balanced": _flag, "compound": _text}
+METABOLITE: dict[str, Reader] = {
+    "concentration": _quantity,
+    "balanced": _flag,
+    "compound": _text,
+    "unit_activity": _flag,
+}
 ENZYME: dict[str, Reader] = {"promiscuous": _flag}
 REACTION: dict[str, Reader] = {
     "equation": lambda value, place: parse_equation(_text(value, place), place),
@@ -131,6 +136,6 @@ REACTION: dict[str, Reader] = {
     "mechanism": _mechanism,
     "subunits": _count,
     **dict.fromkeys(ALLOSTERIC + DEAD_ENDS, _names),
-    "transport": _flag,
+    **dict.fromkeys(("transport", "gibbs_at_reference_only"), _flag),
     "constants": _constants,
 }

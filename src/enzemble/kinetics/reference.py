@@ -19,7 +19,7 @@ class Reference:
     """Each mapping is by name. Energies are in kJ/mol, and 0 for a reaction that has none.
 
     A metabolite whose concentration is not `known` has 1 in its place. `direction` is the sign of each flux,
-    which is the same in every draw.
+    which is the same in every draw. A draw belongs to the prior only where `margin` is positive.
     """
 
     model: Model
@@ -30,6 +30,7 @@ class Reference:
     direction: dict[str, int]
     typical_flux: float
     typical_gibbs: dict[str, float]
+    margin: Value = 1.0
 
     @classmethod
     def drawn(cls, model: Model, space: ReferenceSpace, parameters: Parameters) -> "Reference":
@@ -39,7 +40,11 @@ class Reference:
         labels = [f"{kind} {name}" for kind, names in groups.items() for name in names]
         maps = stack([space.flux, space.gibbs, space.log_concentration])
         values = iter(parameters.within(space.polytope, maps, labels))
-        flux, gibbs, logs = ({name: next(values) for name in names} for names in groups.values())
+        fluxes, energies, levels = ([next(values) for _ in names] for names in groups.values())
+        *state, margin = space.settled(fluxes, energies, levels, parameters.normal)
+        flux, gibbs, logs = (
+            dict(zip(*pair, strict=True)) for pair in zip(groups.values(), state, strict=True)
+        )
         direction, centre = (
             dict(zip(reactions, map(int, space.direction), strict=True)),
             space.polytope.centre,
@@ -53,6 +58,7 @@ class Reference:
             direction,
             typical_size(space.flux(centre)),
             dict(zip(reactions, space.gibbs(centre).tolist(), strict=True)),
+            margin,
         )
 
     @classmethod
@@ -115,7 +121,7 @@ def _isoenzyme_fluxes(
     groups = defaultdict(list)
     split: dict[str, Value] = {}
     for reaction in model.reactions:
-        if reaction.isoenzymes and direction[reaction.id]:
+        if reaction.isoenzymes and reaction.rate is None and direction[reaction.id]:
             groups[reaction.isoenzymes, direction[reaction.id]].append(reaction.id)
     for members in groups.values():
         whole = total(flux[name] for name in members)

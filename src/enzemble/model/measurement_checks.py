@@ -7,12 +7,14 @@ import pandas as pd
 from enzemble.errors import InputProblem, listing
 from enzemble.model.measurements import REFERENCE, UNPERTURBED
 from enzemble.model.model import Model
+from enzemble.model.solvent import inert_rows
 
 # Noise can take a reading in a time course below zero, but not by this share of the course's largest.
 NOISE_SHARE = 0.5
 
 
 def measurement_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
+    yield from inert_rows(rows, model)
     amounts = rows[rows["kind"] != "flux"]
     negative = amounts[amounts["value"] < 0]
     if len(negative):

@@ -50,12 +50,16 @@ class Units:
 
 @dataclass(frozen=True)
 class Metabolite:
-    """`compound` is its entry in a database, such as `kegg:C00002`, by which eQuilibrator finds it."""
+    """`compound` is its entry in a database, such as `kegg:C00002`, by which eQuilibrator finds it.
+
+    `unit_activity` says whether it is water or the proton; None leaves that to its name and `compound`.
+    """
 
     id: str
     concentration: Quantity | None = None
     balanced: bool = True
     compound: str | None = None
+    unit_activity: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,8 @@ class Reaction:
 
     `mechanism` is a name or the modeller's own steps, of which the first starts at the free enzyme. A known
     `rate` law replaces it. Reactions with one `isoenzymes` label have their summed reference flux split anew
-    in every draw. A `transport` reaction's energy is not tied to concentrations or loops.
+    in every draw. A `transport` reaction is in no loop of energies. With `gibbs_at_reference_only`, a law that is
+    not built from an energy has one all the same, which constrains the reference.
     `enzyme_concentration` is that of active sites at the reference, which links `kcat` to `vmax`.
     """
 
@@ -114,6 +119,7 @@ class Reaction:
     transport: bool = False
     enzyme_concentration: Quantity | None = None
     constants: tuple[Constant, ...] = ()
+    gibbs_at_reference_only: bool = False
 
     def __post_init__(self) -> None:
         # One order, so that a reaction equals itself however its constants were listed.

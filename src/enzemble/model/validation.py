@@ -12,17 +12,17 @@ from enzemble.model.constant_checks import (
     is_positive,
     quantity_faults,
 )
+from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
 from enzemble.model.formula import parse_formula
 from enzemble.model.mechanisms import ligands
 from enzemble.model.model import MECHANISMS, MOLAR, SECONDS, Model, Reaction
+from enzemble.model.solvent import solvent_faults
 from enzemble.model.step_checks import MAX_STEPS, step_faults
 
 MAX_REACTIONS = 5_000
 MAX_METABOLITES = 5_000
 MAX_SUBUNITS = 100
 MAX_RANDOM_LIGANDS = 4
-ALLOSTERIC = ("activators", "inhibitors")
-DEAD_ENDS = ("competitive_inhibitors", "uncompetitive_inhibitors", "mixed_inhibitors")
 
 
 def structural_problems(model: Model) -> list[InputProblem]:
@@ -35,11 +35,12 @@ def structural_problems(model: Model) -> list[InputProblem]:
 
 def kinetic_problems(model: Model) -> list[InputProblem]:
     """What a structurally sound model lacks for kinetics. Regulation analysis needs none of it."""
-    return [
-        InputProblem(model.place(f"reactions.{reaction.id}.{key}"), fault, remedy)
+    faults = [
+        (f"reactions.{reaction.id}.{key}", fault, remedy)
         for reaction in model.reactions
-        for key, fault, remedy in _kinetic(reaction, model)
+        for key, fault, remedy in (*_idle_energy(reaction), *_kinetic(reaction, model))
     ]
+    return [InputProblem(model.place(key), *words) for key, *words in (*faults, *solvent_faults(model))]
 
 
 def _structural(model: Model) -> Iterator[Fault]:
@@ -126,6 +127,27 @@ def _reaction(reaction: Reaction, model: Model) -> Iterator[Fault]:
     yield from constant_faults(reaction)
     if not 1 <= reaction.subunits <= MAX_SUBUNITS:
         yield "subunits", f"{reaction.subunits} subunits", f"Give a whole number from 1 to {MAX_SUBUNITS}"
+
+
+def _idle_energy(reaction: Reaction) -> Iterator[Fault]:
+    """A law that is not built from its energy would run uphill as soon as the concentrations move."""
+    if reaction.is_reversible and reaction.gibbs_at_reference_only:
+        yield (
+            "gibbs_at_reference_only",
+            f"the rate law of {reaction.id} is built from its energy",
+            "Remove this key",
+        )
+    if reaction.is_reversible or reaction.gibbs_at_reference_only:
+        return
+    for key in ("gibbs", "standard_gibbs"):
+        if getattr(reaction, key) is not None:
+            kind = "a known rate" if reaction.rate is not None else f"the mechanism {reaction.mechanism!r}"
+            yield (
+                key,
+                f"{kind} takes no account of an energy, so it would have no effect on the rate of {reaction.id}",
+                'Use mechanism = "mass-action", which obeys it; or remove it; or set gibbs_at_reference_only = true '
+                "to let it constrain the reference alone",
+            )
 
 
 def _kinetic(reaction: Reaction, model: Model) -> Iterator[Fault]:

@@ -5,9 +5,9 @@ from math import log
 import numpy as np
 
 from enzemble.gp.smooth import Smoother
+from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model, Reaction
-from enzemble.model.validation import ALLOSTERIC, DEAD_ENDS
 from enzemble.regulation_analysis.courses import SmoothedCourse
 from enzemble.regulation_analysis.levels import Levels
 from enzemble.regulation_analysis.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations

@@ -1,12 +1,41 @@
 """Runs of earlier formats, brought to the present one. No other code knows those formats."""
 
 from dataclasses import replace
+from typing import Any
 
+from enzemble.model.solvent import resembles_solvent
 from enzemble.runs.results import COORDINATES, GROUPS, Results
 
 
 def migrated(results: Results, version: int) -> Results:
     return _physical(results, version) if version < 3 and results.kind in GROUPS else results
+
+
+def migrated_model(document: dict[str, Any], version: int) -> dict[str, Any]:
+    """A stored model file's keys, changed in place so that they mean what they did.
+
+    Before format 3, water and protons were ordinary metabolites, a transport's standard energy was its actual one,
+    and the energy of a law that takes none constrained the reference alone.
+    """
+    if version >= 3:
+        return document
+    for name, keys in document.get("metabolites", {}).items():
+        if resembles_solvent(name, keys.get("compound")):
+            keys["unit_activity"] = False
+    reactions = document["reactions"]
+    for keys in reactions.values():
+        if keys.get("transport") and "standard_gibbs" in keys:
+            keys.setdefault("gibbs", keys.pop("standard_gibbs"))
+        if "rate" in keys or keys.get("mechanism") in ("fixed", "diffusion"):
+            if keys.get("transport"):
+                keys.pop("gibbs", None)
+            keys["gibbs_at_reference_only"] = "gibbs" in keys or "standard_gibbs" in keys
+    document["gibbs_correlations"] = {
+        first: {second: value for second, value in others.items() if "standard_gibbs" in reactions[second]}
+        for first, others in document.get("gibbs_correlations", {}).items()
+        if "standard_gibbs" in reactions[first]
+    }
+    return document
 
 
 def _physical(results: Results, version: int) -> Results:

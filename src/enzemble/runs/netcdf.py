@@ -15,10 +15,10 @@ import pandas as pd
 
 from enzemble import __version__
 from enzemble.errors import InputError, InputProblem
-from enzemble.formats.model_file import model_from_text
+from enzemble.formats.model_file import model_from_mapping, parse_toml
 from enzemble.formats.model_writer import model_text
 from enzemble.model.measurements import Measurements
-from enzemble.runs.migrations import migrated
+from enzemble.runs.migrations import migrated, migrated_model
 from enzemble.runs.results import Results, Variable
 
 FORMAT_VERSION = 3
@@ -68,7 +68,9 @@ def read_netcdf(path: Path) -> Results:
             raise InputError(InputProblem(str(path), fault, remedy))
         record = json.loads(file.attrs["record"])
         origin, data = record["model"], record["data"]
-        model = model_from_text(file.attrs["model"], str(path))
+        model = model_from_mapping(
+            migrated_model(parse_toml(file.attrs["model"], str(path)), version), str(path)
+        )
         results = Results(
             kind=file.attrs["kind"],
             model=replace(model, **origin | {"notices": tuple(origin["notices"])}),

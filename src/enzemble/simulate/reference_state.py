@@ -31,13 +31,15 @@ class ReferenceState:
     @property
     def uses(self) -> set[Node]:
         """The parameters that stability depends on."""
-        return self._stability[1].uses
+        return self._stability[1].uses | (self._margin.uses if self._margin else set())
 
     def is_stable(self, values: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
-        """False also for the draws that are not `wanted`."""
+        """False also for the draws that are not `wanted`, or whose known rates break a claim on the reference."""
         outcomes = np.full((1, values.shape[1]), Outcome.SOLVED, np.int8)
         if wanted is not None:
             outcomes[0, ~wanted] = Outcome.SKIPPED
+        if self._margin:
+            outcomes[0, ~(self._margin(values)[0] > 0)] = Outcome.SKIPPED
         if self.kinetics.model.steady:
             stability, program = self._stability
             results, count = _at_reference(program, values, len(self.balances.free)), len(stability.constants)
@@ -77,6 +79,11 @@ class ReferenceState:
         model = self.kinetics.model
         results = _at_reference(self._elasticities[1], values, len(model.metabolites))
         return np.split(results, np.cumsum([len(model.reactions), len(model.balanced)]))
+
+    @cached_property
+    def _margin(self) -> Program | None:
+        margin = self.kinetics.reference.margin
+        return Program([margin], self.kinetics.parameters.nodes) if isinstance(margin, Node) else None
 
     @cached_property
     def _stability(self) -> tuple[Stability, Program]:

@@ -15,7 +15,7 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
     """A claim on ln(molar concentration) for each metabolite that has or needs one, and notices."""
     needed = set(model.balanced)
     for column, reaction in zip(model.stoichiometry.T, model.reactions, strict=True):
-        if reaction.standard_gibbs is not None and not reaction.transport:
+        if reaction.standard_gibbs is not None:
             needed.update(model.metabolites[i].id for i in column.nonzero()[0])
         if reaction.rate is not None:
             needed.update(parse_formula(reaction.rate).names)

@@ -33,14 +33,13 @@ def unit_notices(model: Model) -> Iterator[str]:
 
 def has_energy(reaction: Reaction) -> bool:
     """Whether the reaction needs an energy, or has one that says something about other quantities."""
-    given = reaction.gibbs is not None or reaction.standard_gibbs is not None
-    return reaction.is_reversible or (given and not reaction.transport)
+    return reaction.is_reversible or reaction.gibbs is not None or reaction.standard_gibbs is not None
 
 
 def energy_claims(model: Model, concentrations: Mapping[str, Claim]) -> Claims:
     """Everything but the directions of the fluxes."""
     first, reactions = len(model.metabolites), model.reactions
-    standard = [j for j, r in enumerate(reactions) if has_energy(r) and r.standard_gibbs is not None]
+    standard = [j for j, r in enumerate(reactions) if r.standard_gibbs is not None]
     column_of = {j: first + len(reactions) + row for row, j in enumerate(standard)}
     looped = [j for j, r in enumerate(reactions) if has_energy(r) and r.substrates and r.products]
     looped = [j for j in looped if not reactions[j].transport]
@@ -49,8 +48,7 @@ def energy_claims(model: Model, concentrations: Mapping[str, Claim]) -> Claims:
     equations = np.zeros((len(standard) + len(loops), first + len(reactions) + len(standard)))
     for row, j in enumerate(standard):
         equations[row, [first + j, column_of[j]]] = -1, 1
-        if not reactions[j].transport:
-            equations[row, :first] = model.rt * model.stoichiometry[:, j]
+        equations[row, :first] = model.rt * model.stoichiometry[:, j]
     equations[len(standard) :, first + np.array(looped, dtype=int)] = loops
     laws = [""] * len(standard) + ["that energies sum to zero round a loop"] * len(loops)
 

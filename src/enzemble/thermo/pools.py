@@ -1,5 +1,7 @@
 """Conserved pools: weighted sums of balanced metabolites that no reaction changes."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from enzemble.polytope.elimination import null_space, without_rounding
@@ -54,3 +56,11 @@ def _moieties(basis: np.ndarray) -> np.ndarray:
     moieties = np.reshape(mixes, (-1, len(basis))) @ basis
     moieties = without_rounding(moieties, moieties.max(axis=1, keepdims=True))
     return moieties[np.argsort(np.count_nonzero(moieties, axis=1), kind="stable")]
+
+
+def pool_text(pool: np.ndarray, names: Iterable[str]) -> str:
+    """A weighted sum as it is written, such as `2 ATP + ADP`."""
+    terms = [
+        f"{weight:g} {name}".removeprefix("1 ") for weight, name in zip(pool, names, strict=True) if weight
+    ]
+    return " + ".join(terms).replace("+ -1 ", "- ").replace("+ -", "- ")

@@ -22,6 +22,7 @@ from enzemble.thermo.directions import Compass, explain
 from enzemble.thermo.energies import at_equilibrium, energy_claims, opposing, unbounded, unit_notices
 from enzemble.thermo.fluxes import backward_diffusion, flux_claims, idle_notices
 from enzemble.thermo.known_rates import KnownRate, known_rates, leaning, rounded_to_agree, with_rates
+from enzemble.thermo.totals import undetermined_totals
 
 MAX_UNCERTAIN = 5_000  # time grows with the cube of this count, and memory with its square
 TRIALS, FEWEST_ACCEPTED = 300, 3  # draws on which known rates are tried
@@ -121,6 +122,7 @@ def reference_space(model: Model) -> ReferenceSpace:
     except Unbounded as escape:
         raise InputError(*unbounded(model, escape.directions)) from None
     refuse(strained(model, energies, energy(energy_polytope.centre)))
+    refuse(undetermined_totals(model, direction, absent))
     directed = compass.directed(direction)
     flux_polytope, flux = _solved(model, directed)
     derived = None

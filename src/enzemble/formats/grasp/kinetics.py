@@ -1,7 +1,7 @@
 """A `kinetics` sheet: each reaction's mechanism, ligands and effectors."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import ceil
 
@@ -13,6 +13,7 @@ from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_missing
 from enzemble.formats.sheets import Sheet
 from enzemble.model.model import Model, Reaction, Step
+from enzemble.model.solvent import resembles_solvent
 
 BUILT_IN: dict[str, str] = {
     "massaction": "mass-action",
@@ -36,9 +37,11 @@ _LABELS = {
 _KEYS = {"mechanism": "mechanism", "subunits": "subunits", "inhibitors": "negative", "activators": "positive"}
 
 
-def with_kinetics(network: Model, sheet: Sheet, patterns: Patterns, findings: Findings) -> Model:
+def with_kinetics(
+    network: Model, inactive: set[str], sheet: Sheet, patterns: Patterns, findings: Findings
+) -> Model:
     """`network` with the sheet's mechanisms. A reaction whose row cannot be read keeps the default."""
-    reader = _Reader(network, sheet, patterns, findings)
+    reader = _Reader(network, inactive, sheet, patterns, findings)
     reactions, places = {reaction.id: reaction for reaction in network.reactions}, dict(network.places)
     for name, row in reader.tab.rows.items():
         with findings.collecting():
@@ -56,7 +59,10 @@ def with_kinetics(network: Model, sheet: Sheet, patterns: Patterns, findings: Fi
 
 
 class _Reader:
-    def __init__(self, network: Model, sheet: Sheet, patterns: Patterns, findings: Findings) -> None:
+    def __init__(
+        self, network: Model, inactive: set[str], sheet: Sheet, patterns: Patterns, findings: Findings
+    ) -> None:
+        self.inactive = inactive
         self.network, self.sheet, self.patterns, self.findings = network, sheet, patterns, findings
         self.metabolites, self.reactions = Names(network.metabolite_index), Names(network.reaction_index)
         self.tab = keyed_tab(sheet, self.reactions, findings)
@@ -107,7 +113,9 @@ class _Reader:
             remedy = "Name a pattern such as orderedBiBi, or massAction, diffusion or fixedExchange"
             raise InputError.at(self.place(name, "mechanism"), f"{name} has no mechanism", remedy)
         if built_in := BUILT_IN.get(letters(written)):
-            return replace(reaction, mechanism=built_in)
+            # Diffusion is proportional to its first substrate.
+            substrates = tuple(sorted(reaction.substrates, key=lambda term: term[0] in self.inactive))
+            return replace(reaction, mechanism=built_in, substrates=substrates)
         reaction = self.with_allostery(reaction)
         pattern = self.patterns.find(written, self.place(name, "mechanism"))
         members = self.members(name)
@@ -121,6 +129,9 @@ class _Reader:
             )
         own = cycles[members.index(name)]
         ligands = self.ligands(reaction, pattern, own)
+        self.check_active(name, "inhibitors", [ligands[key] for key in letters_of(own, "inhibitors")])
+        self.check_active(name, "activators", [ligands[key] for key in letters_of(own, "activators")])
+        ligands = {letter: ligand for letter, ligand in ligands.items() if ligand not in self.inactive}
         steps = tuple(
             Step(step.source, step.target, ligands.get(step.binds or ""), ligands.get(step.releases or ""))
             for step in own
@@ -164,6 +175,8 @@ class _Reader:
                 self.place(name, "subunits"), f"{name} is allosteric but has no subunits", "Give their number"
             )
         inhibitors, activators = (tuple(self.entries(name, key)) for key in ("negative", "positive"))
+        self.check_active(name, "negative", inhibitors)
+        self.check_active(name, "positive", activators)
         if subunits == 1 and not inhibitors + activators:
             self.notice(name, "allosteric", f"{name} has one subunit and no effector, so it gets no T state")
         return replace(reaction, subunits=subunits, inhibitors=inhibitors, activators=activators)
@@ -176,6 +189,8 @@ class _Reader:
             if kind in SIDES and not words:
                 wanted = letters_of(own, kind)
                 words = [item for item, count in getattr(reaction, kind) for _ in range(min(ceil(count), 9))]
+                if len(words) > len(wanted):
+                    words.sort(key=lambda item: (item in self.inactive, resembles_solvent(item)))
             if len(words) < len(wanted):
                 fault = (
                     f"the mechanism has {len(wanted)} {kind} ({listing(wanted)}), but {name} has {len(words)}"
@@ -189,6 +204,11 @@ class _Reader:
             ligands |= dict(zip(wanted, entries, strict=True))
         self.check_sides(reaction, own, ligands)
         return ligands
+
+    def check_active(self, name: str, key: str, effectors: Iterable[str]) -> None:
+        if inactive := self.inactive.intersection(effectors):
+            fault = f"{listing(sorted(inactive))} acts on {name}, but is not active in the sheet mets"
+            raise InputError.at(self.place(name, key), fault, "Make it active there, or remove it here")
 
     def single_order(self, reaction: Reaction, pattern: Pattern) -> dict[str, str]:
         """Early workbooks list every ligand in one cell, in the alphabetical order of all letters."""

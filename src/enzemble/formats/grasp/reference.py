@@ -19,9 +19,10 @@ from enzemble.model.validation import MAX_METABOLITES, MAX_REACTIONS
 _BOUNDS = {"min": r"min|lower|lb$", "max": r"max|upper|ub$"}
 
 
-def read_network(sheets: Mapping[str, Sheet], general: General, findings: Findings) -> Model:
-    """The model without its mechanisms."""
-    return _Reader(sheets, findings).network(general)
+def read_network(sheets: Mapping[str, Sheet], general: General, findings: Findings) -> tuple[Model, set[str]]:
+    """The model without its mechanisms, and the inactive metabolites, which take no part in them."""
+    reader = _Reader(sheets, findings)
+    return reader.network(general), reader.inactive()
 
 
 class _Reader:
@@ -93,6 +94,19 @@ class _Reader:
                         f"{sheet.place(row, column)}: nothing changes {name}, so it is unbalanced."
                     )
         return names
+
+    def inactive(self) -> set[str]:
+        sheet, column, names = self.mets.sheet, self.mets.labelled("^active"), set()
+        for name, row in self.mets.rows.items():
+            with self.findings.collecting():
+                if not flag(sheet, row, column, default=True):
+                    names.add(name)
+        if len(names) < len(self.mets.rows):
+            return names
+        self.findings.notice(
+            f"{sheet.place(self.mets.header, column)}: no metabolite is active, so all count as such."
+        )
+        return set()
 
     def isoenzymes(self, column: int | None) -> dict[str, str]:
         labels = {

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
+import numpy as np
+
+from enzemble.errors import InputError, InputProblem, did_you_mean, listing, refuse
 from enzemble.formats.findings import Findings
 from enzemble.formats.grasp.experiments import read_experiments
 from enzemble.formats.grasp.general import General, read_general
@@ -15,7 +17,9 @@ from enzemble.formats.grasp.reference import read_network
 from enzemble.formats.names import letters
 from enzemble.formats.sheets import Sheet, read_sheets
 from enzemble.model.measurements import Measurements
-from enzemble.model.model import Model
+from enzemble.model.model import MOLAR, Model
+from enzemble.model.quantity import Quantity
+from enzemble.model.solvent import with_unit_activities
 from enzemble.model.validation import structural_problems
 
 REQUIRED = ("general", "stoic", "mets", "rxns", "thermoRxns", "thermoMets", "measRates", "kinetics1")
@@ -46,28 +50,64 @@ def draft_workbook(
     sheets = _named(read_sheets(Path(path)), str(path))
     general = read_general(sheets["general"], findings)
     with findings.stopping():
-        network = read_network(sheets, general, findings)
+        network, inactive = read_network(sheets, general, findings)
     structures = []
     for sheet in _kinetics(sheets, general, findings):
         own = Findings()
         with findings.stopping():
-            model = with_kinetics(network, sheet, library, own)
-        model = replace(
-            model,
-            reactions=tuple(
-                replace(r, gibbs=None) if r.transport and not r.is_reversible else r for r in model.reactions
-            ),
-        )
+            model = with_kinetics(network, inactive, sheet, library, own)
+        model = _with_energies_as_in_grasp(model, own)
         findings.add(own.problems)
         # A row that has been faulted once would only be faulted again in other words.
         faulted = {_row_of(problem) for problem in findings.problems}
         findings.add(problem for problem in structural_problems(model) if _row_of(problem) not in faulted)
-        structures.append(replace(model, notices=tuple(own.notices)))
+        model = replace(model, notices=tuple(own.notices))
+        structures.append(model if findings.problems else _without_solvent(model))
     data = read_experiments(sheets, general, structures[0], findings)
     for number, model in enumerate(structures):
         name = f"{model.name}_kinetics{number + 1}" if len(structures) > 1 else model.name
         structures[number] = replace(model, name=name, notices=(*findings.notices, *model.notices))
     return Workbook(tuple(structures), data, general.tolerance)
+
+
+def _with_energies_as_in_grasp(model: Model, findings: Findings) -> Model:
+    """`thermoRxns` has a row for every reaction, also for those whose rate laws take no energy."""
+    idle = [r for r in model.reactions if not r.is_reversible and (r.gibbs or r.standard_gibbs)]
+    changed = {
+        r.id: replace(r, gibbs=None) if r.transport else replace(r, gibbs_at_reference_only=True)
+        for r in idle
+    }
+    for is_transport, fate in (True, "are not used"), (False, "constrain only the reference"):
+        if names := [r.id for r in idle if r.transport == is_transport]:
+            findings.notice(
+                f"{model.source}: as in GRASP, the energies of {listing(names)} {fate}. For a rate that obeys "
+                "its energy, use massAction."
+            )
+    return replace(model, reactions=tuple(changed.get(r.id, r) for r in model.reactions))
+
+
+def _without_solvent(model: Model) -> Model:
+    """Water that is bounded at 1 M already has its activity. It stays if GRASP's loop law rests on it."""
+
+    def rank(model: Model) -> int:
+        looped = [bool(r.substrates and r.products and not r.transport) for r in model.reactions]
+        return int(np.linalg.matrix_rank(model.stoichiometry[:, looped]))
+
+    dry, molar = with_unit_activities(model), Quantity.exactly(1 / MOLAR[model.units.concentration])
+    water = [item.id for item in dry.metabolites if item.unit_activity and item.concentration == molar]
+    if not water:
+        return dry
+    metabolites = (
+        replace(item, unit_activity=False) if item.id in water else item for item in model.metabolites
+    )
+    wet = with_unit_activities(replace(model, metabolites=tuple(metabolites)))
+    if rank(wet) == rank(dry):
+        return dry
+    notice = (
+        f"{model.source}: some loop of reactions closes but for {listing(water)}, which an equation must lack. "
+        "As in GRASP, its energies need not sum to zero."
+    )
+    return replace(wet, notices=(*wet.notices, notice))
 
 
 def is_workbook(sheets: list[Sheet]) -> bool:
