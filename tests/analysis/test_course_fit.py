@@ -156,9 +156,7 @@ def test_exact_timed_inputs_are_steps_and_dense_readings_are_interpolated():
     np.testing.assert_allclose(term.predict(*posterior.split(values, term))[0][:, 0], truth, rtol=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("method", "error"), [(QUICK, 0.1), (PRECISE._replace(tolerance=1e-7), 3e-3)], ids=["quick", "precise"]
-)
+@pytest.mark.parametrize(("method", "error"), [(QUICK, 0.02), (PRECISE, 1e-4)], ids=["quick", "precise"])
 def test_the_gradient_matches_differences_for_every_kind_of_input(method, error):
     rows = [
         *readings("a", "own", 1 + TIMES / 4, kind="enzyme"),
@@ -186,8 +184,7 @@ def test_the_gradient_matches_differences_for_every_kind_of_input(method, error)
     for first, second in nudges:
         up, down = (term.evaluate(values + h * first, own + h * second, wanted)[0] for h in (1e-6, -1e-6))
         slope = (by_values * first).sum(axis=0) + (by_own * second).sum(axis=0)
-        # The prior's own slope is about 1.
-        assert np.nanmedian(np.abs((up - down) / 2e-6 - slope) / np.hypot(slope, 1)) < error
+        assert np.nanmedian(np.abs((up - down) / 2e-6 / slope - 1)) < error
 
 
 def test_check_names_the_metabolite_that_runs_dry_in_a_course():

@@ -78,7 +78,7 @@ def test_the_files_are_valid_and_their_units_agree(texts):
 )
 def test_courses_match_libroadrunner(prior, texts, rows, changes):
     expected = np.stack([simulate(text, changes, TIMES, SYMBOLS) for text in texts], axis=2)
-    np.testing.assert_allclose(predicted(prior, rows, TIMES), expected, rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(predicted(prior, rows, TIMES), expected, rtol=1e-6, atol=1e-7)
 
 
 def test_a_clamp_matches_a_boundary_species(prior, texts):

@@ -1,8 +1,6 @@
 """Time courses of batches of draws, and the gradient of what they produce.
 
-The gradient is the adjoint of the implicit midpoint rule, linearised on the steps that were taken. On the
-methionine cycle it is within 0.4% of the exact adjoint at a third of the cost; inputs that wiggle within a step
-fare worse. That suits moves which are accepted by the likelihood itself.
+The gradient is the discrete adjoint: the reverse-mode derivative of the steps that were taken, at their lengths.
 """
 
 from collections.abc import Sequence
@@ -37,7 +35,8 @@ class Courses:
         self._inputs = kinetics.graph.inputs(len(schedule.features), CONDITION)
         self._given = dict(zip(schedule.features, self._inputs, strict=True))
 
-        self._starts, step = self._start(), self._advance(method)
+        self._method, self._starts = method, self._start()
+        step = self._advance()
         slots = self._slots(0.0)
         levels = self._held(self._pulsed(0.0), slots)
         rates, concentrations = balances.rates(levels, slots), balances.concentrations(levels, slots)
@@ -49,7 +48,7 @@ class Courses:
             step, self._constants, [*self._x, self._elapsed, self._proposed, *self._inputs]
         )
         self._read = Program(self._outputs, self._constants, [*self._x, *self._inputs])
-        # About two steps for each knot, and three times as much again for the gradient.
+        # About two steps for each knot, and five times as much again for the gradient.
         self.uses, self.cost = self._prepare.uses, 8.0 * len(schedule.is_last) * len(self._stepper.tape)
 
     def solve(
@@ -155,41 +154,32 @@ class Courses:
         ]
         return rosenbrock.System(balances.masses, changes, jacobian, time_derivatives)
 
-    def _advance(self, method: rosenbrock.Method) -> list[Value]:
-        """A step's results, with notes of its length, its start in time and its midpoint."""
+    def _advance(self) -> list[Value]:
+        """A step's results, with notes of its length, and the time and state that it starts from."""
         elapsed, x, duration = self._elapsed, self._pulsed(self._elapsed), self._given[Feature("duration")]
         # After a sudden change, the length of the last step says nothing about the next.
         proposed = where_positive(self._given[Feature("restart")], self._proposed, abs(self._proposed))
-        results = rosenbrock.step(method, self._system(elapsed, x), x, elapsed, proposed, duration)
-        return [*results, elapsed, *(0.5 * (old + new) for old, new in zip(x, results[1:], strict=False))]
+        results = rosenbrock.step(self._method, self._system(elapsed, x), x, elapsed, proposed, duration)
+        return [*results, elapsed, *self._x]
 
     @cached_property
     def _adjoints(self) -> tuple[Program, Stepper, Program, Program, int]:
         graph, constants, x, inputs = self.balances.kinetics.graph, self._constants, self._x, self._inputs
-        length, *midpoint = graph.inputs(1 + len(x), STATE)
         weights, adjoints = graph.inputs(len(self._outputs), STATE), graph.inputs(len(x), STATE)
-        # The step is  M·(after - before)/length = f(midpoint),  and `adjoints` is the gradient by `after`.
-        time, shift = self._elapsed + 0.5 * length, 2 / length
-        system = self._system(time, midpoint)
-        solved, changes = system.factors(shift).solve_transposed(adjoints), system.changes(time, midpoint)
-        residuals = [change * (1 / mass) for change, mass in zip(changes, system.masses, strict=True)]
-        scaled = [2 * value * mass for value, mass in zip(solved, system.masses, strict=True)]
-        by_before = [shift * value - adjoint for value, adjoint in zip(scaled, adjoints, strict=True)]
-        seeds = [
-            *zip(residuals, scaled, strict=True),
-            *zip(self._pulsed(self._elapsed), by_before, strict=True),
-        ]
+        length, elapsed, before = graph.input(STATE), self._elapsed, self._pulsed(self._elapsed)
+        after = rosenbrock.stages(self._method, self._system(elapsed, before), before, elapsed, length)[0]
+        seeds = list(zip(after, adjoints, strict=True))
 
-        varied = frontier([*self._starts, *(result for result, _ in seeds), *self._outputs], DRAW)
+        varied = frontier([*self._starts, *after, *self._outputs], DRAW)
         rest = [*(inputs[i] for i in self.schedule.uncertain), *varied]
         sums = graph.inputs(len(rest), STATE)
-        by_step = pull_back(seeds, [*x, *rest, *midpoint])[: len(x) + len(rest)]
+        by_step = pull_back(seeds, [*x, *rest])
         by_step[len(x) :] = [known + more for known, more in zip(sums, by_step[len(x) :], strict=True)]
         by_read = pull_back(zip(self._outputs, weights, strict=True), [*x, *rest])
         by_start = pull_back(zip(self._starts, adjoints, strict=True), rest)
         return (
             Program(by_read, constants, [*x, *inputs, *weights]),
-            Stepper(by_step, constants, [*adjoints, *sums, length, self._elapsed, *midpoint, *inputs]),
+            Stepper(by_step, constants, [*adjoints, *sums, length, elapsed, *x, *inputs]),
             Program(by_start, constants, [*inputs, *adjoints]),
             self.balances.kinetics.parameters.backwards(varied),
             len(varied),
