@@ -107,8 +107,9 @@ def test_an_unread_column_that_tells_rows_apart_is_named():
     def notices(*rows):
         return " ".join(enzemble.read_table(table(*rows, header="strain,medium,A"), chain()).notices)
 
-    assert "differ only in medium" in notices("x,glucose,1", "x,acetate,2")
-    assert "differ only" not in notices("x,glucose,1", "y,acetate,2")
+    with pytest.raises(InputError, match="differ only in 'medium'"):
+        notices("x,glucose,1", "x,acetate,2")
+    assert "columns not read: medium" in notices("x,glucose,1", "y,acetate,2")
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,7 @@ def test_headings_that_compare_with_the_control(heading, value):
 
 
 def test_messages_name_the_slip():
-    with pytest.raises(InputError, match="the time '00:30' is not a number"):
+    with pytest.raises(InputError, match="the time '00:30' could be h:mm or mm:ss"):
         enzemble.read_table(table("00:30,1", header="time,A"), chain())
     with pytest.raises(InputError, match="if it is a constant, write its value"):
         enzemble.change_model(chain(), reactions={"v2": {"rate": "Vmax * A"}})

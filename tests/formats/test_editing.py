@@ -81,7 +81,7 @@ def test_constants_are_converted_to_the_units_of_the_model(chain, saved):
     )
     assert reaction(model, "vIN").enzyme_concentration == Quantity.exactly(0.002)
     assert reaction(model, "vMID").constants == (Constant("vmax", Quantity.exactly(2)),)
-    assert "without a value are left out: 8" in model.notices[-1]
+    assert "missing values are left out: row 8" in model.notices[-1]
 
 
 def test_convert_adds_constants_to_a_model_file(chain, saved, tmp_path):

@@ -47,9 +47,13 @@ def test_ragged_batches_with_loadings_in_the_first_row():
 def test_means_and_errors_under_two_headers_in_ods():
     path = shared("field/gerosa2015/flux.ods")
     model = enzemble.build_model(reactions={"PFK": "f6p + atp -> fdp + adp"})
-    with pytest.raises(enzemble.InputError, match="sheet protein.*reference = "):
+    with pytest.raises(enzemble.InputError, match="gCDW-1 h-1' is not a unit.*units='model'"):
         enzemble.read_table(path, model)
-    rows = enzemble.read_table(path, model, reference="glucose").rows.set_index(["condition", "kind", "name"])
+    with pytest.raises(enzemble.InputError, match="sheet protein.*reference = "):
+        enzemble.read_table(path, model, units="model")
+    rows = enzemble.read_table(path, model, reference="glucose", units="model").rows.set_index(
+        ["condition", "kind", "name"]
+    )
     sheet = pd.read_excel(path, "metabolite", header=1, index_col=0, engine="calamine")
     found = rows.loc[("reference", "concentration", "atp"), ["value", "sd"]]
     assert found.tolist() == pytest.approx(sheet.loc["atp", ["glucose", "glucose.1"]].tolist())
@@ -63,3 +67,19 @@ def test_log2_values_are_refused_until_they_are_declared():
     found = wide(enzemble.read_table(path, model, scale="log2", reference="P0.11"), "condition")
     logs = pd.read_csv(path, index_col=0).loc["ACGKm"]
     assert found.loc["C0.30", "ACGKm"] == pytest.approx(2 ** (logs["C0.30"] - logs["P0.11"]))
+
+
+def test_a_tidy_table_with_many_columns_of_names_is_asked_about():
+    path, model = shared("knockouts/long2019/long2019_tidy.csv"), shared("knockouts/long2019/model.toml")
+    for table in (path, pd.read_csv(path, nrows=21)):
+        with pytest.raises(enzemble.InputError, match="which column holds the names"):
+            enzemble.read_table(table, model)
+
+
+def test_a_petab_table_keeps_its_conditions():
+    path = shared("assays/laccase.tsv")
+    rows = enzemble.read_table(path, enzemble.build_model(reactions={"v": "abts ->"})).rows
+    expected = pd.read_table(path)
+    assert rows["condition"].nunique() == 24
+    assert rows["condition"].tolist() == expected["simulationConditionId"].tolist()
+    np.testing.assert_allclose(rows[["time", "value"]], expected[["time", "measurement"]])

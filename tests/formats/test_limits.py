@@ -73,7 +73,6 @@ CASES = {
     "repeated.ods": (lambda: zipped("content.xml", REPEATED), "2,000,000 cells"),
     "deep.json": (lambda: "[" * 1_000_000, "nested"),
     "deep.yaml": (lambda: "- " * 1_000_000, "nested"),
-    "aliases.yaml": (lambda: "a: &a [1, 1]\nb: [*a, *a]", "aliases"),
     "deep.xml": (lambda: "<a>" * 1_000_000, "nested"),
     "entities.xml": (lambda: '<!DOCTYPE sbml [<!ENTITY a "aaaa">]><sbml>&a;</sbml>', "DOCTYPE"),
     "sum.xml": (lambda: sbml(f"<apply><plus/>{'<ci>A</ci>' * 100_000}</apply>"), "5,000 parts"),

@@ -140,7 +140,6 @@ def test_all_problems_come_at_once_with_file_key_and_remedy(saved):
     [
         (b"", "no reactions"),
         (b"name = Toy", "not valid TOML.*line 1"),
-        (b"# one\n# \xb5M", "line 2: not UTF-8"),
         (b"[reactions.v]\nflux = 1", "reactions.v.equation"),
     ],
 )

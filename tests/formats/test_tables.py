@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import enzemble
 from enzemble import InputError
 from enzemble.formats.conversion import long_table
-from enzemble.formats.sheets import make_sheet
+from enzemble.formats.sheets import Sheet
 from enzemble.formats.sources import load_table
 from enzemble.formats.table import table_from_files
 from enzemble.runs.output import csv_bytes
@@ -136,7 +136,7 @@ def test_several_files_make_one_table(chain, saved):
         ("time,A\n0,<0.01\n1,2", "a limit, not a value"),
         ("time,A\n0,1e999\n1,2", "not finite"),
         ("time,A,A sd\n0,1,-1", "the sd is -1"),
-        ("time,A\n0,1\n#DIV/0!,2", "'#DIV/0!' is not a number"),
+        ("time,A\n0,1\n#DIV/0!,2", "'#DIV/0!' is a spreadsheet's error"),
         ("condition,name,value\nup,vIN,2", "could be flux or enzyme"),
         ("condition,kind,name,value\nup,flux,A,2", "Change the kind to concentration"),
         ("condition,kind,name,value\nup,flux,vMDI,2", "Write 'vMID'"),
@@ -144,7 +144,7 @@ def test_several_files_make_one_table(chain, saved):
         ("condition,kind,name,value\nup,enzyme,vIN,-0.5", "log2"),
         ("enzyme,WT,up\nvIN,2000,4000\nvMID,900,700", "look like amounts"),
         ("time,A (mM/h)\n0,1\n1,2", "not a unit for the kind concentration"),
-        ("time (days),A\n0,1\n1,2", "not a unit of time"),
+        ("time (cycles),A\n0,1\n1,2", "not a unit of time"),
         ("x,A\n0,1\n1,2", "could hold times or conditions"),
         ("name,,5,10\nA,1,2,3\nB,1,2,3", "a column has no heading"),
         ("condition,name,log value\nup,A,0.5", "base of the logarithms"),
@@ -190,5 +190,5 @@ headers = st.sampled_from(
 @given(headers, st.lists(st.lists(cells, max_size=5), max_size=5))
 def test_any_grid_is_read_or_gets_our_own_error(chain, header, rows):
     with suppress(InputError):
-        data = table_from_files([[make_sheet("data", None, [header, *rows])]], chain)
+        data = table_from_files([[Sheet("data", None, lambda: ([header, *rows], []))]], chain)
         assert data.rows["value"].map(math.isfinite).all()

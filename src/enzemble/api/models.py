@@ -11,8 +11,9 @@ from enzemble.formats.editing import built, changed
 from enzemble.formats.equilibrator import with_equilibrator
 from enzemble.formats.gibbs_table import with_gibbs_table
 from enzemble.formats.model_writer import model_text
+from enzemble.formats.sheets import Table, Tables, files_of
 from enzemble.formats.sources import ModelSource, load_inputs
-from enzemble.formats.table import Table, sheets_of, table_from_files
+from enzemble.formats.table import table_from_files
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.runs.output import PathLike, check_writable, staged, write_new_files
@@ -38,29 +39,33 @@ def change_model(model: ModelSource, **changes: Any) -> Model:
 
 
 def read_table(
-    data: Table,
+    data: Tables,
     model: ModelSource,
     *,
     kind: str | None = None,
     scale: str | None = None,
     reference: str = REFERENCE,
+    units: str | None = None,
 ) -> Measurements:
-    """A table as every analysis reads it: see `.rows` and `.notices`, or pass it on as the data.
+    """One table or a list, as every analysis reads it: see `.rows` and `.notices`, or pass it on as the data.
 
     `kind`, `scale` (relative, log2 or log10) and the name of the `reference` say what the table does not.
+    `units="model"` states that the model's own numbers are in any unit of the table that cannot be converted.
     """
-    given = {key: text for key, text in (("kind", kind), ("scale", scale)) if text}
-    return table_from_files([sheets_of(data)], load_inputs(model)[0], given, reference)
+    if units not in (None, "model"):
+        raise InputError.at("units", f"{shown(units)} cannot be used", "Give 'model', or leave it out")
+    given = {key: text for key, text in (("kind", kind), ("scale", scale), ("units", units)) if text}
+    return table_from_files(files_of(data), load_inputs(model)[0], given, reference)
 
 
-def with_constants(model: ModelSource, constants: Table) -> Model:
+def with_constants(model: ModelSource, constants: Tables) -> Model:
     """A model with the measured constants in a table of `reaction, constant, metabolite, value, sd`."""
     return constants_table.with_constants(load_inputs(model)[0], constants)
 
 
 def with_gibbs(
     model: ModelSource,
-    gibbs: Table,
+    gibbs: Tables,
     *,
     covariance: Table | None = None,
     ph: float = PH,
@@ -80,7 +85,7 @@ def with_gibbs(
 
 
 def gibbs_problems(
-    gibbs: Table | None, covariance: Table | None, ph: float, ionic_strength: float, pmg: float
+    gibbs: Tables | None, covariance: Table | None, ph: float, ionic_strength: float, pmg: float
 ) -> Iterator[InputProblem]:
     is_estimated = isinstance(gibbs, str) and gibbs.lower() == EQUILIBRATOR
     if covariance is not None and (is_estimated or gibbs is None):

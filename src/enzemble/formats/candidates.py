@@ -5,17 +5,15 @@ from typing import NamedTuple
 
 from enzemble.errors import InputError, InputProblem, did_you_mean, refuse, shown
 from enzemble.formats.findings import Findings
+from enzemble.formats.header import MAX_TITLE_ROWS
+from enzemble.formats.headings import meanings
 from enzemble.formats.names import Names, letters
-from enzemble.formats.plain_table import REACTION, find_table
-from enzemble.formats.table import Table, sheets_of
+from enzemble.formats.quantities import ROLES
+from enzemble.formats.sheets import Table, files_of
 from enzemble.model.model import Model
 
 EFFECTS = ("activator", "inhibitor")
-_COLUMNS = {
-    "reaction": REACTION,
-    "metabolite": "metabolites?|effectors?|compound|ligand",
-    "effect": "effect|role",
-}
+_ROLES = ROLES | meanings(metabolite="metabolites effector effectors compound ligand", effect="role")
 _SPELLINGS = {effect[:-2] + end: effect for effect in EFFECTS for end in ("or", "ors", "ion", "es", "s")}
 
 
@@ -29,28 +27,40 @@ class Wish(NamedTuple):
 
 
 def read_candidates(source: Table, model: Model) -> list[Wish]:
-    sheets, findings = sheets_of(source), Findings()
-    table = find_table(sheets, _COLUMNS, "reaction", "metabolite", needs_values=False)
-    if table is None or table.sheet.filled[-1] == table.header:
+    sheets, findings, wishes = files_of(source)[0], Findings(), []
+    reactions, metabolites = Names(model.reaction_index), Names(model.metabolite_index)
+    for sheet in sheets:
+        at: dict[str | None, int] = {}
+        for count, row in enumerate(sheet.filled):
+            if not at.keys() >= {"name", "metabolite"}:
+                texts = sheet.texts(row) if count < MAX_TITLE_ROWS else {}
+                at = {_ROLES.get(letters(text)): column for column, text in reversed(texts.items())}
+                continue
+            reaction, metabolite, effect = (
+                sheet.text(row, at[key]) if key in at else "" for key in ("name", "metabolite", "effect")
+            )
+            for key, noun, written, names in (
+                ("name", "reaction", reaction, reactions),
+                ("metabolite", "metabolite", metabolite, metabolites),
+            ):
+                if written and not names.find(written):
+                    findings.add([_unknown(sheet.place(row, at[key]), noun, written, names)])
+            if effect and letters(effect) not in _SPELLINGS:
+                remedy = "Write activator or inhibitor, or nothing for both"
+                findings.problem(sheet.place(row, at["effect"]), f"{shown(effect)} is not an effect", remedy)
+            if reaction or metabolite:
+                found = reactions.find(reaction) or "", metabolites.find(metabolite) or ""
+                wishes.append(Wish(sheet.place(row), *found, _SPELLINGS.get(letters(effect), "")))
+    findings.refuse()
+    if not wishes:
         remedy = "Head the columns reaction, metabolite and effect, and fill in the rows"
         raise InputError.at(sheets[0].source, "no table of candidates was found", remedy)
-    names = {"reaction": Names(model.reaction_index), "metabolite": Names(model.metabolite_index)}
-    wishes = []
-    for row in table.sheet.filled:
-        if row <= table.header or not any(table.text(row, key) for key in names):
-            continue
-        with findings.collecting():
-            reaction, metabolite = (
-                table.text(row, key) and table.name(row, key, names[key]) for key in names
-            )
-            if (written := table.text(row, "effect")) and letters(written) not in _SPELLINGS:
-                remedy = "Write activator or inhibitor, or nothing for both"
-                raise InputError.at(table.place(row, "effect"), f"{shown(written)} is not an effect", remedy)
-            wishes.append(
-                Wish(table.sheet.place(row), reaction, metabolite, _SPELLINGS.get(letters(written), ""))
-            )
-    findings.refuse()
     return wishes
+
+
+def _unknown(place: str, noun: str, written: str, names: Names) -> InputProblem:
+    remedy = did_you_mean(written, names.names, "Spell it as the model does")
+    return InputProblem(place, f"the model has no {noun} {shown(written)}", remedy)
 
 
 def crossed(model: Model, reactions: Sequence[str], metabolites: Sequence[str]) -> list[Wish]:
@@ -61,8 +71,8 @@ def crossed(model: Model, reactions: Sequence[str], metabolites: Sequence[str]) 
         ("metabolite", metabolites, Names(model.metabolite_index)),
     ):
         found.append([known.find(str(name)) or "" for name in written] or [""])
-        for name in (str(name) for name in written if not known.find(str(name))):
-            remedy = did_you_mean(name, known.names, "Spell it as the model does")
-            problems.append(InputProblem(f"{noun}s", f"the model has no {noun} {shown(name)}", remedy))
+        problems += [
+            _unknown(f"{noun}s", noun, str(name), known) for name in written if not known.find(str(name))
+        ]
     refuse(problems)
     return [Wish("candidates", reaction, metabolite) for reaction in found[0] for metabolite in found[1]]

@@ -24,8 +24,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def decoded(content: bytes, path: Path) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError.at(f"{path}: line {line}", "not UTF-8 text", "Save the file as UTF-8") from None
+    """UTF-16 goes by its byte order mark. Latin-1 takes the five bytes that Windows-1252 leaves undefined."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""

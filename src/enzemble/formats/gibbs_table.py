@@ -3,69 +3,71 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from enzemble.errors import InputError, InputProblem, listing, refuse, shown
+from enzemble.errors import InputError, InputProblem, listing, refuse
+from enzemble.formats.entries import readers
 from enzemble.formats.findings import Findings
+from enzemble.formats.headings import Labels, Vocabulary
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_numeral
-from enzemble.formats.plain_table import REACTION, PlainTable, find_table
-from enzemble.formats.sheets import Sheet
-from enzemble.formats.table import Table, sheets_of
+from enzemble.formats.quantities import ROLES, by_reaction, range_word
+from enzemble.formats.sheets import Sheet, Table, Tables, files_of
+from enzemble.formats.titles import loose_units
 from enzemble.model.constant_checks import MAX_CORRELATED, correlation_faults
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 
 _ENERGY = r"(gibbs(free)?(energy)?|(d|δ|delta)?r?g)"
-_COLUMNS = {
-    "reaction": f"{REACTION}|",
-    "value": rf"value|mean|(standard)?{_ENERGY}(prime)?[0oº]?(prime)?(mean)?",
-}
-_KILOJOULES = {"": 1.0, "kjmol": 1.0, "kjmol1": 1.0, "kcalmol": 4.184, "kcalmol1": 4.184, "jmol": 1e-3}
 
 
-def with_gibbs_table(model: Model, energies: Table, covariance: Table | None = None) -> Model:
+def with_gibbs_table(model: Model, energies: Tables, covariance: Table | None = None) -> Model:
     """`model` with the table's energies in place of its own.
 
     They are standard ones, unless the heading is plain `gibbs` or `dG`. `covariance` is a square table in
     (kJ/mol)², with reactions as the headings of rows and columns; it replaces the sds.
     """
-    sheets, findings, names = sheets_of(energies), Findings(), Names(model.reaction_index)
-    if (table := find_table(sheets, _COLUMNS, "reaction")) is None:
-        remedy = "Head the columns reaction, standard_gibbs (or gibbs) and sd"
-        raise InputError.at(sheets[0].source, "no table of Gibbs energies was found", remedy)
-    values = table.by_reaction(names, partial(_factor, table), findings)
-    is_standard = _is_standard(table.text(table.header, "value"))
-    findings.notice(
-        f"{table.sheet.place()}: read as {'standard (1 M)' if is_standard else 'actual'} Gibbs energies."
-    )
-    model = with_energies(
-        replace(model, notices=(*model.notices, *findings.notices)), values, is_standard=is_standard
-    )
+    findings, names = Findings(), Names(model.reaction_index)
+    words = Vocabulary(lambda text: bool(names.find(text)), ROLES, _own_word, is_survey=True)
+    remedy = "Head the columns reaction, standard_gibbs (or gibbs) and sd"
+    tables = list(readers(files_of(energies), words, findings, "Gibbs energies", remedy))
+    found = by_reaction(tables, names, "energy", "kJ/mol")
+    findings.refuse()
+    actual = {name: value for name, (value, labels) in found.items() if labels.get("kind") == "actual"}
+    standard = {name: value for name, (value, _) in found.items() if name not in actual}
+    for values, which in ((actual, "actual"), (standard, "standard (1 M)")):
+        model = with_energies(model, values, is_standard=values is standard)
+        if values:
+            findings.notice(
+                f"{listing(table.sheet.place() for table in tables)}: read as {which} Gibbs energies."
+            )
+    model = replace(model, notices=(*model.notices, *findings.notices))
     if covariance is None:
         return model
-    sheet = sheets_of(covariance)[0]
-    if not is_standard:
+    sheet = files_of(covariance)[0][0]
+    if not standard:
         raise InputError.at(
             sheet.source, "only standard energies can be correlated", "Head them standard_gibbs"
         )
-    return with_covariance(model, *_matrix(sheet, Names(values)), sheet.source)
+    # A matrix has no place for a unit, so it could be in that of the energies.
+    texts = [text for row in sheet.filled[:50] for text in sheet.texts(row).values()]
+    units = {unit[2] for text in texts for unit in loose_units(text)}
+    units = units or {labels.get("unit", "") for _, labels in found.values()} | {
+        unit for table in tables for unit in table.titles.units.values()
+    }
+    if any(unit and not unit.lower().startswith("kj") for unit in units):
+        raise InputError.at(
+            sheet.source, "the covariance may not be in (kJ/mol)²", "Give it so, under the title '(kJ/mol)²'"
+        )
+    return with_covariance(model, *_matrix(sheet, Names(standard)), sheet.source)
 
 
-def _is_standard(heading: str) -> bool:
-    return bool(re.search("[°˚⁰]", heading)) or not re.fullmatch(
-        f"{_ENERGY}(prime)?(mean)?", letters(re.split(r"[(\[]", heading)[0])
-    )
-
-
-def _factor(table: PlainTable, row: int) -> float:
-    if (
-        factor := _KILOJOULES.get(letters(unit := table.unit(row)).replace("¹", "1").replace("mole", "mol"))
-    ) is None:
-        raise InputError.at(table.place(row, "unit"), f"{shown(unit)} is not a unit of energy", "Use kJ/mol")
-    return factor
+def _own_word(text: str) -> Labels | None:
+    if not (found := re.fullmatch(rf"(standard)?{_ENERGY}(prime)?([0oº⁰])?(prime)?", letters(text))):
+        return range_word(text)
+    is_standard = found[1] or re.search("[°˚]", text) or re.search("[0oº⁰](prime)?$", found[0])
+    return {"kind": "standard" if is_standard else "actual"}
 
 
 def _matrix(sheet: Sheet, names: Names) -> tuple[list[str], np.ndarray]:

@@ -1,197 +1,228 @@
 """What the words in a table's headings say about the numbers below them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
 
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_numeral
-from enzemble.formats.units import concentration_unit, rate_unit, time_unit
+from enzemble.formats.units import TIME, UNIT
 from enzemble.model.measurements import REFERENCE, UNPERTURBED
 
-# Text by key: condition, time, time_unit, kind, name, unit, scale, statistic or replicate.
+# Text by key: condition, time, time_unit, kind, name, unit, scale, statistic, spread (after ±) or replicate.
 Labels = dict[str, str]
 
 
-def _meanings(**words: str) -> dict[str, str]:
+def meanings(**words: str) -> dict[str, str]:
     return {word: meaning for meaning, text in words.items() for word in (letters(meaning), *text.split())}
 
 
-KIND_WORDS = _meanings(
+KIND_WORDS = meanings(
     flux="fluxes rate rates",
-    concentration="concentrations conc metabolite metabolites metabolomics",
+    concentration="concentrations conc concn metabolite metabolites metabolomics",
     enzyme="enzymes protein proteins enzymelevel proteomics",
     active_enzyme="activeenzymes active",
     pool="pools",
     initial="initialconcentration",
     clamp="clamped",
 )
-SCALE_WORDS = _meanings(
+SCALE_WORDS = meanings(
     absolute="abs",
-    relative="rel fold foldchange fc ratio relativevalue",
-    log2="log2fc log2fold log2foldchange log2ratio log2relative log2value lfc logfc",
+    relative="rel fold foldchange foldchanges fc ratio ratios",
+    log2="log2fc log2fold log2foldchange log2ratio l2fc",
     log10="log10fc log10foldchange log10ratio",
     # Alone, LN and log may be conditions: low nitrogen, log phase.
     ln_ratio="lnratios lnfc lnfoldchange lnvalue lnvalues lntransformed",
-    log_ratio="logratios logfoldchange logvalue logvalues logtransformed",
+    log_ratio="logratios logfc lfc logfoldchange logvalue logvalues logtransformed logscale",
 )
-STATISTIC_WORDS = _meanings(
-    value="values mean means average avg measured measurement",
-    sd="std stdev stddev sdev standarddeviation sigma",
-    se="sem stderr standarderror error errors err uncertainty",
+STATISTIC_WORDS = meanings(
+    value="values measured measurement level levels abundance estimate bestfit",
+    mean="means average avg ave",
+    sd="std stdev stddev sdev stdv stdevs standarddeviation stddeviation sigma noiseparameters",
+    se="sem stderr stderror standarderror lfcse error errors err uncertainty",
+    cv="rsd",
+    low="lower lb lowerbound lowerlimit lcl",
+    high="upper ub upperbound upperlimit ucl",
 )
-ROLE_WORDS = _meanings(
-    condition="conditions experiment strain treatment genotype perturbation cond",
+ROLE_WORDS = meanings(
+    condition="conditions experiment strain treatment genotype perturbation cond group mutant conditionid"
+    " simulationconditionid",
     time="t times timepoint timepoints",
     time_unit="timeunits",
     kind="type",
-    name="id names variable metabolite metabolites compound species analyte"
-    " reaction reactions rxn enzyme enzymes protein",
+    name="id names variable metabolite metabolites compound species analyte observableid"
+    " reaction reactions reactionid rxn rxnid enzyme enzymes protein",
     unit="units",
     scale="",
-    replicate="rep replicates n",
+    replicate="rep replicates replicateid repeat biologicalreplicate technicalreplicate",
+    statistic="stat",
 )
-_WORDS = {"statistic": STATISTIC_WORDS, "scale": SCALE_WORDS, "kind": KIND_WORDS}
-_BRACKETS = re.compile(r"(.*?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
-_TIME = re.compile(r"(?:(?:time|t)[\s_=]*)?([-+−]?[\d.,]+(?:e[-+]?\d+)?)[\s_]*([a-z]*)", re.IGNORECASE)
-_PHRASE = re.compile(
-    r"fold[\W_]*change|log[\W_]*(2|10)|(?<![a-z])(ln|log)[\W_]*(ratio|fold[\W_]*change|value|transformed)"
-)
-_COMPARED = re.compile(
-    rf"(?:(%|percent)|fold|fold change|rel\.?|relative|ratio) ?(?:of|to|over|vs\.?)? (?:{UNPERTURBED}|{REFERENCE})",
+COMPARED = re.compile(
+    r"(?:(%|percent(?:age)?) ?(?:of )?|(?:fold(?: change)?|rel\.?|relative|ratio|normali[sz]ed) (?:of |to |over )?"
+    rf"|vs\.? |/ ?)(?:the )?(?:{UNPERTURBED}|{REFERENCE})\b",
     re.IGNORECASE,
 )
-_SPLIT = re.compile(r"[\s_:,/-]+|\.(?!\d)")
+CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
+_BRACKETS = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
+_TIME = re.compile(rf"(?:(?:time|t)[\s_=]*)?([-+−]?[\d.,]+(?:e[-+]?\d+)?)[\s_]*({TIME}?)", re.IGNORECASE)
+_GAP = re.compile(r"[\s_:,;/-]+|\.(?!\d)")
+_FORMS = (
+    (r"\[(.+)\]", "concentration"),
+    (r"E_(.+)_0", "enzyme"),
+    (r"E_(.+)", "enzyme"),
+    (r"(.+)_0", "initial"),
+)
 
 
 def split_time(text: str) -> tuple[str, str] | None:
-    """The number and the unit, which may be empty, of a time such as `5`, `5 min` or `t=5`."""
+    """The number and the unit, which may be empty, of a time such as `5`, `5 min`, `t=5` or `0:05:00`."""
     parts = _TIME.fullmatch(text)
-    if parts and is_numeral(parts[1]) and (not parts[2] or time_unit(parts[2])):
+    if parts and is_numeral(parts[1]):
         return parts[1], parts[2]
-    return None
+    return (text, "") if CLOCK.fullmatch(text) else None
 
 
-def qualifier(text: str) -> Labels | None:
-    """The meaning of a word such as `sd`, `log2`, `flux`, `rep 2` or `µM`."""
-    word = letters(text)
-    for key, words in _WORDS.items():
-        if word in words:
-            return {key: words[word]} | ({"unit": "%"} if "%" in text else {})
-    if re.fullmatch(r"(rep|replicate|value)\d+", word):
-        return {"replicate": word}
-    if compared := _COMPARED.fullmatch(text):
-        return {"unit": "%"} if compared[1] else {"scale": "relative"}
-    if text == "%" or concentration_unit(text) or rate_unit(text) or time_unit(text):
-        return {"unit": text}
-    return None
+def kind_word(text: str) -> Labels | None:
+    return {"kind": KIND_WORDS[letters(text)]} if letters(text) in KIND_WORDS else None
 
 
-def peel(heading: str, is_core: Callable[[str], bool], keys: tuple[str, ...]) -> tuple[str, Labels]:
-    """Take qualifiers of the given `keys` off both ends of a heading, until what is left `is_core`."""
-    labels: Labels = {}
-    for _ in range(6):
-        if not heading or len(heading) > 200 or is_core(heading):
-            break
-        options = [("", heading)]
-        if bracket := _BRACKETS.fullmatch(heading):
-            options.append((bracket[1], bracket[2] or bracket[3] or ""))
-        for gap in _SPLIT.finditer(heading):
-            before, after = heading[: gap.start()], heading[gap.end() :]
-            options += [(before, after), (after, before)]
-        found = [
-            (rest, meaning)
-            for rest, word in options
-            if (meaning := qualifier(word)) and meaning.keys() <= set(keys)
-        ]
-        if found:
-            heading, meaning = next((pair for pair in found if is_core(pair[0])), found[0])
-        elif bracket and "unit" in keys and re.search(r"mol|/|-1|^a\.?u\.?$", options[1][1], re.IGNORECASE):
-            heading, meaning = bracket[1], {"unit": options[1][1]}
-        else:
-            break
-        labels = meaning | labels
-    return heading, labels
+@dataclass(eq=False)
+class Vocabulary:
+    """What one sort of table may say. `own_word` gives the meaning of its own headings, such as `Km`.
+
+    Only measurements have conditions and times, and so can be wide. A survey may name what the model lacks.
+    """
+
+    is_name: Callable[[str], bool]
+    roles: Mapping[str, str]
+    own_word: Callable[[str], Labels | None]
+    is_survey: bool = False
+
+    def __post_init__(self) -> None:
+        self.role, self.read = cache(self._role), cache(self._read)
+
+    def _role(self, heading: str) -> tuple[str, Labels] | None:
+        """The role of a column that labels rows, with what its heading adds: `Time (min)` gives a unit."""
+        word = letters(heading)
+        if word not in ("time", "condition", "name") and heading != "t" and self.is_name(heading):
+            return None
+        if word in self.roles and heading[0] != "#" and (word != "times" or heading.isalpha()):
+            role = self.roles[word]
+            return role, {"kind_hint": KIND_WORDS[word]} if role == "name" and word in KIND_WORDS else {}
+        if "time" not in self.roles:
+            return None
+        timed = r"(?:(?:elapsed|sampling)[\s_])?time(?:[\s_]*points?)?(?:[\s_]+in\b)?|t(?=[\s_]*[(\[/_])"
+        if time := re.fullmatch(rf"(?:{timed})[\s_,/.]*(?:({TIME})\.?|[(\[](.+)[)\]]|)", heading[:99], re.I):
+            return "time", {"time_unit": unit} if (unit := time[1] or time[2]) else {}
+        return ("time", {"time_unit": word}) if len(word) > 3 and re.fullmatch(TIME, word) else None
+
+    def qualifier(self, text: str) -> Labels | None:
+        """The meaning of a word such as `sd`, `log2`, `flux`, `rep 2` or `µM`."""
+        word, percent = letters(text), {"unit": "%"} if "%" in text else {}
+        if re.search(r"[(\[]", text) or not text:
+            return None
+        if (bound := STATISTIC_WORDS.get(re.sub("95|ci|conf", "", word))) in ("low", "high"):
+            return {"statistic": bound}
+        if (own := self.own_word(text)) is not None:
+            return own | percent
+        if both := re.fullmatch(r"(?:mean|average)s? ?(?:±|\+/-) ?(.+)", text, re.IGNORECASE):
+            spread = STATISTIC_WORDS.get(letters(both[1]))
+            return {"spread": spread} if spread in ("sd", "se") else None
+        if word in STATISTIC_WORDS or text == "n":
+            return {"statistic": STATISTIC_WORDS.get(word, "n")} | percent
+        if word in SCALE_WORDS:
+            return {"scale": SCALE_WORDS[word]} | percent
+        if re.fullmatch(r"(rep|replicate|value)\d+", word):
+            return {"replicate": word}
+        if compared := COMPARED.fullmatch(text):
+            return {"scale": "relative"} | ({"unit": "%"} if compared[1] else {})
+        return {"unit": text} if re.fullmatch(UNIT, text) else None
+
+    def variable(self, text: str) -> Labels | None:
+        if self.is_name(text):
+            return {"name": text}
+        forms = ((re.fullmatch(form, text), kind) for form, kind in _FORMS if "time" in self.roles)
+        return next(({"name": m[1], "kind": kind} for m, kind in forms if m and self.is_name(m[1])), None)
+
+    def _read(self, heading: str, core: str = "") -> tuple[str, Labels]:
+        """The text that is left when qualifiers are taken off both ends of a heading, and their labels.
+
+        `core` says what the heading may name besides: a `variable`, or a `sample` such as `WT` or `5 min`.
+        """
+
+        def is_core(text: str) -> bool:
+            return bool(self.variable(text) if core == "variable" else core and split_time(text))
+
+        labels: Labels = {}
+        for _ in range(6):
+            if not heading or len(heading) > 200 or is_core(heading):
+                break
+            options = [("", heading, self.qualifier(heading))]
+            if bracket := _BRACKETS.fullmatch(heading):
+                outer, inner = bracket[1], bracket[2] or bracket[3] or ""
+                rest, said = self.read(inner)
+                around = self.qualifier(outer) or {}
+                if rest and (is_core(inner) or "scale" in around) and not re.fullmatch(UNIT, inner):
+                    options += [(inner, heading, around)]  # log2(A)
+                elif rest and outer and (not self.read(outer, "variable")[0] or re.fullmatch(TIME, inner)):
+                    options += [(outer, heading, {"unit": inner})]  # understood later, or refused
+                elif not rest:
+                    options += [(outer, heading, said)]
+            for gap in () if options[1:] and options[1][2] else _GAP.finditer(heading):
+                before, after = heading[: gap.start()], heading[gap.end() :]
+                last = self.qualifier(after) or (
+                    self.qualifier(f"/{after}") if gap[0].strip() == "/" else None
+                )
+                options += [(before, after, last), (after, before, self.qualifier(before))]
+            found = [
+                o
+                for o in options
+                if o[2] and (core != "sample" or _qualifies_sample(heading, o[0], o[1], o[2]))
+            ]
+            if not found:
+                break
+            rest, _, meaning = max(found, key=lambda option: (is_core(option[0]), len(option[1])))
+            heading, labels = re.sub(r"^of |\s+in$|[\s,]+$", "", rest), combined(meaning or {}, labels)
+        if core == "variable" and (named := self.variable(heading)):
+            return "", labels | named
+        return heading, labels
 
 
-def role_of(heading: str) -> tuple[str, Labels] | None:
-    """The role of a column that labels rows, with what its heading adds: `Time (min)` gives a unit."""
-    word = letters(heading)
-    if word in ROLE_WORDS and (word != "times" or heading.isalpha()):  # `Time (s)` is no plural
-        role = ROLE_WORDS[word]
-        return role, {"kind_hint": KIND_WORDS[word]} if role == "name" and word in KIND_WORDS else {}
-    if time := re.fullmatch(
-        r"time(?:[\s_]*points?)?(?:[\s_]+in\b)?[\s_,/]*[(\[]?([^\W\d_]+)[)\]]?|t[\s_]*[(\[/](\w+)[)\]]?",
-        heading,
-        re.I,
-    ):
-        unit = time[1] or time[2]
-        if time_unit(unit) or heading.endswith((")", "]")) or unit.lower() in ("ms", "d", "day", "days"):
-            return "time", {"time_unit": unit}
-    return ("time", {"time_unit": word}) if len(word) > 2 and time_unit(word) and word != "min" else None
-
-
-def variable_heading(heading: str, is_name: Callable[[str], bool]) -> Labels | None:
-    """The labels in a heading that names a variable, like `Met sd (µM)`, `[Met]` or `E_FKP_0`."""
-    forms: list[tuple[str, Labels]] = [
-        (r"(.+)", {}),
-        (r"\[(.+)\]", {"kind": "concentration"}),
-        (r"E_(.+)_0", {"kind": "enzyme"}),
-        (r"E_(.+)", {"kind": "enzyme"}),
-        (r"(.+)_0", {"kind": "initial"}),
-        (r"(.+)\.\d", {"replicate": heading}),  # how pandas renames a repeated heading
-    ]
-
-    def core(text: str) -> Labels | None:
-        for pattern, labels in forms:
-            if (form := re.fullmatch(pattern, text)) and is_name(form[1]):
-                return {"name": form[1], **labels}
-        return None
-
-    rest, labels = peel(
-        heading, lambda text: bool(core(text)), ("statistic", "scale", "kind", "replicate", "unit")
+def _qualifies_sample(heading: str, rest: str, word: str, said: Labels) -> bool:
+    """The words in `20 mM`, `2-fold`, `high protein`, `low N` or `strain M` belong to a condition's name."""
+    if not rest or heading.endswith((")", "]")):
+        return True
+    if rest[-1].isdigit() and heading.startswith(rest) and ("unit" in said or word.lower() == "fold"):
+        return False
+    return not (
+        "kind" in said or word == "M" or (word.lower() in ("low", "high") and heading.startswith(word))
     )
-    return labels | found if (found := core(rest)) else None
 
 
-def value_heading(heading: str) -> Labels | None:
-    """The labels in a heading that is all qualifiers, like `sd`, `Mean flux (mM/h)` or `log2 fold change`."""
-    rest, labels = peel(heading, lambda text: False, ("statistic", "scale", "kind", "replicate", "unit"))
-    return labels if labels and not rest else None
-
-
-def sample_heading(heading: str) -> Labels:
-    """The labels in a heading that names a condition, a time or both, like `WT sd`, `5 min` or `WT_5min`."""
-    if (labels := value_heading(heading)) is not None:
-        return labels
-    rest, labels = peel(heading, lambda text: bool(split_time(text)), ("statistic", "replicate"))
-    if (bracket := _BRACKETS.fullmatch(rest)) and (added := value_heading(bracket[2] or bracket[3] or "")):
-        rest, labels = bracket[1], labels | added
-    if split_time(rest):
-        return labels | {"time": rest}
-    for gap in re.finditer(r"[\s_]+", rest[:200]):
-        if (time := split_time(rest[gap.end() :])) and (time[1] or rest[gap.end()] in "tT"):
-            return labels | {"condition": rest[: gap.start()], "time": rest[gap.end() :]}
-    return labels | {"condition": rest} if rest else labels
-
-
-def hints(title: str) -> Labels:
-    """What free text, such as a title or a file's name, says without contradicting itself."""
-    words = re.findall(r"[^\W_]+", _PHRASE.sub(lambda phrase: letters(phrase[0]), title.lower()))
-    kinds = {KIND_WORDS[word] for word in words if word in KIND_WORDS} & {"flux", "enzyme", "concentration"}
-    scales = {
-        SCALE_WORDS[word]
-        for word in words
-        if word in SCALE_WORDS and word not in ("fold", "fc", "ratio", "rel", "abs")
+def combined(first: Labels, second: Labels) -> Labels:
+    """`log2` says more than `ratio`, and `sd` more than `mean`. Two units make one that is refused."""
+    weak = {key for key, text in second.items() if key in first and text in ("relative", "value", "mean")}
+    joined = {
+        key: f"{first[key]} {second[key]}"
+        for key in ("unit", "condition")
+        if first.get(key, "") not in ("", second.get(key)) and key in second
     }
-    if scales - {"absolute", "relative"}:
-        scales.discard("relative")
-    units = re.findall(r"(?:[(\[]|\bin )([\wµ/]+)", title)
-    times = re.findall(r"\btimes?\s+(?:is |are )?(?:[(\[]|in )(\w+)", title, re.IGNORECASE)
-    found = {
-        "kind_hint": kinds,
-        "scale": scales,
-        "concentration_unit": {text for text in units if concentration_unit(text) and text != "m"},
-        "flux_unit": set(filter(rate_unit, units)),
-        "time_unit": set(filter(time_unit, times)),
+    return first | {key: text for key, text in second.items() if key not in weak} | joined
+
+
+def sample_labels(text: str) -> Labels:
+    """The condition, the time or both in `WT`, `5 min` or `WT_5min`."""
+    if split_time(text):
+        return {"time": text}
+    for gap in re.finditer(r"[\s_]+", text[:200]):
+        if (time := split_time(text[gap.end() :])) and (time[1] or text[gap.end()] in "tT"):
+            return {"condition": text[: gap.start()], "time": text[gap.end() :]}
+    return {"condition": text} if text else {}
+
+
+def words_of(text: str) -> set[str]:
+    """In lower case, with `medMz` and `LB90` taken apart."""
+    return {
+        word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text[:500].replace("m/z", "mz"))
     }
-    return {key: values.pop() for key, values in found.items() if len(values) == 1}

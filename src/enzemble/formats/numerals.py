@@ -1,33 +1,17 @@
 """Numbers as labs write them: either decimal mark, grouped digits, and words for a missing value."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import isfinite, isnan
 
 from enzemble.errors import shown
 
-MISSING = frozenset(
-    (
-        "",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "?",
-        "na",
-        "n/a",
-        "n.a.",
-        "n.a",
-        "#n/a",
-        "<na>",
-        "nan",
-        "none",
-        "null",
-        "missing",
-    )
-    + ("nd", "n/d", "n.d.", "n.d", "n. d.", "nm", "n.m.", "not determined", "not detected", "not measured")
-)
+# These may also mean that there was none.
+UNDETECTED = frozenset(("nd", "n/d", "n.d.", "n.d", "n. d.", "not detected", "none", "-", "--", "–", "—"))
+MISSING = UNDETECTED | {"", ".", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "missing"}
+MISSING |= {"nm", "n.m.", "not determined", "not measured"}
+NO_RESULT = "#FORMULA!"
+ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+|####+")
 _SPACES = " \u00a0\u202f\u2009'’"
 _SPELLINGS = {
     mark: re.compile(
@@ -40,14 +24,13 @@ _PLAIN = {
     mark: str.maketrans({mark: ".", "−": "-", "–": "-", **dict.fromkeys(group + _SPACES)})
     for mark, group in (".,", ",.")
 }
+_BEYOND_DOUBT = re.compile(r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$)-?[0-9]{1,30}(\.[0-9]*)?")
 
 
 def is_numeral(cell: str | float) -> bool:
-    return (
-        not isnan(cell)
-        if isinstance(cell, float)
-        else any(form.fullmatch(cell) for form in _SPELLINGS.values())
-    )
+    if isinstance(cell, float):
+        return not isnan(cell)
+    return any(form.fullmatch(cell) for form in _SPELLINGS.values())
 
 
 def is_missing(cell: str | float) -> bool:
@@ -56,15 +39,21 @@ def is_missing(cell: str | float) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
     """The marks that some cell can only be using for decimals: `0,5` tells, and `1,500` does not."""
-    marks = set()
-    for cell in set(cells):
-        if len(fitting := [mark for mark, form in _SPELLINGS.items() if form.fullmatch(cell)]) == 1:
-            marks.update(fitting)
-    return frozenset(marks)
+    fitting = ([mark for mark, form in _SPELLINGS.items() if form.fullmatch(cell)] for cell in set(cells))
+    return frozenset(marks[0] for marks in fitting if len(marks) == 1)
 
 
-def parse_number(cell: str | float, marks: frozenset[str]) -> float | None:
+def refuse_error(cell: str) -> None:
+    if cell == NO_RESULT:
+        raise ValueError("the formula has no stored result", "Open the file in a spreadsheet and save it")
+    if ERROR.fullmatch(cell):
+        raise ValueError(f"{shown(cell)} is a spreadsheet's error", "Mend the formula, or empty the cell")
+
+
+def parse_number(cell: str | float, marks: Callable[[], frozenset[str]]) -> float | None:
     """A cell's number, given its sheet's decimal `marks`. `ValueError` holds a fault and its remedy."""
+    if isinstance(cell, str) and _BEYOND_DOUBT.fullmatch(cell):
+        return float(cell)
     if is_missing(cell):
         return None
     value = cell if isinstance(cell, float) else _from_text(cell, marks)
@@ -73,25 +62,23 @@ def parse_number(cell: str | float, marks: frozenset[str]) -> float | None:
     return value
 
 
-def _from_text(cell: str, marks: frozenset[str]) -> float:
+def _from_text(cell: str, marks: Callable[[], frozenset[str]]) -> float:
     readings = {
         mark: float(cell.translate(_PLAIN[mark])) for mark, form in _SPELLINGS.items() if form.fullmatch(cell)
     }
     if len(set(readings.values())) == 1:
         return readings.popitem()[1]
     if not readings:
+        refuse_error(cell)
         if re.match(r"[<>≤≥]|(bdl|lod|loq|blq)$", cell, re.IGNORECASE):
-            raise ValueError(
-                f"{shown(cell)} is a limit, not a value",
-                "Give half the limit with as large an sd, or nothing",
-            )
+            remedy = "Give half the limit with as large an sd, or nothing"
+            raise ValueError(f"{shown(cell)} is a limit, not a value", remedy)
         raise ValueError(f"{shown(cell)} is not a number", "Give a plain number, or leave the cell empty")
     # A point needs no proof that it marks decimals, but any sign of the other convention casts doubt on it.
-    if "." in cell and "," not in marks:
+    if "." in cell and "," not in marks():
         return readings["."]
-    if len(marks) == 1 and ("," in cell):
-        return readings[next(iter(marks))]
+    if len(marks()) == 1 and "," in cell:
+        return readings[next(iter(marks()))]
     low, high = sorted(readings.values(), key=abs)
-    raise ValueError(
-        f"{shown(cell)} could be {low:g} or {high:g}", "Use one decimal mark throughout, and group no digits"
-    )
+    remedy = f"Write {high:g}, or {low:.4f}: use one decimal mark throughout, and group no digits"
+    raise ValueError(f"{shown(cell)} could be {low:g} or {high:g}", remedy)

@@ -1,27 +1,35 @@
-"""Text files and spreadsheets as rows of cells that know their place."""
+"""Text files, spreadsheets and DataFrames as rows of cells that know their place."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product, zip_longest
+from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
+from unicodedata import normalize
+
+import pandas as pd
 
 from enzemble.errors import InputError
 from enzemble.formats.files import MEGABYTE, read_bytes, read_text
 from enzemble.formats.numerals import decimal_marks, is_numeral, parse_number
-from enzemble.formats.spreadsheet_size import MAX_CELLS, TOO_MANY_CELLS, check_size
+from enzemble.formats.spreadsheets import TRIM, Grid, TooLarge, check_cells, open_spreadsheet
 
 MAX_BYTES = 20 * MEGABYTE
 MAX_COLUMNS = 10_000
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 # Our own CSV files put an apostrophe before text that a spreadsheet would run as a formula.
-_KEPT_AS_TEXT = re.compile(r"'+[=+\-@\t\r]")
+_KEPT_AS_TEXT = re.compile(r"'+(\s*[=+\-@]|[\t\r])")
 
 Cell = str | float
+Table: TypeAlias = str | PathLike[str] | pd.DataFrame
+Tables: TypeAlias = Table | Sequence[Table]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +38,53 @@ class Sheet:
 
     source: str
     name: str | None
-    rows: list[list[Cell]]
+    load: Callable[[], Grid]
+    separator: str = ""
+
+    @cached_property
+    def grid(self) -> Grid:
+        rows, merges = self.load()
+        if max(map(len, rows), default=0) > MAX_COLUMNS:
+            raise TooLarge.at(self.place(), f"more than {MAX_COLUMNS:,} columns", TRIM)
+        return [list(map(_clean, row)) for row in rows], merges
+
+    @cached_property
+    def rows(self) -> list[list[Cell]]:
+        return self.grid[0]
+
+    @cached_property
+    def filled(self) -> list[int]:
+        return [row for row, cells in enumerate(self.rows) if cells.count("") < len(cells)]
+
+    def spread_merges(self) -> dict[tuple[int, int], tuple[int, int]]:
+        """Write each merged cell, unless it is a title, into its whole range. Gives each cell's origin."""
+        origins, width = {}, max(map(len, self.rows), default=0)
+        left = min((min(self.texts(row)) for row in self.filled[:100]), default=0)
+        for (top, first), (bottom, last) in self.grid[1]:
+            if top < len(self.rows) and not (last > first <= left and len(self.texts(top)) == 1):
+                area = product(
+                    range(top, min(bottom + 1, len(self.rows))), range(first, min(last + 1, width))
+                )
+                for row, column in area:
+                    self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
+                    self.rows[row][column], origins[row, column] = self.cell(top, first), (top, first)
+        return origins
 
     def cell(self, row: int, column: int) -> Cell:
         cells = self.rows[row]
         return cells[column] if column < len(cells) else ""
 
     def text(self, row: int, column: int) -> str:
-        return text_of(self.cell(row, column))
+        cell = self.cell(row, column)
+        return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
+
+    def texts(self, row: int) -> dict[int, str]:
+        return {column: self.text(row, column) for column, cell in enumerate(self.rows[row]) if cell != ""}
 
     def number(self, row: int, column: int, part: Cell | None = None) -> float | None:
         """The number in a cell or in a `part` of it: None if it is missing, `InputError` if it is none."""
         try:
-            return parse_number(self.cell(row, column) if part is None else part, self.decimal_marks)
+            return parse_number(self.cell(row, column) if part is None else part, lambda: self.decimal_marks)
         except ValueError as error:
             raise InputError.at(self.place(row, column), *error.args) from None
 
@@ -58,42 +100,62 @@ class Sheet:
         return ", ".join(parts)
 
     @cached_property
-    def filled(self) -> list[int]:
-        return [row for row, cells in enumerate(self.rows) if cells.count("") < len(cells)]
-
-    @cached_property
     def decimal_marks(self) -> frozenset[str]:
-        return decimal_marks(cell for row in self.filled for cell in self.rows[row] if isinstance(cell, str))
-
-
-def text_of(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
+        """Both, where nothing proves one but semicolons, or 950 beside 1.250, suggest grouped digits."""
+        if marks := decimal_marks(cell for cells in self.rows for cell in cells if isinstance(cell, str)):
+            return marks
+        lines = [*zip_longest(*self.rows[:1_000]), *(self.rows[:1_000] if self.separator != "," else ())]
+        texts = (" ".join(cell for cell in line if isinstance(cell, str)) for line in lines)
+        is_mixed = any(
+            re.search(r"\d\.\d{3}", text) and re.search(r"(?<!\S)\d{3}(?!\S)", text) for text in texts
+        )
+        return frozenset(".," if self.separator == ";" or is_mixed else "")
 
 
 def column_letters(column: int) -> str:
     return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
-def make_sheet(source: str, name: str | None, rows: Iterable[Iterable[object]]) -> Sheet:
-    def clean(value: object) -> Cell:
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            return float(value)
-        text = str(value).replace("\u200b", "").strip()
+def _clean(value: object) -> Cell:
+    if isinstance(value, str):
+        text = value.strip()
+        if not text.isascii():
+            text = normalize("NFC", re.sub(r"[^\S\n]", " ", re.sub("[\u200b\ufeff\u00ad]", "", text))).strip()
         return text[1:].strip() if text[:1] == "'" and _KEPT_AS_TEXT.match(text) else text
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return float(value)
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():.4f} s"
+    return str(getattr(value, "value", value) if type(value).__name__ == "CellError" else value)
 
-    cleaned = [[clean(value) for value in row] for row in rows]
-    if max(map(len, cleaned), default=0) > MAX_COLUMNS:
-        raise InputError.at(source, f"more than {MAX_COLUMNS:,} columns", TOO_MANY_CELLS[1])
-    return Sheet(source, name, cleaned)
+
+def files_of(data: Tables) -> list[list[Sheet]]:
+    """The sheets of one table, or of each in a list."""
+    parts: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    if not parts or not all(isinstance(part, str | PathLike | pd.DataFrame) for part in parts):
+        raise InputError.at("data", f"cannot read this {type(data).__name__}", "Pass paths or DataFrames")
+    return [
+        [_from_frame(part)] if isinstance(part, pd.DataFrame) else read_sheets(Path(part)) for part in parts
+    ]
 
 
 def read_sheets(path: Path) -> list[Sheet]:
-    if path.suffix.lower() in SPREADSHEETS:
-        return _read_spreadsheet(path)
-    return [sheet_from_text(read_text(path, MAX_BYTES), str(path))]
+    if path.suffix.lower() not in SPREADSHEETS:
+        return [_from_text(read_text(path, MAX_BYTES), str(path))]
+    loaders = open_spreadsheet(read_bytes(path, MAX_BYTES), str(path))
+    return [Sheet(str(path), name, load) for name, load in loaders.items()] or [_from_text("", str(path))]
 
 
-def sheet_from_text(text: str, source: str) -> Sheet:
+def _from_frame(frame: pd.DataFrame) -> Sheet:
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(allow_duplicates=True).rename(columns={"index": ""})
+    header = [frame.columns.get_level_values(level).tolist() for level in range(frame.columns.nlevels)]
+    header = [["" if str(text).startswith("Unnamed: ") else text for text in row] for row in header]
+    rows = header + frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    return Sheet("data", None, lambda: (rows, []))
+
+
+def _from_text(text: str, source: str) -> Sheet:
     """The separator is the one that sets most numbers apart, so a decimal comma cannot pass for one."""
 
     def rows(separator: str, lines: str) -> Iterable[list[str]]:
@@ -108,25 +170,8 @@ def sheet_from_text(text: str, source: str) -> Sheet:
         separator = max(counts, key=counts.__getitem__)
         if not counts[separator]:
             separator = max("\t;,", key=text.count) if re.search("[\t;,]", text) else " "
-        if text.count(separator) + max(text.count("\n"), text.count("\r")) > MAX_CELLS:
-            raise InputError.at(source, *TOO_MANY_CELLS)
-        return make_sheet(source, None, rows(separator, text))
+        check_cells(text.count(separator) + max(text.count("\n"), text.count("\r")), source)
+        cells = list(rows(separator, text))
     except csv.Error as error:
         raise InputError.at(source, f"not a table ({error})", "Look for an unclosed quote") from None
-
-
-def _read_spreadsheet(path: Path) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    content = read_bytes(path, MAX_BYTES)
-    check_size(content, str(path))
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        grids = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
-    except CalamineError as error:
-        remedy = "Open it in a spreadsheet program and save it as .xlsx, without a password"
-        raise InputError.at(str(path), f"not a readable spreadsheet ({error})", remedy) from None
-    return [make_sheet(str(path), name, rows) for name, rows in grids.items()] or [Sheet(str(path), None, [])]
+    return Sheet(source, None, lambda: (cells, []), separator)

@@ -1,20 +1,18 @@
 """The front door for input: whatever a user passes as a model or as data becomes the nouns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
-
-import pandas as pd
 
 from enzemble.errors import InputError
 from enzemble.formats.files import read_text
 from enzemble.formats.findings import Findings
 from enzemble.formats.grasp.workbook import draft_workbook, is_workbook, read_workbook, workbook_data
 from enzemble.formats.model_file import MAX_BYTES, draft_model, parse_toml
-from enzemble.formats.sheets import SPREADSHEETS
-from enzemble.formats.table import Table, sheets_of, table_from_files
+from enzemble.formats.sheets import SPREADSHEETS, Tables, files_of
+from enzemble.formats.table import table_from_files
 from enzemble.formats.variables import Variables
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
@@ -22,7 +20,7 @@ from enzemble.model.validation import structural_problems
 
 PathName = str | PathLike[str]
 ModelSource = PathName | Model | Mapping[str, Any]
-DataSource: TypeAlias = Table | Measurements | Sequence[Table]
+DataSource: TypeAlias = Tables | Measurements
 
 
 def load_inputs(
@@ -72,10 +70,7 @@ def load_table(data: DataSource, model: Model, fitted: Measurements | None = Non
     """
     if isinstance(data, Measurements):
         return _matched(data, model)
-    parts = list(data) if isinstance(data, list | tuple) else [data]
-    if not parts or not all(isinstance(part, str | PathLike | pd.DataFrame) for part in parts):
-        raise InputError.at("data", f"cannot read this {type(data).__name__}", "Pass paths or DataFrames")
-    files = [sheets_of(part) for part in parts]
+    files = files_of(data)
     if len(files) == 1 and is_workbook(files[0]):
         return workbook_data(files[0], model)
     return table_from_files(files, model, fitted=fitted.rows if fitted else None)

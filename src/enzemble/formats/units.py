@@ -1,14 +1,28 @@
-"""Units as people spell them."""
+"""Units as people spell them. Pint converts them, and is loaded only for a unit that no model can have."""
 
 import re
+from functools import cache, lru_cache
+from typing import Any
 
-from enzemble.model.model import MOLAR
+from enzemble.model.model import MOLAR, SECONDS, Units
 
-_TIMES = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "s"),
-    **dict.fromkeys(("min", "mins", "minute", "minutes"), "min"),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "h"),
-}
+TIME = r"(?i:m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?)"
+_INVERSE = r"\^?(?:[-−–]1|⁻¹)"
+# What looks like the unit of a value, convertible or not. A garbled µ counts, and MM, a medium, does not.
+UNIT = (
+    r"(?:(?:[munpf?]|[^\x00-\x7f]{1,2})?M|%|m?U(?=/)|AU|(?i:[uµμ]m|a\.u\.?|rfu|ppm|arbitrary units"
+    r"|(?:[munpf?]|[^\x00-\x7f]{1,2}|milli|micro|nano|pico)?mol(?:es?|ar)?"
+    rf"|(?:k?j|k?cal|[munpµμ]?g|copies|molecules|counts)(?=\s*/| per |[\s·*]+\w+{_INVERSE}))"
+    rf"|(?:1?/|per ){TIME}|{TIME}{_INVERSE})"
+    rf"(?:\s*(?:/|\bper\b|[*·])\s*[^\s,;.()\[\]/*·]++|[\s.]+[^\W\d]+{_INVERSE})*"
+)
+
+
+def target_unit(kind: str, units: Units) -> str:
+    """The unit in which a model holds a `kind` of measurement or constant; empty for a pure number."""
+    rate = f"{units.concentration}/{units.time}"
+    special = {"flux": rate, "vmax": rate, "kcat": f"1/{units.time}", "keq": "", "pool": ""}
+    return special.get(kind, units.concentration)
 
 
 def concentration_unit(text: str) -> str | None:
@@ -19,19 +33,39 @@ def concentration_unit(text: str) -> str | None:
 
 def time_unit(text: str) -> str | None:
     """The key of `SECONDS` that `text` spells, if any."""
-    return _TIMES.get(text.strip().lower())
+    word = text.strip().lower()
+    found = (unit for unit in SECONDS if word.startswith(unit))
+    return next(found, None) if re.fullmatch(TIME, word) else None
 
 
-def rate_unit(text: str) -> tuple[str, str] | None:
-    """The units of concentration and time in a spelling such as `mM/h`, `mmol/L/h` or `uM min-1`."""
-    parts = re.fullmatch(r"(.+)/(\w+)|(.+?)[\s*·](\w+)\^?(?:-1|⁻¹)", text.strip()[:40])
-    if not parts:
+@lru_cache(1_000)
+def factor(unit: str, target: str) -> float | None:
+    """What a number in `unit` is multiplied by to be in `target`. None where it cannot be."""
+    if unit == target:
+        return 1.0
+    for spelling, sizes in ((concentration_unit, MOLAR), (time_unit, SECONDS)):
+        if (given := spelling(unit)) and (wanted := spelling(target)) and unit != "MM":
+            return float(f"{sizes[given] / sizes[wanted]:.15g}")
+    try:
+        return float(f"{_registry().Quantity(1.0, _parsed(unit)).m_as(_parsed(target)):.15g}")
+    except Exception:  # Pint's parser lets Python's own errors through, of many types
         return None
-    concentration, time = concentration_unit(parts[1] or parts[3]), time_unit(parts[2] or parts[4])
-    return (concentration, time) if concentration and time else None
 
 
-def per_time_unit(text: str) -> str | None:
-    """The unit of time in a spelling such as `1/s`, `/min` or `s-1`."""
-    parts = re.fullmatch(r"(?:1?\s*/|per )\s*(\w+)|([a-zA-Z]+)\^?(?:-1|⁻¹)", text.strip()[:40])
-    return time_unit(parts[1] or parts[2]) if parts else None
+def _parsed(unit: str) -> Any:
+    text = re.sub(r"[^\W\d]{3,}", lambda word: word[0].lower(), re.sub(r"g ?(C?DW|DCW)", "gdw", unit))
+    text = re.sub(rf"(?<=[^\W\d])\s?{_INVERSE}\.?", "⁻¹ ", text).replace("KJ", "kJ")
+    text = re.sub(r"^(/|per )", "1/", text)
+    # No other number may reach Pint's arithmetic, and no lab means the prefix mega.
+    if not text or len(text) > 60 or re.search(r"(?!^1\s*/)\d|[²³⁴-⁹⁰]|\bM[A-Za-z]|[%#]", text):
+        raise ValueError(unit)
+    return _registry().parse_units(text)
+
+
+@cache
+def _registry() -> Any:
+    from pint import UnitRegistry
+
+    registry: Any = UnitRegistry()
+    registry.define("gdw = [dry_weight]")
+    return registry

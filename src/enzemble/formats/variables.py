@@ -1,5 +1,7 @@
 """Which quantity of a model a table's name and kind mean."""
 
+import re
+from calendar import month_abbr
 from functools import cache
 
 from enzemble.errors import did_you_mean, shown
@@ -9,6 +11,8 @@ from enzemble.model.measurements import KINDS
 from enzemble.model.model import Model, Reaction
 
 _ADD = "Add it to the model, or remove it here"
+_MONTHS = [month.lower() for month in month_abbr]
+_DATE = re.compile(r"(\d\d?)[-. ]+([a-z]{3})\w?(?:-\d+)?|([a-z]{3})-(\d\d)|\d{4}-(0[1-9]|1[0-2])-(\d\d).*")
 _NOUNS = {"flux": "reaction", "enzyme": "enzyme", "active_enzyme": "enzyme"}
 
 
@@ -29,10 +33,34 @@ class Variables:
     def all_names(self) -> list[str]:
         return [name for names in self.names.values() for name in names.names]
 
+    def is_input(self, kind: str, name: str, time: str) -> bool:
+        """Whether a missing value would leave the model at the reference."""
+        if kind == "flux":
+            return not time and self._reaction(name).is_fixed
+        return kind != "concentration" or not (time or name in self.model.balanced)
+
+    def before_date(self, written: str) -> str | None:
+        """The name, such as SEPT2, that a spreadsheet turned into this date."""
+        if not (date := _DATE.fullmatch(written.lower())):
+            return None
+        month, day = date[2] or date[3] or _MONTHS[int(date[5])], int(date[1] or date[4] or date[6])
+        return next(
+            (name for name in self.all_names() if re.fullmatch(rf"(?i){month}[a-z]*-?0?{day}", name)), None
+        )
+
+    @staticmethod
+    def date_fault(written: str, name: str) -> tuple[str, str]:
+        return (
+            f"{shown(written)} is a date, as a spreadsheet makes of {name}",
+            f"Write {name!r} in a cell formatted as text",
+        )
+
     def _resolve(self, written: str, kind: str | None, hint: str | None) -> tuple[str, str]:
         """The kind and the model's spelling. `ValueError` holds a fault and its remedy."""
         if not written:
             raise ValueError("the name is empty", "Name a reaction, metabolite or enzyme")
+        if not self.knows(written) and (name := self.before_date(written)):
+            raise ValueError(*self.date_fault(written, name))
         if kind is not None and letters(kind) not in KIND_WORDS:
             raise ValueError(
                 f"{shown(kind)} is not a kind", did_you_mean(kind, KINDS, f"Use {', '.join(KINDS)}")

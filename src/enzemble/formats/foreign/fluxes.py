@@ -4,13 +4,18 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from enzemble.errors import InputError, listing
+from enzemble.formats.entries import readers
 from enzemble.formats.findings import Findings
-from enzemble.formats.foreign.parsimony import parsimonious_fluxes
+from enzemble.formats.foreign.parsimony import goal, parsimonious_fluxes
 from enzemble.formats.foreign.source import Source
+from enzemble.formats.headings import Labels, Vocabulary
+from enzemble.formats.layouts import Layout
+from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_numeral
-from enzemble.formats.plain_table import REACTION, PlainTable, find_table
-from enzemble.formats.sheets import Sheet
-from enzemble.formats.table import Table, sheets_of
+from enzemble.formats.quantities import ROLES, by_reaction, range_word
+from enzemble.formats.sheets import Sheet, Tables, files_of
+from enzemble.formats.units import target_unit
+from enzemble.model.model import Units
 from enzemble.model.quantity import Quantity
 
 STEADY_STATE, PFBA, NONE = METHODS = ("steady-state", "pfba", "none")
@@ -27,7 +32,7 @@ class Fluxes:
 
 
 def reference_fluxes(
-    source: Source, given: Table | None, objective: str | None, wanted: Collection[str], findings: Findings
+    source: Source, given: Tables | None, objective: str | None, wanted: Collection[str], findings: Findings
 ) -> Fluxes:
     """`given` is a table, one of `METHODS`, or None for whichever the source allows."""
     weights = (
@@ -54,7 +59,7 @@ def reference_fluxes(
     if not any(values.values()):
         fault = f"no flux can pass {listing(weights)}"
         raise InputError.at(source.path, fault, "Open the medium's exchange reactions in the source")
-    return Fluxes(values, f"parsimonious FBA that maximises {listing(weights)}")
+    return Fluxes(values, f"parsimonious FBA that {goal(weights)}")
 
 
 def _tidy(values: Mapping[str, float]) -> dict[str, float]:
@@ -63,9 +68,9 @@ def _tidy(values: Mapping[str, float]) -> dict[str, float]:
 
 
 def _from_table(
-    source: Source, given: Table, weights: Mapping[str, float], wanted: Collection[str], findings: Findings
+    source: Source, given: Tables, weights: Mapping[str, float], wanted: Collection[str], findings: Findings
 ) -> Fluxes:
-    measured = _read(sheets_of(given), source, findings)
+    measured = _read(files_of(given), source, findings)
     if measured.keys() >= set(wanted):
         return Fluxes(_tidy({name: flux.centre for name, flux in measured.items()}), "the table", measured)
     values = _tidy(parsimonious_fluxes(source, weights, measured))
@@ -82,19 +87,26 @@ def _from_table(
     return Fluxes(values, "parsimonious FBA that keeps to the table", kept)
 
 
-def _read(sheets: list[Sheet], source: Source, findings: Findings) -> dict[str, Quantity]:
-    columns = {"reaction": f"{REACTION}|", "value": "flux|fluxes|value|mean|rate|v"}
-    table = find_table(sheets, columns, "reaction") or _bare_table(sheets[0])
-    return table.by_reaction(source.reaction_names, lambda _: 1.0, findings)
+def _read(files: list[list[Sheet]], source: Source, findings: Findings) -> dict[str, Quantity]:
+    """A constraint-based source has no units, and by custom its fluxes are per dry weight."""
+    names = source.reaction_names
+    words = Vocabulary(lambda text: bool(names.find(text)), ROLES, _own_word, is_survey=True)
+
+    def bare(sheet: Sheet) -> Layout | None:
+        """Names and numbers under no header, or under one that says nothing but a unit."""
+        if not sheet.filled or any(max(sheet.texts(row)) > 1 for row in sheet.filled):
+            return None
+        first = sheet.filled[0]
+        header = [first] if sheet.cell(first, 0) == "" or not is_numeral(sheet.cell(first, 1)) else []
+        labels = words.read(sheet.text(first, 1))[1]
+        return Layout(sheet, words, header, first + len(header), roles={"name": [0]}, values={1: labels})
+
+    tables = readers(files, words, findings, "fluxes", "Head the columns reaction, flux and sd", bare)
+    units = [target_unit("flux", source.units or Units()), *(() if source.units else ["mmol/gDW/h"])]
+    found = by_reaction(tables, names, "flux", *units)
+    findings.refuse()
+    return {name: flux for name, (flux, _) in found.items()}
 
 
-def _bare_table(sheet: Sheet) -> PlainTable:
-    """Names and numbers under no header, or under one that says nothing."""
-    rows = [sheet.rows[row] for row in sheet.filled]
-    if not rows or any(cell != "" for cells in rows for cell in cells[2:]):
-        raise InputError.at(
-            sheet.source, "no table of fluxes was found", "Head the columns reaction, flux and sd"
-        )
-    first = sheet.filled[0]
-    is_header = sheet.cell(first, 0) == "" or not is_numeral(sheet.cell(first, 1))
-    return PlainTable(sheet, first if is_header else -1, {"reaction": 0, "value": 1})
+def _own_word(text: str) -> Labels | None:
+    return {"kind": "flux"} if letters(text) in ("flux", "fluxes", "rate", "v") else range_word(text)
