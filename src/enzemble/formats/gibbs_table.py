@@ -18,6 +18,7 @@ from enzemble.formats.titles import loose_units
 from enzemble.model.constant_checks import MAX_CORRELATED, correlation_faults
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
+from enzemble.model.solvent import with_unit_activities
 
 _ENERGY = r"(gibbs(free)?(energy)?|(d|δ|delta)?r?g)"
 
@@ -42,7 +43,7 @@ def with_gibbs_table(model: Model, energies: Tables, covariance: Table | None = 
             findings.notice(
                 f"{listing(table.sheet.place() for table in tables)}: read as {which} Gibbs energies."
             )
-    model = replace(model, notices=(*model.notices, *findings.notices))
+    model = with_unit_activities(replace(model, notices=(*model.notices, *findings.notices)))
     if covariance is None:
         return model
     sheet = files_of(covariance)[0][0]
