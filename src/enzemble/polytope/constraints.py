@@ -1,15 +1,15 @@
 """From bounds, linear relations and measurements on variables to a polytope in standardised coordinates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from enzemble.model.quantity import Quantity
-from enzemble.polytope.elimination import CANCELLED, independent_blocks, null_space, without_rounding
+from enzemble.polytope.elimination import CANCELLED, independent_blocks, null_space, product
 from enzemble.polytope.polytope import Affine, Polytope, box, join, reach
+from enzemble.polytope.programs import deepest_point, escape
 from enzemble.polytope.rounding import THIN, analytic_centre, interval_shape, standardise
+from enzemble.polytope.system import Marginal, System
 
 
 class Infeasible(ValueError):
@@ -31,52 +31,13 @@ class _Flat(Exception):
         self.constraints = constraints
 
 
-class Correlated(NamedTuple):
-    """Measured `variables` whose errors, in sds, become independent when multiplied by `whitener`."""
-
-    variables: np.ndarray = np.zeros(0, dtype=int)
-    whitener: np.ndarray = np.zeros((0, 0))
-
-
-@dataclass(frozen=True, eq=False)
-class System:
-    """`equations @ x = 0` and `low <= x <= high`, with a normal factor wherever `sd` is finite."""
-
-    equations: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    mean: np.ndarray
-    sd: np.ndarray
-    correlated: Correlated = Correlated()
-
-    @classmethod
-    def of(cls, equations: np.ndarray, variables: Sequence[Quantity]) -> "System":
-        columns = [(q.low, q.high, q.mean or 0.0, q.sd or np.inf) for q in variables]
-        low, high, mean, sd = np.array(columns, dtype=float).reshape(-1, 4).T
-        return cls(equations, low, high, mean, sd)
-
-    @property
-    def width(self) -> np.ndarray:
-        return np.minimum(self.high - self.low, 4 * self.sd)
-
-    def whitened(self, errors: np.ndarray) -> np.ndarray:
-        """Errors of the variables, along the first axis, as independent standard normals."""
-        scaled, (variables, whitener) = (errors.T / self.sd).T, self.correlated
-        scaled[variables] = _product(whitener, scaled[variables])
-        return scaled
-
-    def null_space(self) -> tuple[np.ndarray, np.ndarray]:
-        """The variables in terms of the best known among them."""
-        return null_space(self.equations, np.argsort(-self.width, kind="stable"))
-
-
 def constrain(
-    variables: Sequence[Quantity], rows: np.ndarray, values: Sequence[Quantity]
+    variables: Sequence[Marginal], rows: np.ndarray, values: Sequence[Marginal]
 ) -> tuple[Polytope, Affine]:
     """The law of `variables` x given that `rows[k, n] @ x` are `values`, and the map from it to x.
 
-    An exact value is an equation, a range an inequality, and a normal a measurement; `Quantity()` says
-    nothing. Raises `Infeasible` or `Unbounded`.
+    An exact value is an equation, a range an inequality, and a normal a measurement; an unbounded
+    range says nothing. Raises `Infeasible` or `Unbounded`.
     """
     polytope, affine = solve(System.of(np.hstack([rows, -np.eye(len(values))]), [*variables, *values]))
     return polytope, affine[: len(variables)]
@@ -103,7 +64,7 @@ def solve(system: System) -> tuple[Polytope, Affine]:
         except _Flat as flat:
             touching.extend(near[flat.constraints])
         except Unbounded as unbounded:
-            escapes.extend(_product(basis[:, block], unbounded.directions.T).T)
+            escapes.extend(product(basis[:, block], unbounded.directions.T).T)
         else:
             size = np.linalg.norm(normals := own @ axes, axis=1)
             parts.append(Polytope(normals / size[:, None], (limits[near] - own @ origin) / size, precision))
@@ -118,10 +79,6 @@ def solve(system: System) -> tuple[Polytope, Affine]:
     return join(parts), Affine(offset, np.hstack(matrices))
 
 
-def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return without_rounding(left @ right, np.abs(left) @ np.abs(right))
-
-
 def _free_coordinates(system: System) -> tuple[np.ndarray, np.ndarray]:
     """`(offset, basis)` such that every `offset + basis @ u` meets the equations and the exact values."""
     basis, free = system.null_space()
@@ -129,7 +86,7 @@ def _free_coordinates(system: System) -> tuple[np.ndarray, np.ndarray]:
     middle = np.clip(system.mean[free], low, high)
     ranged = np.isfinite(high - low) & np.isinf(system.sd[free])
     middle[ranged] = (low[ranged] + high[ranged]) / 2
-    offset = _product(basis, middle)
+    offset = product(basis, middle)
     typical = np.abs(offset).max(initial=0) or 1.0
     allowance = 10 * CANCELLED * (np.abs(basis) @ np.abs(middle))
     basis = (basis * np.where(np.isfinite(width), width, typical))[:, width > 0]
@@ -177,8 +134,6 @@ def _round_block(
         raise Unbounded(lines.T)
     centre = analytic_centre(*problem, np.zeros(constraints.shape[1]))
     if centre is None:
-        from enzemble.polytope.programs import deepest_point, escape
-
         start, depth, touching = deepest_point(constraints, limits)
         if depth < -THIN:
             raise Infeasible

@@ -40,6 +40,11 @@ def without_rounding(values: np.ndarray, magnitude: np.ndarray) -> np.ndarray:
     return np.where(np.abs(values) > CANCELLED * magnitude, values, 0.0)
 
 
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right`, with exact zeros where terms cancel."""
+    return without_rounding(left @ right, np.abs(left) @ np.abs(right))
+
+
 def independent_blocks(matrix: np.ndarray) -> list[np.ndarray]:
     """The columns, in the smallest groups such that no row has entries in two of them."""
     label = np.arange(matrix.shape[1])

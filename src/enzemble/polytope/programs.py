@@ -1,54 +1,99 @@
-"""Linear programs, solved by HiGHS. SciPy's optimisers are slow to import, so callers import this late."""
+"""Linear programs, solved by the simplex method of HiGHS (Huangfu & Hall 2018)."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
+import highspy
 import numpy as np
-from scipy.optimize import OptimizeResult, linprog
-from scipy.sparse import csc_array
 
-if TYPE_CHECKING:
-    from enzemble.polytope.constraints import System
+from enzemble.polytope.system import System
 
-# Tighter than HiGHS's 1e-7, which would overlook the margin by which energies oppose fluxes.
-TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+OPTIONS = {
+    "output_flag": False,
+    "solver": "simplex",
+    # Tighter than HiGHS's 1e-7, which would overlook the small margin that stands for a strict inequality.
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+}
+PRIMAL_SIMPLEX = 4
+Ends = tuple[Any, Any]  # the lower and the upper, each a number or an array
+FREE: Ends = (-np.inf, np.inf)
 
 
-def minimise(cost: np.ndarray, bounds: object = (None, None), **constraints: object) -> OptimizeResult:
-    """A vertex solution of `scipy.optimize.linprog`; variables are free unless `bounds` say otherwise."""
-    return linprog(cost, bounds=bounds, method="highs-ds", options=TOLERANCES, **constraints)
+class Vertex(NamedTuple):
+    """An optimal point, and the Lagrange multiplier of each row."""
+
+    x: np.ndarray
+    multipliers: np.ndarray
+
+
+class LinearProgram:
+    """`matrix @ x` within `rows`, and x within `bounds`. Each solve starts from the basis of the last.
+
+    The matrix is a NumPy array or one of SciPy's sparse arrays.
+    """
+
+    def __init__(self, matrix: Any, rows: Ends, bounds: Ends = FREE) -> None:
+        (height, width), self._solver = matrix.shape, highspy.Highs()
+        for option in OPTIONS.items():
+            self._solver.setOptionValue(*option)
+        entries = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
+        row, column = entries.nonzero()
+        self._solver.addVars(width, *(np.full(width, end, dtype=float) for end in bounds))
+        self._solver.addRows(
+            height,
+            *(np.full(height, end, dtype=float) for end in rows),
+            len(row),
+            np.searchsorted(row, np.arange(height)).astype(np.int32),
+            column.astype(np.int32),
+            np.asarray(entries[row, column] if len(row) else [], dtype=float),
+        )
+
+    def minimise(self, cost: np.ndarray) -> Vertex | None:
+        """None if the program is infeasible or unbounded."""
+        solver = self._solver
+        solver.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), np.asarray(cost, dtype=float))
+        solver.run()
+        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            return None
+        # A new cost leaves this basis feasible.
+        solver.setOptionValue("simplex_strategy", PRIMAL_SIMPLEX)
+        solution = solver.getSolution()
+        return Vertex(np.array(solution.col_value), np.array(solution.row_dual))
 
 
 def unit_of(bounds: np.ndarray) -> float:
-    """The unit in which to solve for such bounds: HiGHS's tolerances are absolute, and fluxes may be tiny."""
+    """The unit in which to solve for such bounds: HiGHS's tolerances are absolute, and bounds may be tiny."""
     return min(np.abs(bounds[np.isfinite(bounds)]).max(initial=0), 1.0) or 1.0
 
 
 def deepest_point(constraints: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-    """The point farthest inside, its depth (at most 1; negative if outside), and the constraints that set it."""
+    """The Chebyshev centre, its depth (at most 1; negative if outside), and the active constraints."""
     size = np.linalg.norm(constraints, axis=1)
     count = constraints.shape[1]
-    found = minimise(
-        np.r_[np.zeros(count), -1.0],
-        [(None, None)] * count + [(None, 1.0)],
-        A_ub=np.c_[constraints / size[:, None], np.ones(len(constraints))],
-        b_ub=limits / size,
+    matrix, highest = (
+        np.c_[constraints / size[:, None], np.ones(len(size))],
+        np.r_[np.full(count, np.inf), 1.0],
     )
-    return found.x[:-1], found.x[-1], np.flatnonzero(found.ineqlin.marginals < -1e-9)
+    found = LinearProgram(matrix, (-np.inf, limits / size), (-np.inf, highest)).minimise(
+        np.r_[np.zeros(count), -1.0]
+    )
+    assert found is not None
+    return found.x[:-1], found.x[-1], np.flatnonzero(found.multipliers < -1e-9)
 
 
 def escape(constraints: np.ndarray) -> np.ndarray | None:
-    """A direction that leaves some constraint behind and meets none, if there is one."""
+    """A direction of recession that is not parallel to every constraint, if there is one."""
     normals = constraints / np.linalg.norm(constraints, axis=1)[:, None]
-    found = minimise(normals.sum(axis=0), (-1, 1), A_ub=normals, b_ub=np.zeros(len(constraints)))
-    return found.x if found.fun < -1e-7 else None
+    found = LinearProgram(normals, (-np.inf, 0), (-1, 1)).minimise(cost := normals.sum(axis=0))
+    return found.x if found and cost @ found.x < -1e-7 else None
 
 
-def is_feasible(system: "System") -> bool:
+def is_feasible(system: System) -> bool:
     return _optimiser(system)(np.zeros(len(system.low))) is not None
 
 
-def extremes(system: "System", wanted: np.ndarray) -> np.ndarray:
+def extremes(system: System, wanted: np.ndarray) -> np.ndarray:
     """The least and greatest value `[n, 2]` of the `wanted` variables; the others keep their bounds."""
     optimum = _optimiser(system)
     ends = np.c_[system.low, system.high]
@@ -74,13 +119,12 @@ def extremes(system: "System", wanted: np.ndarray) -> np.ndarray:
     return ends
 
 
-def _optimiser(system: "System") -> Callable[[np.ndarray], np.ndarray | None]:
-    equations, zeros = csc_array(system.equations), np.zeros(len(system.equations))
-    bounds = np.c_[system.low, system.high]
-    unit = unit_of(bounds)
+def _optimiser(system: System) -> Callable[[np.ndarray], np.ndarray | None]:
+    unit = unit_of(np.r_[system.low, system.high])
+    program = LinearProgram(system.equations, (0, 0), (system.low / unit, system.high / unit))
 
     def optimum(cost: np.ndarray) -> np.ndarray | None:
-        found = minimise(cost, bounds / unit, A_eq=equations, b_eq=zeros)
-        return found.x * unit if found.success else None
+        found = program.minimise(cost)
+        return found.x * unit if found else None
 
     return optimum

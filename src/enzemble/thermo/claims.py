@@ -9,9 +9,11 @@ from math import exp, inf
 import numpy as np
 
 from enzemble.model.quantity import Quantity
-from enzemble.polytope.constraints import Correlated, Infeasible, System, solve
-from enzemble.polytope.elimination import independent_blocks, without_rounding
+from enzemble.polytope.constraints import Infeasible, solve
+from enzemble.polytope.elimination import independent_blocks, product
 from enzemble.polytope.polytope import Affine, Polytope
+from enzemble.polytope.programs import is_feasible
+from enzemble.polytope.system import Correlated, System
 
 PLAUSIBLE = 4.0  # sds; a measurement that cannot be met within them is in conflict
 
@@ -106,8 +108,6 @@ class Claims:
         return (polytope, values) if np.all(surprise < PLAUSIBLE) or self.can_hold() else None
 
     def can_hold(self) -> bool:
-        from enzemble.polytope.programs import is_feasible
-
         return is_feasible(self.plausible)
 
     def reconciled(self) -> tuple["Claims", list[str]]:
@@ -125,7 +125,7 @@ class Claims:
         relations[:, free] = -basis[implied]
         relations[np.arange(len(implied)), implied] = 1.0
         values = np.where(self.system.width == 0, self.system.low, 0.0)
-        gaps = without_rounding(relations @ values, np.abs(relations) @ np.abs(values))
+        gaps = product(relations, values)
         if not gaps.any():
             return self, []
         change = np.zeros(len(values))

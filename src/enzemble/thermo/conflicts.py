@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from enzemble.errors import InputProblem, listing
-from enzemble.polytope.programs import minimise, unit_of
+from enzemble.polytope.programs import LinearProgram, unit_of
 from enzemble.thermo.claims import Claim, Claims
 
 MOST_CONFLICTS = 20
@@ -108,11 +108,12 @@ def smallest_conflict(claims: Claims) -> Conflict | None:
         [[sides.T, equations], [sparse.csc_array(limits[None] / unit_of(limits)), None]]
     )
     gap = np.r_[np.zeros(sides.shape[1]), -1.0]
-    bounds = [(0, None)] * len(owners) + [(None, None)] * laws
+    program = LinearProgram(
+        balance, (gap, gap), (np.r_[np.zeros(len(owners)), np.full(laws, -np.inf)], np.inf)
+    )
     price, weights = np.ones(len(owners)), None
     for _ in range(REWEIGHTINGS):
-        found = minimise(np.r_[price, np.zeros(laws)], bounds, A_eq=balance, b_eq=gap)
-        if not found.success:
+        if not (found := program.minimise(np.r_[price, np.zeros(laws)])):
             break
         weights = found.x[: len(owners)] / found.x[: len(owners)].max()
         price = 1 / (weights + 0.3)
@@ -120,13 +121,9 @@ def smallest_conflict(claims: Claims) -> Conflict | None:
         return None
     involved = {owner: weight for owner, weight in zip(owners, weights, strict=True) if weight > 1e-9}
     # Conserved pools make the balances redundant, so ask for the fewest that give this sum.
-    both_ways = sparse.hstack([equations, -equations])
-    mix = (
-        minimise(np.ones(2 * laws), (0, None), A_eq=both_ways, b_eq=sides.T @ weights).x
-        if laws
-        else weights[:0]
-    )
-    used = np.flatnonzero(mix[:laws] + mix[laws:] > 1e-9)
+    both_ways, needed = sparse.hstack([equations, -equations]), sides.T @ weights
+    mix = LinearProgram(both_ways, (needed, needed), (0, np.inf)).minimise(np.ones(2 * laws))
+    used = np.flatnonzero(mix.x[:laws] + mix.x[laws:] > 1e-9).tolist() if mix else []
     excusable = sum(claim.rounding * weight for claim, weight in involved.items())
     names = dict.fromkeys(claims.laws[law] for law in used if claims.laws[law])
     doubts = tuple(claims.doubts[name] for name in names if name in claims.doubts)
@@ -141,16 +138,24 @@ def _least_change(claims: Claims, open_to_change: Sequence[Claim]) -> dict[Claim
     movable = {claim for claim in open_to_change if not claim.is_fact}
     laws, count = claims.equations.shape
     owners, sides, limits = _bounds(claims.claims, count)
-    program = {
-        "bounds": [(None, None)] * count + [(0, None if claim in movable else 0) for claim in owners],
-        "A_ub": sparse.hstack([sides, -sparse.eye_array(len(owners))]),
-        "b_ub": limits / unit_of(limits),
-        "A_eq": sparse.hstack([sparse.csc_array(claims.equations), sparse.csc_array((laws, len(owners)))]),
-        "b_eq": np.zeros(laws),
-    }
+    program = LinearProgram(
+        sparse.block_array(
+            [[sides, -sparse.eye_array(len(owners))], [sparse.csc_array(claims.equations), None]]
+        ),
+        (
+            np.r_[np.full(len(owners), -np.inf), np.zeros(laws)],
+            np.r_[limits / unit_of(limits), np.zeros(laws)],
+        ),
+        (
+            np.r_[np.full(count, -np.inf), np.zeros(len(owners))],
+            np.r_[np.full(count, np.inf), [np.inf if claim in movable else 0 for claim in owners]],
+        ),
+    )
     price = cost = np.array([claim.cost if claim in movable else 0.0 for claim in owners])
     for _ in range(REWEIGHTINGS):
-        values = minimise(np.r_[np.zeros(count), price], **program).x * unit_of(limits) + 0.0
+        found = program.minimise(np.r_[np.zeros(count), price])
+        assert found is not None
+        values = found.x * unit_of(limits) + 0.0
         if np.count_nonzero(spent := cost * values[count:]) < 2:
             break
         price = cost / (spent / spent.max() + 0.3)

@@ -6,7 +6,7 @@ import numpy as np
 
 from enzemble.errors import InputProblem, listing
 from enzemble.model.model import Model
-from enzemble.polytope.constraints import Correlated
+from enzemble.polytope.system import Correlated
 from enzemble.thermo.claims import PLAUSIBLE, Claims
 
 # Estimates that obey the loop law have a singular covariance, and a table rounds both it and the means. Each

@@ -17,9 +17,9 @@ import numpy as np
 from enzemble.errors import InputError, listing
 from enzemble.lanes.graph import Value, dot, maximum, minimum, normal_to_exponential, total, where_positive
 from enzemble.model.quantity import Quantity
-from enzemble.polytope.constraints import System
 from enzemble.polytope.elimination import null_space
 from enzemble.polytope.polytope import reach
+from enzemble.polytope.system import System
 from enzemble.thermo.claims import Claim, Claims
 from enzemble.thermo.known_rates import KnownRate
 

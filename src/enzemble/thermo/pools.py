@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from enzemble.polytope.elimination import null_space, without_rounding
+from enzemble.polytope.programs import LinearProgram
 
 
 def conserved_pools(stoichiometry: np.ndarray) -> np.ndarray:
@@ -38,14 +39,12 @@ def dependent(pools: np.ndarray) -> list[int]:
 
 def _moieties(basis: np.ndarray) -> np.ndarray:
     """Extreme non-negative combinations of the rows of `basis`, enough to span them all, sparsest first."""
-    from enzemble.polytope.programs import minimise
-
     members = basis[:, basis.any(axis=0)].T
 
     def lightest(measure: np.ndarray) -> list[np.ndarray]:
-        positive = {"A_ub": -members, "b_ub": np.zeros(len(members))}
-        found = minimise(members.sum(axis=0), A_eq=measure[None], b_eq=[1.0], **positive)
-        return [found.x] if found.success else []
+        rows = np.r_[np.zeros(len(members)), 1.0], np.r_[np.full(len(members), np.inf), 1.0]
+        found = LinearProgram(np.vstack([members, measure]), rows).minimise(members.sum(axis=0))
+        return [found.x] if found else []
 
     mixes = [mix for member in np.unique(members, axis=0) for mix in lightest(member)]
     while mixes:

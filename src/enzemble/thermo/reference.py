@@ -14,6 +14,7 @@ from enzemble.model.model import MOLAR, Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.constraints import Unbounded, solve
 from enzemble.polytope.polytope import Affine, Polytope, join
+from enzemble.polytope.programs import extremes
 from enzemble.thermo.claims import Claim, Claims
 from enzemble.thermo.concentrations import concentration_claims
 from enzemble.thermo.correlations import strained
@@ -239,7 +240,5 @@ def _extremes(claims: Claims, count: int) -> np.ndarray:
     ends = np.c_[system.low, system.high]
     tied = values.varies & system.equations.any(axis=0) & (np.arange(len(ends)) < count)
     if tied.any():
-        from enzemble.polytope.programs import extremes
-
         ends = extremes(system, tied)
     return np.where(values.varies[:, None], ends, values.offset[:, None])[:count] + 0.0

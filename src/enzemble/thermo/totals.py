@@ -11,7 +11,7 @@ import numpy as np
 from enzemble.errors import InputProblem, listing
 from enzemble.model.dependence import rate_depends_on
 from enzemble.model.model import Model
-from enzemble.polytope.elimination import null_space, without_rounding
+from enzemble.polytope.elimination import null_space, product
 from enzemble.thermo.pools import conserved_pools, pool_text
 
 
@@ -41,7 +41,7 @@ def undetermined_totals(
     repeated = null_space(np.vstack([pools, totals]).T)[1] - len(pools)
     open_totals = np.delete(totals, repeated, axis=0)
     for total in open_totals:
-        changes = without_rounding(total @ balances, np.abs(total) @ np.abs(balances))
+        changes = product(total, balances)
         changing = [model.reactions[j].id for j in np.flatnonzero(changes)]
         yield InputProblem(
             model.place(f"reactions.{changing[-1]}.mechanism"),
