@@ -14,6 +14,7 @@ from enzemble.model.formula import name_text
 MAX_VARIABLES = 1_000
 MAX_WORK = 100_000_000  # terms evaluated, about half a minute's worth
 MAX_STEPS = 20_000
+STRIDE = 3  # steps between looks at the balances, each of which costs as much as a step
 SETTLED = 1e-10  # net over gross rate of change of each variable
 ROUNDING = 1e-6  # the most of that ratio that is put down to rounding, which can keep it above SETTLED
 TURNS = 40  # changes of direction that show an oscillation
@@ -138,7 +139,8 @@ class Dynamics:
             return np.r_[(net[:, :-1] - net[:, -1:]) / steps, [0 * y]]
 
         with warnings.catch_warnings(action="ignore"):
-            solver = LSODA(change, 0, state, 1e15, first_step=1e-9, rtol=1e-8, atol=floor, jac=jacobian)
+            # The path need not be exact: the balances decide where it ends.
+            solver = LSODA(change, 0, state, 1e15, first_step=1e-9, rtol=1e-6, atol=floor, jac=jacobian)
             fastest = self._follow(solver, np.array(names, dtype=str), floor)
         if gone := [key for key, size in volumes.items() if self.values[key] < 1e-9 * size]:
             raise self._failure(f"{listing(gone)} shrinks to nothing")
@@ -151,7 +153,7 @@ class Dynamics:
         fastest, (peak, turns, heading) = 0.0, np.zeros((3, len(names)))
         since, anchor = 0.0, solver.y.copy()
         is_ruled = np.arange(len(names)) >= len(self.balanced)  # one term, whose net and gross are the same
-        for _ in range(MAX_STEPS):
+        for _ in range(0, MAX_STEPS, STRIDE):
             net, gross = self._balance(solver.y[:-1], self.values)
             fastest = max(fastest, *(abs(self.values[key]) for key in self.description.reactions))
             peak = np.maximum(peak, gross)
@@ -167,7 +169,9 @@ class Dynamics:
             turns, heading = turns + turned, np.where(turned, np.sign(net), heading)
             if solver.status != "running" or self._work > MAX_WORK:
                 break
-            solver.step()
+            for _ in range(STRIDE):
+                if solver.status == "running":
+                    solver.step()
         changing, time = listing(names[moving].tolist()), f"time {solver.t:.3g}"
         if solver.status == "finished":
             raise self._failure(f"{changing} keep changing at {time}, as in a pile-up or a drain")
