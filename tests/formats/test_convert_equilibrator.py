@@ -12,11 +12,12 @@ COMPOUNDS = {
     "adp": "bigg.metabolite:adp",
     "pi": "kegg:C00009",
     "glc": "chebi:CHEBI:4167",
+    "w": "kegg:C00001",
     "g6p": "bigg.metabolite:g6p",
 }
 EQUATIONS = {
     "kinase": "glc + atp -> g6p + adp",
-    "phosphatase": "g6p -> glc + pi",
+    "phosphatase": "g6p + w -> glc + pi",
     "atpase": "atp -> adp + pi",
     "unbalanced": "atp -> glc",
     "unnamed": "glc -> nameless",
@@ -59,6 +60,10 @@ def test_energies_and_their_errors_close_a_loop(model):
     loop = np.array([1, 1, -1])
     assert loop @ means == pytest.approx(0, abs=1e-6)
     assert (loop * sds) @ correlations @ (loop * sds) == pytest.approx(0, abs=1e-6)
+
+
+def test_water_has_an_activity_of_one(model):
+    assert model.reactions[1].substrates == (("g6p", 1),) and "w" not in model.balanced
 
 
 def test_what_has_no_estimate_is_named_and_keeps_its_energy(model):

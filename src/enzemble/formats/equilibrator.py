@@ -7,10 +7,11 @@ import numpy as np
 
 from enzemble.errors import InputError, listing
 from enzemble.formats.gibbs_table import with_covariance, with_energies
-from enzemble.model.model import MOLAR, Model, Reaction
+from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
+from enzemble.model.solvent import with_unit_activities
 
-WATER, PROTON = "kegg:C00001", "kegg:C00080"
+WATER = "kegg:C00001"
 UNDETERMINED = 1_000  # kJ/mol; eQuilibrator gives an sd of 100,000 to what it cannot estimate
 
 
@@ -31,7 +32,7 @@ def with_equilibrator(model: Model, ph: float, ionic_strength: float, pmg: float
         api.Q_(ionic_strength, "M"),
         api.Q_(model.temperature, "K"),
     )
-    water, proton = estimator.get_compound(WATER), estimator.get_compound(PROTON)
+    water = estimator.get_compound(WATER)
     compounds = {
         item.id: estimator.get_compound(item.compound) for item in model.metabolites if item.compound
     }
@@ -54,23 +55,11 @@ def with_equilibrator(model: Model, ph: float, ionic_strength: float, pmg: float
         model = with_energies(model, values, is_standard=True)
         model = with_covariance(model, names, covariance[np.ix_(known, known)], "eQuilibrator")
 
-    # Transformed energies already allow for water and protons, whose activities must then count as 1.
-    unit = Quantity.exactly(round(1 / MOLAR[model.units.concentration]))
-    solvent = [
-        name for name, compound in compounds.items() if compound is not None and compound in (water, proton)
-    ]
-    metabolites = tuple(
-        replace(item, concentration=unit, balanced=False) if item.id in solvent else item
-        for item in model.metabolites
-    )
     notices = [
         f"eQuilibrator has no energy for {listing(k for k in skipped if skipped[k] == reason)}: {reason}."
         for reason in dict.fromkeys(skipped.values())
     ]
-    notices += [f"{listing(solvent)}: held at an activity of 1, as transformed energies assume."] * bool(
-        solvent
-    )
-    return replace(model, metabolites=metabolites, notices=(*model.notices, *notices))
+    return with_unit_activities(replace(model, notices=(*model.notices, *notices)))
 
 
 def _chemical(reaction: Reaction, compounds: dict[str, Any], water: Any, api: Any) -> Any:

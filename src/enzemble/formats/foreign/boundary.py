@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from enzemble.formats.foreign.source import Process, Source, Species
 from enzemble.formats.names import letters
+from enzemble.model.solvent import solvent_kind
 
 BALANCED = 1e-6  # net over gross flux through a metabolite
 # Shared by all of metabolism, so that no one pathway sets their level.
@@ -13,11 +14,6 @@ _CURRENCY = re.compile(
     "[agcu][tdm]p|nadp?h?|fadh?2?|q[0-9]*(h2)?|ubiquin(one|ol)[0-9]*|p?pi|(di|pyro|ortho)?phosphate"
     "|coa|coenzymea|co2|carbondioxide|o2|oxygen|nh[34]|ammonium|hco3|bicarbonate"
 )
-_WATER_AND_PROTONS = {
-    *("kegg:C00001", "chebi:CHEBI:15377", "bigg.metabolite:h2o", "metanetx.chemical:MNXM2"),
-    *("kegg:C00080", "chebi:CHEBI:15378", "bigg.metabolite:h", "metanetx.chemical:MNXM1"),
-    *("metanetx.chemical:WATER", "chebi:CHEBI:24636", "chebi:CHEBI:29412"),
-}
 
 
 @dataclass(frozen=True)
@@ -36,9 +32,10 @@ def _stems(species: Species) -> set[str]:
 
 def is_solvent(species: Species) -> bool:
     """Water or protons, which transformed Gibbs energies already allow for."""
-    if species.formula or species.compound:
-        return species.formula in ("H2O", "H") or species.compound in _WATER_AND_PROTONS
-    return bool(_stems(species) & {"h2o", "water", "proton"}) or species.label == "H+"
+    if species.formula and not species.compound:
+        return species.formula in ("H2O", "H")
+    names = (species.id, species.label, *_stems(species))
+    return species.formula in ("H2O", "H") or any(solvent_kind(name, species.compound) for name in names)
 
 
 def without_solvent(reaction: Process, source: Source) -> Process:
