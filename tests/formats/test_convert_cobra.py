@@ -11,6 +11,8 @@ import pytest
 import enzemble
 from enzemble import InputError, Quantity
 from enzemble.cli.app import run
+from enzemble.formats.foreign.parsimony import goal
+from enzemble.formats.foreign.sbml_source import read_sbml
 from enzemble.formats.sources import load_inputs
 from enzemble.model.validation import kinetic_problems
 from enzemble.thermo.reference import reference_space
@@ -216,3 +218,16 @@ def test_the_aliases_that_cobrapy_writes_are_read(saved, tmp_path):
 def test_yaml_aliases_count_as_what_they_stand_for(saved, text, message):
     with pytest.raises(InputError, match=message):
         enzemble.convert(saved(text, "a.yml"))
+
+
+def test_a_minimised_objective_is_minimised_and_said_to_be(saved, tmp_path):
+    source = cobra.io.load_json_model(branched(saved))
+    source.objective, source.objective_direction = "first", "min"
+    for metabolite in source.metabolites:
+        metabolite.compartment = "c"
+    cobra.io.write_sbml_model(source, tmp_path / "a.xml")
+    assert fluxes_of(enzemble.convert(tmp_path / "a.xml").model) == {"in": 2, "first": 2, "side": 2}
+    weights = {
+        key: item.objective for key, item in read_sbml(tmp_path / "a.xml", settle=False).reactions.items()
+    }
+    assert goal(weights) == "minimises first"
