@@ -56,7 +56,7 @@ def test_the_single_output_process_and_its_derivative_match_scikit_learn():
     unit = np.eye(len(at))
     for draws, matrix in (
         (curve.at(at), np.c_[unit, unit] / 2),
-        (curve.slopes(at), np.c_[-unit, unit] / (2 * step)),
+        (curve.derivative(at), np.c_[-unit, unit] / (2 * step)),
     ):
         np.testing.assert_allclose(draws.mean(axis=1), matrix @ mean, atol=0.008)
         np.testing.assert_allclose(

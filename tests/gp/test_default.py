@@ -37,7 +37,7 @@ def error(draws, truth):
 def test_derivative_kernels_match_finite_differences():
     basis, step = Basis.covering(TIMES**2 / 10, 48), 1e-3
     factor = basis.factor(squared_exponential(basis.nodes / 2))
-    values, slopes = basis.at(FINE) @ factor, basis.slopes(FINE) @ factor
+    values, slopes = basis.at(FINE) @ factor, basis.derivative(FINE) @ factor
 
     def kernel(first, second):
         return np.exp(-((FINE[:, None] + first - FINE - second) ** 2) / 8)
@@ -85,7 +85,7 @@ def test_slopes_are_accurate_and_their_bands_cover(name, proportional):
     truth = slope_of(function, FINE)
     for _ in range(12):
         noise = rng.normal(0, 0.04 * function(TIMES) if proportional else 0.08, len(TIMES))
-        slopes = fit(function(TIMES) + noise).slopes(FINE)
+        slopes = fit(function(TIMES) + noise).derivative(FINE)
         low, high = np.quantile(slopes, [0.025, 0.975], axis=1)
         covered.append((low <= truth) & (truth <= high))
         errors.append(error(slopes, truth) / np.ptp(truth))
@@ -98,7 +98,7 @@ def test_on_a_log_scale_slopes_belong_to_their_curves():
     assert len(curve.transformed) > 200
     inner = FINE[:-1]
     np.testing.assert_allclose(
-        curve.slopes(inner), (curve.at(inner + 0.01) - curve.at(inner - 0.01)) / 0.02, 0.02, 0.02
+        curve.derivative(inner), (curve.at(inner + 0.01) - curve.at(inner - 0.01)) / 0.02, 0.02, 0.02
     )
 
 
@@ -161,8 +161,8 @@ def test_an_exact_value_is_met_in_every_draw():
 @pytest.mark.parametrize(("value_unit", "time_unit"), [(1e-9, 3600), (1e7, 1e-3)])
 def test_units_do_not_matter(value_unit, time_unit):
     values = np.random.default_rng(9).normal(CURVES["overshoot"](TIMES), 0.05)
-    scaled = fit(values * value_unit, TIMES * time_unit).slopes(FINE * time_unit) * time_unit / value_unit
-    assert error(scaled, np.median(fit(values).slopes(FINE), axis=1)) < 0.01
+    scaled = fit(values * value_unit, TIMES * time_unit).derivative(FINE * time_unit) * time_unit / value_unit
+    assert error(scaled, np.median(fit(values).derivative(FINE), axis=1)) < 0.01
 
 
 def test_bounds_on_noise_and_length_are_obeyed():

@@ -1,7 +1,8 @@
 """The default: an average over priors, scales, couplings and noise levels, each weighed by its evidence.
 
 The series of a group are fitted from the least noisy to the noisiest. Each may follow the curves of those before
-it, at once or with a lag, as far as the evidence bears that out (an autoregressive multi-output process).
+it, at once or with a lag, as far as the evidence bears that out (an autoregressive multi-output process, after
+Kennedy & O'Hagan 2000).
 """
 
 from collections import Counter
@@ -38,7 +39,7 @@ def fit_group(
         if others and "length" in constraints.tie:
             log_prior += (np.array(others) - np.log(family.weights)).sum(axis=0)
         elif others:
-            log_prior += _hint(family, np.array(others))
+            log_prior += _shared_scale_factor(family, np.array(others))
         curve = _average(family, pilot, _regressor_sets(pilot, leaders), log_prior, draws, rng)
         outliers = np.setdiff1d(np.arange(len(series.values)), pilot.kept, assume_unique=True)
         curves[series.name] = replace(curve, outliers=tuple(outliers.tolist()))
@@ -47,10 +48,10 @@ def fit_group(
     return curves
 
 
-def _hint(family: Family, others: np.ndarray) -> np.ndarray:
+def _shared_scale_factor(family: Family, others: np.ndarray) -> np.ndarray:
     """A system's series tend to share their time scales: the log factor by which `others` raise each prior."""
     posteriors = np.exp(others - np.logaddexp.reduce(others, axis=1, keepdims=True))
-    return np.log(1 - SHARED + SHARED * (family.kinship @ posteriors.mean(axis=0)) / family.weights)
+    return np.log(1 - SHARED + SHARED * (family.similarity @ posteriors.mean(axis=0)) / family.weights)
 
 
 def _constrain_noise(family: Family, group: Sequence[Series], constraints: Constraints) -> dict[str, Pilot]:

@@ -1,4 +1,4 @@
-"""Functions of time as Chebyshev series.
+"""Functions of time as Chebyshev series (Trefethen 2013).
 
 A Gaussian process becomes a normal distribution of a few dozen coefficients. A fit then costs time in
 proportion to the number of points, a draw can be evaluated at any time, and its derivative is exact.
@@ -43,7 +43,7 @@ class Basis:
         """The polynomials: times by size."""
         return np.cos(np.outer(self._angle(times), np.arange(self.size)))
 
-    def slopes(self, times: np.ndarray) -> np.ndarray:
+    def derivative(self, times: np.ndarray) -> np.ndarray:
         """The polynomials' derivatives in time: times by size."""
         degrees = np.arange(self.size)
         # at the ends the quotient of sines is 0 / 0, and its limit is wanted
@@ -54,9 +54,9 @@ class Basis:
     def lag(self, delay: float) -> np.ndarray:
         """The matrix that takes the coefficients of x to those of y, where delay y' = x - y from y = x."""
         times = np.append(0, self.nodes[1:])
-        values, slopes = self.at(times), self.slopes(times)
-        slopes[0] = 0
-        return np.linalg.solve(values + delay * slopes, values)
+        values, derivatives = self.at(times), self.derivative(times)
+        derivatives[0] = 0
+        return np.linalg.solve(values + delay * derivatives, values)
 
     def factor(self, at_nodes: np.ndarray) -> np.ndarray:
         """F such that F z, for standard normal z, are the coefficients of a process with this covariance."""

@@ -62,7 +62,7 @@ class MarginalLikelihood:
         factor = cho_factor(private + shared + np.diag(noise + JITTER), lower=True)
         inverse = cho_solve(factor, np.eye(len(noise)))
         alpha = inverse @ self.values
-        pull = inverse - np.outer(alpha, alpha)  # twice the derivative by the covariance
+        by_covariance = inverse - np.outer(alpha, alpha)  # twice the derivative by the covariance
 
         def by_length(weighted: np.ndarray, length: np.ndarray, distance: np.ndarray) -> np.ndarray:
             width = length[:, None] ** 2 + length**2
@@ -73,12 +73,12 @@ class MarginalLikelihood:
         _, log_length, _, amplitude, log_shared_length, lag = table[:, self.outputs]
         length, distance = np.exp(log_shared_length), (self.times - lag)[:, None] - (self.times - lag)
         by_point = (
-            (pull * private).sum(axis=1),
-            by_length(pull * private, np.exp(log_length), self.times[:, None] - self.times),
-            np.diag(pull) * noise * np.isnan(self.given),
-            (pull * filtered(self.times, np.ones_like(lag), length, lag)) @ amplitude,
-            by_length(pull * shared, length, distance),
-            (pull * shared * 2 * distance / (length[:, None] ** 2 + length**2)).sum(axis=1),
+            (by_covariance * private).sum(axis=1),
+            by_length(by_covariance * private, np.exp(log_length), self.times[:, None] - self.times),
+            np.diag(by_covariance) * noise * np.isnan(self.given),
+            (by_covariance * filtered(self.times, np.ones_like(lag), length, lag)) @ amplitude,
+            by_length(by_covariance * shared, length, distance),
+            (by_covariance * shared * 2 * distance / (length[:, None] ** 2 + length**2)).sum(axis=1),
         )
         value = self.values @ alpha / 2 + np.log(np.diag(factor[0])).sum()
         return value, np.array([np.bincount(self.outputs, row) for row in by_point])

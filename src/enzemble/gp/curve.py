@@ -32,13 +32,13 @@ class Curve:
             values[:, self.transformed] = self.transform.backward(values.take(self.transformed, axis=1))
         return values
 
-    def slopes(self, times: np.ndarray) -> np.ndarray:
+    def derivative(self, times: np.ndarray) -> np.ndarray:
         """Derivatives in time of the same draws: times by draws."""
-        slopes = self._combine(self.basis.slopes(times))
+        derivatives = self._combine(self.basis.derivative(times))
         if len(self.transformed):
             latent = self._combine(self.basis.at(times), self.transformed)
-            slopes[:, self.transformed] *= self.transform.stretch(latent)
-        return slopes
+            derivatives[:, self.transformed] *= self.transform.stretch(latent)
+        return derivatives
 
     def _combine(self, polynomials: np.ndarray, draws: np.ndarray | slice = slice(None)) -> np.ndarray:
         # Single precision halves the time and memory of all that follows, and is far below any noise.

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from enzemble.gp.basis import Basis
-from enzemble.gp.priors import candidate_priors, kinship, prior_weights
+from enzemble.gp.priors import candidate_priors, prior_weights, similarity
 
 LOG_RATIOS = np.arange(-5.0, 21.0)
 KEPT_DESIGNS = 6
@@ -24,7 +24,7 @@ class Family:
         self.times = times
         self.basis = Basis.covering(times, next((m for n, m in SIZES if len(times) <= n), 160))
         self.priors = list(candidate_priors(self.basis, times))
-        self.weights, self.kinship = prior_weights(self.priors), kinship(self.priors)
+        self.weights, self.similarity = prior_weights(self.priors), similarity(self.priors)
         self.step = float(np.median(np.diff(times)))
         spread = np.cov(self.basis.at(times), rowvar=False, bias=True)
         factors = (self.basis.factor(prior.covariance) for prior in self.priors)

@@ -4,6 +4,7 @@
 
 z is the transformed, standardised series, g follows a candidate prior, and the p_k are the curves of other series.
 The mean, beta, g and an unknown noise level are integrated exactly; priors and ratios are summed over their grid.
+This is the marginal likelihood with explicit basis functions (Rasmussen & Williams 2006, section 2.7).
 """
 
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from enzemble.gp.transforms import Transform
 # The prior variance of beta where several regressors, which tend to be alike, may nearly cancel.
 SHARE_VARIANCE = 6.0
 FEWEST_TO_JUDGE = 8  # with fewer points, a wrong value or sd cannot be told from a sharp curve
-DOUBT = 4.0  # in log evidence
+DECISIVE = 4.0  # in log evidence
 EXACT = 1e8  # the weight of an exact value
 
 
@@ -75,14 +76,14 @@ class Scale:
             weights[given] = np.minimum((unit / sd[given]) ** 2, EXACT).round(9) + 1e-9
             self._weigh(family, series, weights)
         if self.known_noise and not series.binding and len(latent) >= FEWEST_TO_JUDGE:
-            self._doubt_noise(self.known_noise)
+            self._reestimate_noise(self.known_noise)
 
-    def _doubt_noise(self, given: float) -> None:
+    def _reestimate_noise(self, given: float) -> None:
         """A given sd often covers only part of the error. Its size is estimated where that is far more probable."""
         trusting, self.known_noise = self.alone, None
         self.alone = self._hypothesis((), trusting.residual[None, None])
         gain = self.alone.log_evidence.max() - trusting.log_evidence.max()
-        if gain < DOUBT or self.noise(self.alone) < given:
+        if gain < DECISIVE or self.noise(self.alone) < given:
             self.alone, self.known_noise = trusting, given
 
     def _weigh(self, family: Family, series: Series, weights: np.ndarray) -> None:
@@ -148,8 +149,8 @@ class Scale:
         leverage = design.shares + design.weights * (features**2 @ variances)
         return residuals, leverage, self._variance(self.alone.residual)[prior, ratio]
 
-    def surprises(self) -> np.ndarray:
-        """How far each value is from what the others predict in the best cell, in standard deviations."""
+    def leave_one_out(self) -> np.ndarray:
+        """Standardised leave-one-out residuals in the best cell (Rasmussen & Williams 2006, section 5.4.2)."""
         residuals, leverage, variance = self._best_fit()
         return np.abs(residuals) * np.sqrt(self.design.weights / variance / np.maximum(1 - leverage, 1e-9))
 

@@ -53,15 +53,15 @@ def fit_alone(family: Family, series: Series) -> Pilot:
 
     series = _with_floor_noise(family, series)
     pilot = _fit(family, series, np.arange(len(series.values)))
-    price = -np.log(OUTLIER_PROBABILITY / (2 * np.ptp(series.values)))
+    penalty = -np.log(OUTLIER_PROBABILITY / (2 * np.ptp(series.values)))
     for _ in range(ROUNDS):
         for suspects in _suspects(pilot, series):
             kept = np.delete(pilot.kept, suspects)
             if np.ptp(series.values[kept]) == 0 or len(np.unique(series.times[kept])) < 3:
                 continue
-            rival = _fit(family, series, kept)
-            if rival.log_evidence - price * len(suspects) > pilot.log_evidence:
-                pilot = rival
+            alternative = _fit(family, series, kept)
+            if alternative.log_evidence - penalty * len(suspects) > pilot.log_evidence:
+                pilot = alternative
                 break
         else:
             break
@@ -73,8 +73,8 @@ def _with_proportional_noise(family: Family, series: Series, pilot: Pilot) -> Pi
     linear, compressed = np.logaddexp.reduce(pilot.by_prior, axis=1)
     if compressed < linear + 1 or not np.isnan(series.sd).any():
         return pilot
-    rival = pilot.scales[1]
-    profile = 1 / rival.transform.forward(rival.fitted())[1]
+    alternative = pilot.scales[1]
+    profile = 1 / alternative.transform.forward(alternative.fitted())[1]
     return Pilot(pilot.kept, (*pilot.scales, Scale(family, series, LINEAR, profile / np.median(profile))))
 
 
@@ -113,13 +113,13 @@ def _suspects(pilot: Pilot, series: Series) -> list[np.ndarray]:
     """Sets worth trying without: all that stand out from their neighbours, then the worst alone."""
     if len(pilot.kept) < FEWEST_TO_JUDGE:
         return []
-    surprise = np.where(series.sd[pilot.kept] == 0, 0, pilot.best.surprises())
-    surprise[~_judged(series, pilot.kept)] = 0
+    z_scores = np.where(series.sd[pilot.kept] == 0, 0, pilot.best.leave_one_out())
+    z_scores[~_judged(series, pilot.kept)] = 0
     # Outliers inflate the fitted noise, and so hide each other; the median is not misled.
-    typical = min(1.48 * float(np.median(surprise)), 1.0)
+    typical = min(1.48 * float(np.median(z_scores)), 1.0)
     order = np.argsort(series.times[pilot.kept], kind="stable")
-    padded = np.pad(surprise[order], 1)
+    padded = np.pad(z_scores[order], 1)
     threshold = typical * max(3.8, np.sqrt(2 * np.log(20 * len(order))))
     peaks = order[(padded[1:-1] > threshold) & (padded[1:-1] >= np.maximum(padded[:-2], padded[2:]))]
-    peaks = peaks[np.argsort(-surprise[peaks])][: len(order) // 5]
+    peaks = peaks[np.argsort(-z_scores[peaks])][: len(order) // 5]
     return [peaks, peaks[:1]][: len(peaks)]

@@ -21,7 +21,7 @@ RELAXING, LOGARITHMIC, SMOOTH, ROUGH, DELAYED, OSCILLATING = SHAPES = (
     "delayed",
     "oscillating",
 )
-# Chosen, like the ladders below, on the development pathways of benchmarks/regulation.
+# Chosen, like the grids below, on the development pathways of benchmarks/regulation.
 WEIGHTS = dict(zip(SHAPES, (0.8, 0.04, 0.04, 0.03, 0.05, 0.04), strict=True))
 RATE_SHAPE = 8  # k
 RINGING = (0.8, 2.0, np.inf)  # l
@@ -42,7 +42,7 @@ def squared_exponential(clock: np.ndarray) -> np.ndarray:
 
 
 def matern(clock: np.ndarray) -> np.ndarray:
-    """Likewise, for Matérn 5/2."""
+    """Likewise, for Matérn 5/2 (Rasmussen & Williams 2006, Eq. 4.17)."""
     distance = np.sqrt(5) * np.abs(clock[:, None] - clock)
     return (1 + distance + distance**2 / 3) * np.exp(-distance)
 
@@ -65,23 +65,23 @@ def candidate_priors(basis: Basis, times: np.ndarray) -> Iterator[KernelPrior]:
     # A perturbation also excites fast modes, whatever follows them.
     kick = 6 * _relaxing(time / (1.5 * fastest), 2.0)
 
-    for decay in _ladder(0.7 * fastest, span, 2.0):
+    for decay in _geometric_grid(0.7 * fastest, span, 2.0):
         for length in RINGING:
             yield KernelPrior(RELAXING, decay, _relaxing(time / decay, length))
-    for knee in _ladder(2 * fastest, span / 3, 5.0):
+    for knee in _geometric_grid(2 * fastest, span / 3, 5.0):
         for length in (1.5, 5.0):
             yield KernelPrior(LOGARITHMIC, knee * length, matern(np.log1p(time / knee) / length))
-    for length in _ladder(min(finest, span / 3), 0.7 * span, 1.7):
+    for length in _geometric_grid(min(finest, span / 3), 0.7 * span, 1.7):
         yield KernelPrior(SMOOTH, length, squared_exponential(time / length) + kick)
-    for length in _ladder(min(3 * finest, span / 2), 1.5 * span, 3.0):
+    for length in _geometric_grid(min(3 * finest, span / 2), 1.5 * span, 3.0):
         yield KernelPrior(ROUGH, length, matern(time / length))
-    for delay in _ladder(0.1 * span, 0.6 * span, 1.6):
+    for delay in _geometric_grid(0.1 * span, 0.6 * span, 1.6):
         for steepness in (2.5, 5):
             clock = 1 / (1 + (time / delay) ** -steepness) + 0.05 * time / span
             yield KernelPrior(DELAYED, delay, squared_exponential(clock / 0.6))
     if 4 * finest < span / 2:
         drift = 0.3 * squared_exponential(2 * time / span)
-        for period in _ladder(max(4 * finest, 0.02 * span) / 2, span / 2, 1.35):
+        for period in _geometric_grid(max(4 * finest, 0.02 * span) / 2, span / 2, 1.35):
             phase = 2 * np.pi * (time[:, None] - time) / period
             waves = np.cos(phase) + (0.05 * np.cos(2 * phase) if period > 4 * finest else 0)
             yield KernelPrior(
@@ -94,15 +94,15 @@ def prior_weights(priors: list[KernelPrior]) -> np.ndarray:
     return np.array([WEIGHTS[prior.shape] / counts[prior.shape] for prior in priors])
 
 
-def kinship(priors: list[KernelPrior]) -> np.ndarray:
+def similarity(priors: list[KernelPrior]) -> np.ndarray:
     """How much one series' support for a prior (columns) says for another's priors (rows) in the same system."""
     lengths, shapes = np.log([prior.length for prior in priors]), np.array([prior.shape for prior in priors])
     widths = np.where(shapes == OSCILLATING, 0.2, 0.6)
-    kin = squared_exponential(lengths / widths) * (shapes[:, None] == shapes)
-    return kin / kin.sum(axis=0)
+    kernel = squared_exponential(lengths / widths) * (shapes[:, None] == shapes)
+    return kernel / kernel.sum(axis=0)
 
 
-def _ladder(low: float, high: float, step: float) -> np.ndarray:
+def _geometric_grid(low: float, high: float, step: float) -> np.ndarray:
     """Values from `low` to `high` whose ratios are near `step`."""
     steps = max(round(np.log(high / low) / np.log(step)), 1)
     return low * (high / low) ** (np.arange(steps + 1) / steps)

@@ -1,4 +1,4 @@
-"""Scales on which a series may be smooth and its noise even."""
+"""Scales on which a series may be smooth and its noise even: a warped process (Snelson et al. 2004)."""
 
 from dataclasses import dataclass
 from math import asinh, log
@@ -44,7 +44,7 @@ LINEAR = Transform("linear")
 
 
 def compressing(values: np.ndarray) -> Transform:
-    """The rival of the linear scale. Values near zero rule out logarithms, whose evidence would be rounding."""
+    """The alternative to the linear scale. Values near zero rule out logarithms, whose evidence would be rounding."""
     largest = float(np.abs(values).max())
     if values.min() > 1e-3 * largest:
         return Transform("log", ceiling=log(HEADROOM * largest))

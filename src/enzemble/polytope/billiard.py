@@ -1,6 +1,6 @@
-"""Straight flight inside a polytope, with elastic reflection at its constraints.
+"""Straight trajectories in a polytope, reflected at its facets (Neal 2011, section 5.1).
 
-The kernel follows only the distances to the constraints, so a bounce costs one pass over a row of the Gram matrix,
+The kernel follows only the slack of each constraint, so a reflection costs one pass over a row of the Gram matrix,
 whatever the dimension. Positions and velocities are rebuilt afterwards by two matrix products.
 """
 
@@ -28,7 +28,7 @@ class Billiard:
         approach = velocity[:, self.constrained] @ self.constraints.T
         impulse, lever = np.zeros_like(slack), np.zeros_like(slack)
         duration = np.array(duration, dtype=float)
-        ok = _fly(slack, approach, duration, self.gram, impulse, lever)
+        ok = _reflect(slack, approach, duration, self.gram, impulse, lever)
         position, velocity = position + duration[:, None] * velocity, np.array(velocity, dtype=float)
         if np.count_nonzero(impulse) < SPARSE * impulse.size:
             _push(position[:, self.pushed], velocity[:, self.pushed], lever, impulse, self.rebound)
@@ -49,7 +49,7 @@ def glide(
     """New `(position[n, d], velocity[n, d], ok[n])` after `duration[n] >= 0` in `constraints @ position <= limits`.
 
     On hitting constraint i, `velocity -= 2 (constraints[i]·velocity) / (constraints[i]·rebound[i]) rebound[i]`.
-    `ok` is false, and the rest meaningless, where the state is not finite or 200 + 20 m bounces were not enough.
+    `ok` is false, and the rest meaningless, where the state is not finite or 200 + 20 m reflections were not enough.
     """
     return Billiard(constraints, rebound).glide(position, velocity, duration, limits)
 
@@ -82,7 +82,7 @@ def _push(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _fly(
+def _reflect(
     slacks: np.ndarray,
     approaches: np.ndarray,
     duration: np.ndarray,
@@ -90,11 +90,11 @@ def _fly(
     impulse: np.ndarray,
     lever: np.ndarray,
 ) -> np.ndarray:
-    """Adds each bounce's strength to `impulse[n, m]`, and strength times time left to `lever[n, m]`."""
+    """Adds each reflection's strength to `impulse[n, m]`, and strength times time left to `lever[n, m]`."""
     count, constraints = slacks.shape
     ok = np.ones(count, dtype=np.bool_)
-    urgency = np.empty(constraints)
-    bits = urgency.view(np.int64)
+    inverse_time = np.empty(constraints)
+    bits = inverse_time.view(np.int64)
     for particle in range(count if constraints else 0):
         slack, approach = slacks[particle], approaches[particle]
         left, step, strength, hit = duration[particle], 0.0, 0.0, 0
@@ -106,7 +106,7 @@ def _fly(
             for constraint in range(constraints):
                 gap = max(slack[constraint] - step * approach[constraint], 1e-100)
                 speed = approach[constraint] - strength * coupling[constraint]
-                slack[constraint], approach[constraint], urgency[constraint] = gap, speed, speed / gap
+                slack[constraint], approach[constraint], inverse_time[constraint] = gap, speed, speed / gap
             # Positive floats sort like their bits, and an integer maximum vectorises where argmax does not.
             first = 0
             for constraint in range(constraints):

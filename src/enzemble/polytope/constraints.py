@@ -54,15 +54,17 @@ def solve(system: System) -> tuple[Polytope, Affine]:
 
     parts, matrices = [], [np.zeros((len(offset), 0))]
     escapes: list[np.ndarray] = []
-    touching: list[int] = []
+    active: list[int] = []
     for block in independent_blocks(np.vstack([constraints, measured])):
-        near, told = np.flatnonzero(constraints[:, block].any(axis=1)), measured[:, block].any(axis=1)
+        near, informed = np.flatnonzero(constraints[:, block].any(axis=1)), measured[:, block].any(axis=1)
         own = constraints[np.ix_(near, block)]
         shape = _round_interval if len(block) == 1 else _round_block
         try:
-            origin, axes, precision = shape(own, limits[near], measured[np.ix_(told, block)], targets[told])
+            origin, axes, precision = shape(
+                own, limits[near], measured[np.ix_(informed, block)], targets[informed]
+            )
         except _Flat as flat:
-            touching.extend(near[flat.constraints])
+            active.extend(near[flat.constraints])
         except Unbounded as unbounded:
             escapes.extend(product(basis[:, block], unbounded.directions.T).T)
         else:
@@ -70,9 +72,9 @@ def solve(system: System) -> tuple[Polytope, Affine]:
             parts.append(Polytope(normals / size[:, None], (limits[near] - own @ origin) / size, precision))
             matrices.append(basis[:, block] @ axes)
             offset = offset + basis[:, block] @ origin
-    if touching:
+    if active:
         low, high = system.low.copy(), system.high.copy()
-        low[variable[touching]] = high[variable[touching]] = bound[touching]
+        low[variable[active]] = high[variable[active]] = bound[active]
         return solve(replace(system, low=low, high=high))
     if escapes:
         raise Unbounded(np.array(escapes))
@@ -134,11 +136,11 @@ def _round_block(
         raise Unbounded(lines.T)
     centre = analytic_centre(*problem, np.zeros(constraints.shape[1]))
     if centre is None:
-        start, depth, touching = deepest_point(constraints, limits)
+        start, depth, active = deepest_point(constraints, limits)
         if depth < -THIN:
             raise Infeasible
         if depth < 10 * THIN:
-            raise _Flat(touching)
+            raise _Flat(active)
         if (direction := escape(np.vstack([constraints, measured, -measured]))) is not None:
             raise Unbounded(direction[None])
         centre = analytic_centre(*problem, start)

@@ -74,7 +74,9 @@ class Polytope:
         points[:, columns[flat]] = rng.uniform(low[flat], high[flat], (count, flat.sum()))
         if not flat.all():
             root = root[~flat]
-            points[:, columns[~flat]] = _cut_normal(rng, low[~flat] * root, high[~flat] * root, count) / root
+            points[:, columns[~flat]] = (
+                _truncated_normal(rng, low[~flat] * root, high[~flat] * root, count) / root
+            )
         for columns, walk in self._walks:
             points[:, columns] = walk.draw(rng, count)
         return points
@@ -137,7 +139,7 @@ def reach(rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.bincount(row, slope * np.where(slope > 0, high[column], low[column]), len(rows))
 
 
-def _cut_normal(rng: np.random.Generator, low: np.ndarray, high: np.ndarray, count: int) -> np.ndarray:
+def _truncated_normal(rng: np.random.Generator, low: np.ndarray, high: np.ndarray, count: int) -> np.ndarray:
     """Standard normals between `low` and `high`, by inverting the log of the nearer tail."""
     from scipy.special import log_ndtr, ndtri_exp
 

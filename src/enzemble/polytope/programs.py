@@ -8,7 +8,7 @@ import numpy as np
 
 from enzemble.polytope.system import System
 
-OPTIONS = {
+OPTIONS: dict[str, bool | str | float] = {
     "output_flag": False,
     "solver": "simplex",
     # Tighter than HiGHS's 1e-7, which would overlook the small margin that stands for a strict inequality.
@@ -42,7 +42,8 @@ class LinearProgram:
         self._solver.addVars(width, *(np.full(width, end, dtype=float) for end in bounds))
         self._solver.addRows(
             height,
-            *(np.full(height, end, dtype=float) for end in rows),
+            np.full(height, rows[0], dtype=float),
+            np.full(height, rows[1], dtype=float),
             len(row),
             np.searchsorted(row, np.arange(height)).astype(np.int32),
             column.astype(np.int32),
@@ -97,24 +98,24 @@ def extremes(system: System, wanted: np.ndarray) -> np.ndarray:
     """The least and greatest value `[n, 2]` of the `wanted` variables; the others keep their bounds."""
     optimum = _optimiser(system)
     ends = np.c_[system.low, system.high]
-    unsettled = np.c_[wanted, wanted]
+    unproven = np.c_[wanted, wanted]
 
-    def settle(point: np.ndarray) -> int:
-        reached = unsettled & np.isclose(point[:, None], ends, rtol=1e-9, atol=0)
-        unsettled[reached] = False
+    def prove(point: np.ndarray) -> int:
+        reached = unproven & np.isclose(point[:, None], ends, rtol=1e-9, atol=0)
+        unproven[reached] = False
         return reached.sum()
 
     # Most bounds can be reached, and a vertex proves that of many at once.
     rng = np.random.default_rng(0)
-    while (point := optimum((unsettled & np.isfinite(ends)) * rng.random(ends.shape) @ [1, -1])) is not None:
-        if settle(point) < 2:
+    while (point := optimum((unproven & np.isfinite(ends)) * rng.random(ends.shape) @ [1, -1])) is not None:
+        if prove(point) < 2:
             break
-    for variable, side in np.argwhere(unsettled):
-        if unsettled[variable, side]:
+    for variable, side in np.argwhere(unproven):
+        if unproven[variable, side]:
             cost = np.zeros(len(ends))
             cost[variable] = 1 - 2 * side
             if (point := optimum(cost)) is not None:
-                settle(point)
+                prove(point)
                 ends[variable, side] = point[variable]
     return ends
 

@@ -1,8 +1,9 @@
 """Draws from a normal or flat density on a polytope whose coordinates depend on each other.
 
-A move slices each normal factor at a random height, which leaves a box around the origin, and then flies as a
-billiard ball inside both box and constraints. It keeps the density exactly, and crosses a rounded body in about one
-bounce per constraint, where hit-and-run takes steps in proportion to the dimension squared.
+A move slices each normal factor at a random height (Neal 2003), which leaves a box around the origin, and then takes
+a step of the billiard walk (Gryazina & Polyak 2014) inside both box and polytope. It keeps the density exactly, and
+crosses a rounded body in about one reflection per constraint, where hit-and-run takes steps in proportion to the
+dimension squared.
 """
 
 import numpy as np
@@ -10,8 +11,8 @@ import numpy as np
 from enzemble.polytope.billiard import Billiard
 
 STARTS = 32  # warmed-up points from which all draws set out
-MEMORY = 0.02  # the correlation that a draw may keep with its starting point
-LONGEST_FLIGHT = 3.0
+AUTOCORRELATION = 0.02  # the correlation that a draw may keep with its starting point
+LONGEST_TRAJECTORY = 3.0
 BATCH = 256  # draws moved together, which bounds the memory
 
 
@@ -40,7 +41,7 @@ class Walk:
         height = rng.standard_exponential((count, len(self.normal)))
         box = np.sqrt(points[:, self.normal] ** 2 + 2 * height / self.precision)
         limits = np.hstack([np.broadcast_to(self.limits, (count, len(self.limits))), box, box])
-        duration = LONGEST_FLIGHT * rng.uniform(0.3, 1.0, count)
+        duration = LONGEST_TRAJECTORY * rng.uniform(0.3, 1.0, count)
         moved, _, ok = self.billiard.glide(points, rng.standard_normal(points.shape), duration, limits)
         return np.where(ok[:, None], moved, points)
 
@@ -51,12 +52,12 @@ class Walk:
         while True:
             for _ in range(max(32, len(path))):
                 path.append(self._move(rng, path[-1]))
-            settled = np.array(path[len(path) // 3 :])
-            watched = np.concatenate([settled, settled @ constraints.T], axis=2)
+            warm = np.array(path[len(path) // 3 :])
+            watched = np.concatenate([warm, warm @ constraints.T], axis=2)
             watched -= watched.mean(axis=(0, 1))
             sizes = np.abs(watched) - np.abs(watched).mean(axis=(0, 1))
-            slowest = max(_lagged_correlation(watched), _lagged_correlation(sizes), MEMORY**0.25)
-            moves = int(np.ceil(np.log(MEMORY) / np.log(min(slowest, 0.99))))
+            slowest = max(_lagged_correlation(watched), _lagged_correlation(sizes), AUTOCORRELATION**0.25)
+            moves = int(np.ceil(np.log(AUTOCORRELATION) / np.log(min(slowest, 0.99))))
             if len(path) > moves:
                 return path[-1], moves
 

@@ -1,7 +1,7 @@
 """Regulation coefficients: the change in an enzyme over the change in a rate, in every draw.
 
 With v = e phi g(x), hierarchical = dln(e phi) / dln v is the sum of expression = dln e / dln v and signalling =
-dln phi / dln v. What remains of a single reaction's change is metabolic.
+dln phi / dln v. What remains of a single reaction's change is metabolic (He & Stumpf 2019, Eq. 4).
 """
 
 from collections.abc import Iterator

@@ -180,9 +180,9 @@ class SmoothedCourse:
             values[key] = steps[np.searchsorted(starts, times, side="right")]
         return values
 
-    def slopes(self, times: np.ndarray) -> dict[str, np.ndarray]:
+    def derivative(self, times: np.ndarray) -> dict[str, np.ndarray]:
         """Of each balanced metabolite that was measured in absolute units."""
-        return {key[1]: self.curves[key].slopes(times) for key in self._balanced()}
+        return {key[1]: self.curves[key].derivative(times) for key in self._balanced()}
 
     def _balanced(self) -> Iterator[Key]:
         for key in self.curves:

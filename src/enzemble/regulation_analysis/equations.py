@@ -1,6 +1,7 @@
 """Linear equations for the rates, A v = b: what they determine, and their solution in every draw.
 
 A row is a metabolite's balance (b is its slope) or one reaction's rate (b is measured, or comes from a known law).
+This generalises He & Stumpf 2019, Eqs. 6 to 8, to any network.
 """
 
 from collections.abc import Mapping, Sequence
@@ -107,7 +108,8 @@ class RateBalances:
     def reconcile(self, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Draws of b (times, rows, draws) moved onto the redundant equations, and each row's misfit in sd.
 
-        This is conditioning by weighted least squares. Rows that disagree beyond their errors are widened first.
+        This is data reconciliation by weighted least squares (Crowe 1996). Rows that disagree beyond their errors
+        are widened first.
         """
         if not len(self.checks):
             return b, np.zeros(b.shape[:2])
@@ -117,16 +119,16 @@ class RateBalances:
         deviations = b - mean[..., None].astype(b.dtype)
         variance = deviations.var(axis=2, dtype=float)
 
-        def pulls(variance: np.ndarray) -> np.ndarray:
+        def weighted_checks(variance: np.ndarray) -> np.ndarray:
             covariance = (self.checks * (variance + slack)[:, None]) @ self.checks.T
             return np.linalg.solve(covariance, np.broadcast_to(self.checks, (len(b), *self.checks.shape)))
 
-        first = pulls(variance)
+        first = weighted_checks(variance)
         score = np.einsum("tcr,tc->tr", first, mean @ self.checks.T)
         misfit = np.abs(score) / np.sqrt(np.maximum((first * self.checks).sum(axis=1), 1e-300))
         widening = np.maximum(misfit / TOLERATED, 1) ** (variance > slack)
         variance *= widening**2
-        gain = pulls(variance).swapaxes(1, 2) * (variance + slack)[..., None]
+        gain = weighted_checks(variance).swapaxes(1, 2) * (variance + slack)[..., None]
         shift = (gain @ (mean @ self.checks.T)[..., None])[..., 0]
         deviations *= widening[..., None]
         deviations -= gain.astype(b.dtype) @ (self.checks.astype(b.dtype) @ deviations)

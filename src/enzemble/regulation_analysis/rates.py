@@ -44,7 +44,7 @@ class Solver:
         self.conflicts: dict[Row, None] = {}
         self._equations: dict[tuple[tuple[Row, ...], ...], RateBalances] = {}
 
-    def sides(self, values: Values, slopes: Mapping[str, np.ndarray], reference: Values) -> Sides:
+    def sides(self, values: Values, derivatives: Mapping[str, np.ndarray], reference: Values) -> Sides:
         """Inputs that `values` leaves out stay at the reference. A known rate scales with its measured enzyme."""
         inputs = {key: value for key, value in reference.items() if self.seen.is_input(key)}
         usable = {key: value for key, value in (inputs | values).items() if key not in self.seen.unscaled}
@@ -68,7 +68,7 @@ class Solver:
                         self.model.place(f"reactions.{reaction.id}.rate"), fault, "Correct it, or remove it"
                     )
                 sides["law", reaction.id] = rate
-        return sides | {("balance", name): slope for name, slope in slopes.items()}
+        return sides | {("balance", name): slope for name, slope in derivatives.items()}
 
     def equations(self, sides: Sides, spare: Sides | None = None) -> RateBalances:
         key = tuple(sides), tuple(spare or ())
@@ -95,7 +95,7 @@ class Solver:
         return Rates(list(targets), draws)
 
     def starting_sides(self, course: SmoothedCourse) -> Sides:
-        return self.sides(course.values(np.zeros(1)), course.slopes(np.zeros(1)), course.reference)
+        return self.sides(course.values(np.zeros(1)), course.derivative(np.zeros(1)), course.reference)
 
     def at_rest(self, values: Values, reference: Values, clamped: Sequence[str] = ()) -> Sides:
         """A steady state, at which unmeasured metabolites are balanced too."""

@@ -15,7 +15,7 @@ from enzemble.regulation_analysis.rates import Rates, Solver, State
 
 CONTINUOUS = 0.85  # the prior probability that the perturbation does not act on a given inner step
 ONSET = (0.1, 0.6)  # the range of its rise time, in sampling intervals
-SURPRISE = 10.0  # in standard deviations
+JUMP_SCALE = 10.0  # in standard deviations
 
 
 class Trajectory:
@@ -38,8 +38,8 @@ class Trajectory:
         ]
         gaps = np.nan_to_num(before.draws - self._fitted(np.zeros(1)).rates.draws)[self._inner]
         # A gap far beyond the fit's own error is a jump after all.
-        surprise = gaps.mean(axis=2, keepdims=True) ** 2 / (gaps.var(axis=2, keepdims=True) + 1e-30)
-        odds = CONTINUOUS / (1 - CONTINUOUS) / (1 + surprise.astype(float) / SURPRISE**2) ** 2
+        z_squared = gaps.mean(axis=2, keepdims=True) ** 2 / (gaps.var(axis=2, keepdims=True) + 1e-30)
+        odds = CONTINUOUS / (1 - CONTINUOUS) / (1 + z_squared.astype(float) / JUMP_SCALE**2) ** 2
         self._gaps = gaps * (rng.random(solver.draws) < odds / (1 + odds))
         interval = np.diff(np.union1d(0, course.times)[:3]).min()
         self._rise = interval * np.exp(rng.uniform(log(ONSET[0]), log(ONSET[1]), solver.draws))
@@ -55,7 +55,7 @@ class Trajectory:
 
     def _fitted(self, times: np.ndarray) -> State:
         values = self.course.values(times)
-        sides = self.solver.sides(values, self.course.slopes(times), self.course.reference)
+        sides = self.solver.sides(values, self.course.derivative(times), self.course.reference)
         return State(values, self.solver.solve(self.targets, len(times), sides))
 
 

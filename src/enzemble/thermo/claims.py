@@ -104,8 +104,8 @@ class Claims:
             polytope, values = solve(self.system)
         except Infeasible:
             return None
-        surprise = np.abs(values(polytope.centre) - self.system.mean) / self.system.sd
-        return (polytope, values) if np.all(surprise < PLAUSIBLE) or self.can_hold() else None
+        z_score = np.abs(values(polytope.centre) - self.system.mean) / self.system.sd
+        return (polytope, values) if np.all(z_score < PLAUSIBLE) or self.can_hold() else None
 
     def can_hold(self) -> bool:
         return is_feasible(self.plausible)
@@ -145,7 +145,7 @@ class Claims:
 
 
 def _within_rounding(relations: np.ndarray, gaps: np.ndarray, rounding: np.ndarray) -> np.ndarray:
-    """Changes no larger than `rounding` that close the `gaps`, or zeros: least squares, reweighted to fit."""
+    """Changes no larger than `rounding` that close the `gaps`, or zeros: iteratively reweighted least squares."""
     freedom = np.sqrt(rounding)
     for _ in range(30):
         change = -freedom * np.linalg.lstsq(relations * freedom, gaps)[0]

@@ -28,14 +28,14 @@ def correlated_energies(model: Model, variable_of: Mapping[int, int]) -> Correla
     return Correlated(np.array([variable_of[j] for j in reactions]), np.linalg.inv(root))
 
 
-def strained(model: Model, energies: Claims, typical: np.ndarray) -> Iterator[InputProblem]:
+def implausible_together(model: Model, energies: Claims, typical: np.ndarray) -> Iterator[InputProblem]:
     """A problem if the `typical` values that the constraints leave are plausible only one at a time."""
     system, (variables, whitener) = energies.system, energies.correlated
     errors = system.whitened(typical - system.mean)[variables]
     if (distance := np.linalg.norm(errors)) < PLAUSIBLE + np.sqrt(len(errors)):
         return
-    pull = np.abs(errors @ whitener) / system.sd[variables]
-    blamed = [variables[i] for i in np.argsort(-pull) if pull[i] > 0.2 * pull.max()]
+    influence = np.abs(errors @ whitener) / system.sd[variables]
+    blamed = [variables[i] for i in np.argsort(-influence) if influence[i] > 0.2 * influence.max()]
     claim_on = {claim.variable: claim for claim in energies.claims}
     yield InputProblem(
         model.place("gibbs_correlations"),

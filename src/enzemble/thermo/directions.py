@@ -23,7 +23,7 @@ DOUBTFUL = 0.025  # the share of a flux's prior past zero that is worth a notice
 
 
 @dataclass(frozen=True)
-class Compass:
+class Directions:
     """`fluxes` have a solution, and neither they nor `energies` yet hold any direction that was chosen."""
 
     model: Model
@@ -31,7 +31,7 @@ class Compass:
     energies: Claims
 
     @classmethod
-    def of(cls, model: Model, fluxes: Claims, energies: Claims) -> "Compass":
+    def of(cls, model: Model, fluxes: Claims, energies: Claims) -> "Directions":
         """Raises `InputError` if the fluxes are undetermined or in conflict."""
         try:
             solved = fluxes.solution
@@ -70,9 +70,9 @@ class Compass:
             if conflict is None:
                 return signs
             members = [claim.variable - first for claim in facts if claim in conflict.claims]
-            members = [j for j in members if self._certainty[j] < np.inf and not held[j]]
+            members = [j for j in members if self._z_score[j] < np.inf and not held[j]]
             branches, held = [], held.copy()
-            for j in sorted(members, key=self._certainty.__getitem__):
+            for j in sorted(members, key=self._z_score.__getitem__):
                 branches.append(held.copy())
                 branches[-1][j], held[j] = -signs[j], signs[j]
             pending += reversed(branches)
@@ -88,7 +88,7 @@ class Compass:
         model, (polytope, flux) = self.model, self._unsigned
         if shared := [model.reactions[claim.variable].id for claim in self.fluxes.claims if claim.is_fact]:
             yield f"Only directions bound the fluxes of {listing(shared)}: every split is equally likely."
-        near = ~self._bounded(signs) & ((self._certainty < 4) | (signs != _signs(polytope, flux)))
+        near = ~self._bounded(signs) & ((self._z_score < 4) | (signs != _signs(polytope, flux)))
         if not near.any():
             return
         against = np.mean(flux(polytope.draw(np.random.default_rng(0), 4000)) * signs < 0, axis=0)
@@ -157,7 +157,7 @@ class Compass:
         return evident_directions(self.model, self.energies) * self._unsigned[1].varies
 
     @cached_property
-    def _certainty(self) -> np.ndarray:
+    def _z_score(self) -> np.ndarray:
         """How many spreads each flux is from zero."""
         polytope, flux = self._unsigned
         spread = np.linalg.norm(flux.matrix, axis=1)

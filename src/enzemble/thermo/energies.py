@@ -1,6 +1,7 @@
 """What is known of the Gibbs energies, ΔG = ΔG° + RT Sᵀ ln c, which sum to zero round every loop.
 
-The variables are ln(molar concentration) for each metabolite, then ΔG for each reaction, then each given ΔG°.
+The loop law is that of Beard, Liang & Qian 2002. The variables are ln(molar concentration) for each metabolite,
+then ΔG for each reaction, then each given ΔG°.
 """
 
 from collections.abc import Iterator, Mapping

@@ -59,7 +59,7 @@ class KnownRate:
                 {name: np.exp(logs[claim.variable]) / molar for name, claim in pairs}
             )
 
-    def slopes(self, logs: Mapping[int, float]) -> np.ndarray:
+    def gradient(self, logs: Mapping[int, float]) -> np.ndarray:
         """d rate / d ln(concentration) for each of `logs`."""
         return np.array(
             [self({**logs, i: x + DIFFERENCE}) - self({**logs, i: x - DIFFERENCE}) for i, x in logs.items()]
@@ -101,7 +101,7 @@ def with_rates(fluxes: Claims, laws: Sequence[KnownRate]) -> Claims:
             claims.append(claim)
             continue
         # Near equilibrium a law's terms cancel, and its rounding error is that of the terms.
-        terms = abs(rate) + np.abs(law.slopes(law.central)).sum()
+        terms = abs(rate) + np.abs(law.gradient(law.central)).sum()
         rate = float(without_rounding(np.array(rate), terms))
         own = [c for c in given if c.variable == law.index and c.value.is_exact]
         if own and abs(own[0].value.low - rate) <= 1e-9 * terms:
@@ -138,7 +138,7 @@ def rounded_to_agree(fluxes: Claims, laws: Sequence[KnownRate]) -> Iterator[tupl
     for _ in range(NEWTON_STEPS):
         at = dict(zip(claims, logs, strict=True))
         gaps = by_law @ [law(at) for law in laws] + constant
-        jacobian = by_law @ [law.slopes(at) for law in laws]
+        jacobian = by_law @ [law.gradient(at) for law in laws]
         if not np.isfinite(gaps.sum() + jacobian.sum()):
             return
         size = np.abs(jacobian).max(axis=1) + np.abs(gaps) + 1e-300

@@ -1,4 +1,4 @@
-"""Conserved pools: weighted sums of balanced metabolites that no reaction changes."""
+"""Conserved pools: weighted sums of balanced metabolites that no reaction changes (Reder 1988)."""
 
 from collections.abc import Iterable
 

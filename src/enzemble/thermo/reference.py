@@ -17,9 +17,9 @@ from enzemble.polytope.polytope import Affine, Polytope, join
 from enzemble.polytope.programs import extremes
 from enzemble.thermo.claims import Claim, Claims
 from enzemble.thermo.concentrations import concentration_claims
-from enzemble.thermo.correlations import strained
+from enzemble.thermo.correlations import implausible_together
 from enzemble.thermo.derived import Derived, Roles
-from enzemble.thermo.directions import Compass, explain
+from enzemble.thermo.directions import Directions, explain
 from enzemble.thermo.energies import at_equilibrium, energy_claims, opposing, unbounded, unit_notices
 from enzemble.thermo.fluxes import backward_diffusion, flux_claims, idle_notices
 from enzemble.thermo.known_rates import KnownRate, known_rates, leaning, rounded_to_agree, with_rates
@@ -116,15 +116,15 @@ def reference_space(model: Model) -> ReferenceSpace:
     energies, moved_energies = energy_claims(model, concentrations).reconciled()
     notices += moved_stated + moved_levels + moved_fluxes + moved_energies
 
-    compass = Compass.of(model, leaning(fluxes, laws), energies)
+    directions = Directions.of(model, leaning(fluxes, laws), energies)
     try:
-        direction, energies, absent = _agree(compass)
+        direction, energies, absent = _agree(directions)
         energy_polytope, energy = _solved(model, energies)
     except Unbounded as escape:
         raise InputError(*unbounded(model, escape.directions)) from None
-    refuse(strained(model, energies, energy(energy_polytope.centre)))
+    refuse(implausible_together(model, energies, energy(energy_polytope.centre)))
     refuse(undetermined_totals(model, direction, absent))
-    directed = compass.directed(direction)
+    directed = directions.directed(direction)
     flux_polytope, flux = _solved(model, directed)
     derived = None
     if any(law.uncertain for law in laws):
@@ -134,7 +134,7 @@ def reference_space(model: Model) -> ReferenceSpace:
         if derived.order:
             energy_polytope, energy = solve(derived.energies.nominal)
 
-    notices += [*compass.notices(direction), *idle_notices(model, direction), *unit_notices(model)]
+    notices += [*directions.notices(direction), *idle_notices(model, direction), *unit_notices(model)]
     notices += [f"{words}." for words in backward_diffusion(model, direction)]
     if absent:
         notices.append(
@@ -204,20 +204,20 @@ def _require_draws(space: ReferenceSpace, laws: Sequence[KnownRate]) -> None:
     )
 
 
-def _agree(compass: Compass) -> tuple[np.ndarray, Claims, list[str]]:
+def _agree(directions: Directions) -> tuple[np.ndarray, Claims, list[str]]:
     """Directions that fluxes and energies agree on, and the energies held to them.
 
     An idle reaction is at equilibrium if it can be; the last result names those that cannot.
     """
-    model, direction = compass.model, compass.likeliest()
-    energies = compass.energies.plus(opposing(model, direction))
+    model, direction = directions.model, directions.likeliest()
+    energies = directions.energies.plus(opposing(model, direction))
     resting = energies.plus(at_equilibrium(model, direction).values())
     if resting.solution is not None:
         return direction, resting, []
     if not energies.can_hold():
-        if (found := compass.search()) is None:
-            raise InputError(*compass.explain(energies))
-        direction, energies = found, compass.energies.plus(opposing(model, found))
+        if (found := directions.search()) is None:
+            raise InputError(*directions.explain(energies))
+        direction, energies = found, directions.energies.plus(opposing(model, found))
     absent = []
     for name, claim in at_equilibrium(model, direction).items():
         if (resting := energies.plus([claim])).can_hold():

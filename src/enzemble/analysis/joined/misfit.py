@@ -36,7 +36,7 @@ class Comparison:
                 sides.append(curve.at(self.times)[:, draws])
             elif name in self.model.balanced:
                 self.rows.append(("balance", name))
-                sides.append(curve.slopes(self.times)[:, draws])
+                sides.append(curve.derivative(self.times)[:, draws])
                 self.curves[paths.metabolites.index(name)] = curve.at(self.times)[:, draws]
         self.sides = np.array(sides, float)
         self.units = kinetics.evaluate(
