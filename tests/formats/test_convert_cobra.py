@@ -11,8 +11,6 @@ import pytest
 import enzemble
 from enzemble import InputError, Quantity
 from enzemble.cli.app import run
-from enzemble.formats.foreign.parsimony import goal
-from enzemble.formats.foreign.sbml_source import read_sbml
 from enzemble.formats.sources import load_inputs
 from enzemble.model.validation import kinetic_problems
 from enzemble.thermo.reference import reference_space
@@ -226,8 +224,6 @@ def test_a_minimised_objective_is_minimised_and_said_to_be(saved, tmp_path):
     for metabolite in source.metabolites:
         metabolite.compartment = "c"
     cobra.io.write_sbml_model(source, tmp_path / "a.xml")
-    assert fluxes_of(enzemble.convert(tmp_path / "a.xml").model) == {"in": 2, "first": 2, "side": 2}
-    weights = {
-        key: item.objective for key, item in read_sbml(tmp_path / "a.xml", settle=False).reactions.items()
-    }
-    assert goal(weights) == "minimises first"
+    model = enzemble.convert(tmp_path / "a.xml", tmp_path / "out").model
+    assert fluxes_of(model) == {"in": 2, "first": 2, "side": 2}
+    assert "FBA that minimises first" in (tmp_path / "out/model.toml").read_text()
