@@ -84,7 +84,7 @@ def test_a_fit_without_the_inhibitor_is_caught_and_one_with_it_is_not():
     for extra, named in (("", {"second"}), ('\ninhibitors = ["I"]', set())):
         model = model_from_text(CHAIN.format(**laws | {"second": laws["second"] + extra}))
         run = checked(enzemble.fit(model, data, draws=200, threads=1), data)
-        assert set(run.tables["disagreements"].query("fault == 1")["reaction"]) == named
+        assert set(run.tables["disagreements"]["reaction"]) == named
     share = run.tables["contributions_in_ln"].query("condition == 'inhibited' and metabolite == 'I'").iloc[0]
     assert share["role"] == "inhibitor" and share["lower"] < np.log(0.6) < share["upper"] < -0.3
 

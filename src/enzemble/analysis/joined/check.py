@@ -1,56 +1,29 @@
 """The model-free check: do the ensemble's rate laws, at the measured concentrations, give the measured slopes?
 
 Along its own trajectory one faulty law would put every rate in error. At the concentrations of the Gaussian
-processes the fault stays in its reaction, and leaves a misfit r along that reaction's column a of the balances.
-Averaged over a window of time, with the covariance C of the draws, the missing rate is a'C⁻¹r / a'C⁻¹a. The
-reaction that explains most is named and set free, and the rest are tested again, as in the search for gross errors
-in a chemical plant. Where `refit` has a clear verdict it gives the first name, since the ensemble's own laws are bent.
+processes the fault stays in its reaction's column of the balances, so the score test can look for a gap in each
+rate over windows of time. A fit bends sound laws to make up for a faulty one, so the test lets every law readjust
+as far as its prior allows. The best reaction is named and set free, and the rest are tested again: the serial
+elimination of gross errors in data reconciliation (Narasimhan & Jordache 2000).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag, solve_triangular
 
-# In standard deviations, for the worst window among up to TESTS pairs of a condition and a reaction, and slowly
-# more beyond. Chance passes it in about 1 of 20 such sets, and less often since the fit has followed the noise.
-THRESHOLD, TESTS = 3.5, 30
+from enzemble.analysis.score_test import SIZES, Fault, LinearFit, alternatives, threshold
+
 TOLERANCE = 0.03  # a rate may be this share off without being at fault
-RIVAL = 4.0  # in χ²: a reaction that explains nearly as much cannot be told from the best
-RIVAL_GAIN = 3.0  # the same in log evidence
-POOLED_MARGIN = 1.0  # a pooled score must pass the limit by this, since its law under chance is rough
+# Of the covariance between intervals, towards none. Smooth draws would leave no room for a turn that they all miss.
+SHRINKAGE = 0.5
 MOST_NAMED = 5
 
 
-class Misfit(NamedTuple):
-    """`residuals[row, time, draw]` are measured minus modelled, and the modelled are `matrix @ rates`.
+class Window(NamedTuple):
+    """From `start` to `end` the data want another rate: where that is clearest, `modelled` plus `gap` (± `sd`)."""
 
-    Times alternate between samples and midpoints; `usable` marks the intervals between samples to test.
-    """
-
-    condition: str
-    times: np.ndarray
-    usable: np.ndarray
-    matrix: np.ndarray
-    residuals: np.ndarray
-    rates: np.ndarray
-
-
-class Blame(NamedTuple):
-    """By reaction: the gain in log evidence if it is excused, and that in standard deviations beyond chance."""
-
-    gains: np.ndarray
-    scores: np.ndarray
-
-
-class Disagreement(NamedTuple):
-    """From `start` to `end` the data want another rate: where that is clearest, `modelled` plus `gap` (± `sd`).
-
-    `reactions` cannot be told apart; the numbers are those of the first. Faults are counted from 1.
-    """
-
-    fault: int
-    reactions: list[int]
     condition: str
     start: float
     end: float
@@ -58,123 +31,146 @@ class Disagreement(NamedTuple):
     gap: float
     sd: float
 
-
-def simpson(spans: Sequence[tuple[int, int]], times: int) -> np.ndarray:
-    """`[span, time]`: the weights of the mean over each run of intervals."""
-    weights = np.zeros((len(spans), times))
-    for row, (a, b) in zip(weights, spans, strict=True):
-        for i in range(a, b):
-            row[2 * i : 2 * i + 3] += np.array([1, 4, 1]) / (6 * (b - a))
-    return weights
+    @property
+    def score(self) -> float:
+        """In sds, or 0 if the gap is too small to matter."""
+        return abs(self.gap) / self.sd if abs(self.gap) > TOLERANCE * abs(self.modelled) else 0.0
 
 
-def whitening(residuals: np.ndarray, slack: np.ndarray, largest_rate: float) -> np.ndarray:
-    """`[window, row, row]` to standardise `residuals[window, row, draw]`. The columns of `slack` add error."""
-    _, rows, draws = residuals.shape
-    centred = residuals - residuals.mean(axis=2, keepdims=True)
-    # A covariance from few draws has directions in which it is too small.
-    covariance = centred @ centred.swapaxes(1, 2) * (draws / (draws - rows) ** 2) + slack @ slack.swapaxes(
-        1, 2
-    )
-    variances = np.einsum("wrr->wr", covariance)
-    variances += 1e-9 * variances + (1e-6 * largest_rate) ** 2 + 1e-300
-    return np.linalg.inv(np.linalg.cholesky(covariance))
+class Intervals:
+    """One condition's balances, averaged over the `usable` intervals between samples, in units of their errors.
 
-
-class Windows:
-    """A misfit averaged over runs of 1, 2, 4... usable intervals."""
-
-    def __init__(self, misfit: Misfit) -> None:
-        self.condition, self.times, count = misfit.condition, misfit.times[::2], len(misfit.usable)
-        spans = {(i, min(i + 2**k, count)) for k in range(count.bit_length() + 1) for i in range(count)}
-        self.spans = sorted((a, b) for a, b in spans if misfit.usable[a:b].all())
-        weights = simpson(self.spans, len(misfit.times))
-        residuals = np.einsum("wt,rtd->wrd", weights, misfit.residuals, optimize=True)
-        self.modelled = weights @ np.median(misfit.rates, axis=2).T
-        whiten = whitening(residuals, residuals[..., :0], np.abs(self.modelled).max())
-        self._mean, self._columns = whiten @ residuals.mean(axis=2, keepdims=True), whiten @ misfit.matrix
-
-    def gaps(self, freed: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        """`[window, reaction]`: the missing rate and its sd, whatever the rates of the `freed` reactions are."""
-        free = self._columns[..., freed]
-        columns = self._columns - free @ (np.linalg.pinv(free, 1e-9) @ self._columns)
-        precision = (columns**2).sum(axis=1)
-        is_seen = precision > 1e-10 * (self._columns**2).sum(axis=1)
-        precision = np.where(is_seen, precision, 1e-300)
-        return np.where(is_seen, (columns * self._mean).sum(axis=1), 0.0) / precision, precision**-0.5
-
-    def scores(self, freed: list[int]) -> np.ndarray:
-        """`[window, reaction]`: the size of each gap in standard deviations, or 0 where it is too small to matter."""
-        gap, sd = self.gaps(freed)
-        return np.abs(gap) / sd * (np.abs(gap) > TOLERANCE * np.abs(self.modelled))
-
-
-def threshold(tests: int) -> float:
-    return float(np.sqrt(THRESHOLD**2 + 2 * np.log(max(tests / TESTS, 1))))
-
-
-def disagreements(
-    windows: Sequence[Windows], suspects: np.ndarray, known: np.ndarray, blame: Blame
-) -> Iterator[Disagreement]:
-    """Among the reactions marked as `suspects`, the worst first. Each gap allows for the other faults.
-
-    A `known` law cannot bend, so it shows the strain of any fault. Unless `blame` is clear, it is named last.
+    `residuals[row, time, draw]` are measured minus modelled, and the modelled are `matrix @ rates[reaction, time]`.
+    `prior[reaction, time, draw]` are the rates under the prior. `times` alternate between samples and midpoints.
     """
-    limit = threshold(len(windows) * suspects.sum())
-    faults = _faults(windows, suspects, known, blame, limit)
-    freed = [reactions[0] for reactions, _ in faults]
-    for number, (reactions, scores) in enumerate(faults, 1):
-        best = reactions[0]
-        reactions = [j for j in reactions if j == best or j not in freed or known[j]]
-        least = min(limit, 0.999 * max(score.max() for score in scores))
-        for part, score in zip(windows, scores, strict=True):
-            gap, sd = part.gaps([j for j in freed if j != best])
-            for *ends, w in _periods(part.spans, score * np.sign(gap[:, best]), least):
-                start, end = part.times[ends]
-                found = part.modelled[w, best], gap[w, best], sd[w, best]
-                yield Disagreement(number, reactions, part.condition, start, end, *found)
+
+    def __init__(
+        self,
+        condition: str,
+        times: np.ndarray,
+        usable: np.ndarray,
+        matrix: np.ndarray,
+        residuals: np.ndarray,
+        rates: np.ndarray,
+        prior: np.ndarray,
+    ) -> None:
+        self.condition, count, (rows, _, draws) = condition, len(usable), residuals.shape
+        spans = {(i, min(i + 2**k, count)) for k in range(count.bit_length() + 1) for i in range(count)}
+        ends = np.array(sorted((a, b) for a, b in spans if usable[a:b].all()))
+        kept = np.flatnonzero(usable)
+        # `[window, interval]`, for runs of 1, 2, 4... intervals
+        self.windows, self.ends = 1.0 * ((ends[:, :1] <= kept) & (kept < ends[:, 1:])), times[2 * ends]
+        simpson = sum(weight / 6 * np.eye(len(times))[2 * kept + i] for i, weight in enumerate((1, 4, 1)))
+        self.rates, self.prior = rates @ np.transpose(simpson), simpson @ prior
+        residuals = (simpson @ residuals).swapaxes(0, 1).reshape(-1, draws)
+        columns = np.kron(np.eye(len(kept)), matrix)
+        slack = TOLERANCE * columns * self.rates.T.ravel()
+        covariance = np.atleast_2d(np.cov(residuals))
+        covariance *= 1 - SHRINKAGE + SHRINKAGE * np.kron(np.eye(len(kept)), np.ones((rows, rows)))
+        covariance += slack @ slack.T
+        covariance += np.diag(1e-9 * covariance.diagonal() + (1e-6 * np.abs(rates).max()) ** 2 + 1e-300)
+        root = np.linalg.cholesky(covariance)
+        self.residuals = solve_triangular(root, residuals.mean(axis=1), lower=True)
+        self.columns = solve_triangular(root, columns, lower=True).reshape(len(root), len(kept), -1)
+
+    def gaps(self, reaction: int, mean: np.ndarray, covariance: np.ndarray) -> list[Window]:
+        """Each window's, from the posterior of the intervals'."""
+        weights = self.windows / self.windows.sum(axis=1, keepdims=True)
+        sds = np.sqrt(((weights @ covariance) * weights).sum(axis=1))
+        columns = np.column_stack([self.ends, weights @ self.rates[reaction], weights @ mean, sds])
+        return [Window(self.condition, *row) for row in columns.tolist()]
 
 
-def _faults(
-    windows: Sequence[Windows], suspects: np.ndarray, known: np.ndarray, blame: Blame, limit: float
-) -> list[tuple[list[int], list[np.ndarray]]]:
-    """For each, the best reaction and then its rivals, and the best one's scores in each condition."""
-    faults: list[tuple[list[int], list[np.ndarray]]] = []
-    while windows and len(faults) < MOST_NAMED:
-        scores = [part.scores([reactions[0] for reactions, _ in faults]) * suspects for part in windows]
-        worst = np.array([score.max(axis=0) for score in scores])
-        is_clear, is_off = worst.max(axis=0) > limit, worst.any(axis=0)
-        explained = np.maximum(worst**2 - 1, 0).sum(axis=0).round(6)
-        if not faults and (blame.scores[is_off] > limit + POOLED_MARGIN * (not is_clear.any())).any():
-            gains = np.where(is_off, blame.gains.round(6), -np.inf)
-            best = int(np.lexsort((known, -explained, -gains))[0])
-            is_rival = gains > gains[best] - RIVAL_GAIN
-            is_rival |= is_clear[best] & (np.abs(explained - explained[best]) < RIVAL)
-        elif is_clear.any():
-            is_first = is_clear & ~known
-            best = int(np.argmax(explained * (is_first if is_first.any() else is_clear)))
-            is_rival = explained > explained[best] - RIVAL
-        else:
-            break
-        rivals = [int(j) for j in np.argsort(-explained, kind="stable") if j != best and is_rival[j]]
-        faults.append(([best, *rivals], [score[:, best] for score in scores]))
-    return faults
+class Check:
+    """Tests the `reactions` with these indices in all `conditions` at once.
+
+    `fixed` has the `Fault` of each with the laws as the ensemble has them, and `pooled` with all free to readjust.
+    """
+
+    def __init__(self, conditions: Sequence[Intervals], reactions: Sequence[int]) -> None:
+        self.conditions, self.reactions = conditions, reactions
+        self._residuals = np.concatenate([part.residuals for part in conditions])
+        self._sizes = np.sqrt((np.hstack([part.rates for part in conditions]) ** 2).mean(axis=1))
+        # Each window has a gap of its own, so that a fault may be brief or lasting.
+        shared = block_diag(*(part.windows.T @ part.windows for part in conditions))
+        self._root = np.linalg.cholesky(shared / shared.diagonal().mean())
+        self._jacobian = [self._columns(j) @ self._prior_axes(j) for j in reactions]
+        self.fixed, self.pooled = self._faults([]), self._faults(self._jacobian)
+
+    def named(self) -> list[tuple[list[int], list[Window]]]:
+        """For each fault, worst first: its reaction and then the alternatives, and the periods in which it shows.
+
+        If other constants could explain all, the ensemble's own may still be wrong, as on data that it has not seen.
+        """
+        is_structural = self._best(self.pooled, []) is not None
+        jacobian, faults = (self._jacobian, self.pooled) if is_structural else ([], self.fixed)
+        found: list[list[int]] = []
+        freed: list[int] = []
+        while len(found) < MOST_NAMED and (best := self._best(faults, freed)):
+            found.append(best)
+            freed.append(best[0])
+            faults = self._faults([*jacobian, *map(self._free, freed)])
+        named = []
+        for best, *others in found:
+            fault = self._faults([*jacobian, *(self._free(j) for j in freed if j != best)], [best])[0]
+            named.append(([best, *(j for j in others if j not in freed)], _periods(self.windows(best, fault))))
+        return named
+
+    def windows(self, reaction: int, fault: Fault) -> list[Window]:
+        found, own = [], slice(0, 0)
+        for part in self.conditions:
+            own = slice(own.stop, own.stop + part.windows.shape[1])
+            found += part.gaps(reaction, fault.mean[own], fault.covariance[own, own])
+        return found
+
+    def _best(self, faults: Sequence[Fault], freed: Sequence[int]) -> list[int] | None:
+        factors = np.array([fault.log_bayes_factor for fault in faults])
+        factors[np.isin(self.reactions, freed)] = -np.inf
+        best = int(factors.argmax())
+        matters = any(window.score for window in self.windows(self.reactions[best], faults[best]))
+        if factors[best] < threshold(len(factors)) or not matters:
+            return None
+        return [self.reactions[i] for i in (best, *alternatives(factors, best))]
+
+    def _faults(self, jacobian: Sequence[np.ndarray], only: Sequence[int] = ()) -> list[Fault]:
+        fit = LinearFit.of_jacobian(self._residuals, np.hstack([self._residuals[:, None][:, :0], *jacobian]))
+        return [fit.score(self._columns(j)).fault(self._sizes[j] * self._root) for j in only or self.reactions]
+
+    def _columns(self, reaction: int) -> np.ndarray:
+        """`[row, interval]`: what a unit of the reaction's rate does to the balances."""
+        return block_diag(*(part.columns[..., reaction] for part in self.conditions))
+
+    def _free(self, reaction: int) -> np.ndarray:
+        return self._columns(reaction) @ self._root * (SIZES[-1] * self._sizes[reaction])
+
+    def _prior_axes(self, reaction: int) -> np.ndarray:
+        """`[interval, k]`: the principal components of what the prior lets the law do."""
+        rates = np.vstack([part.prior[reaction] for part in self.conditions])
+        spread = np.nan_to_num(rates - np.nanmean(rates, axis=1, keepdims=True)) / np.sqrt(rates.shape[1])
+        axes, sizes, _ = np.linalg.svd(spread, full_matrices=False)
+        return (axes * sizes)[:, sizes > TOLERANCE * self._sizes[reaction]]
 
 
-def _periods(spans: list[tuple[int, int]], scores: np.ndarray, limit: float) -> list[tuple[int, int, int]]:
-    """The start, the end and the worst window of each run of windows whose signed `scores` pass the `limit`.
+def in_sds(log_bayes_factor: float) -> float:
+    """The deviate whose normal likelihood ratio this is, signed."""
+    return float(np.sign(log_bayes_factor) * np.sqrt(2 * abs(log_bayes_factor)))
+
+
+def _periods(windows: Sequence[Window]) -> list[Window]:
+    """The worst window and all others beyond chance, with neighbours of one sign joined.
 
     A window that overlaps a worse one does not count, since it may owe its score to that one.
     """
-    chosen: list[int] = []
-    for w in np.argsort(-np.abs(scores))[: np.count_nonzero(np.abs(scores) > limit)]:
-        if all(spans[w][1] <= spans[other][0] or spans[other][1] <= spans[w][0] for other in chosen):
-            chosen.append(int(w))
-    periods: list[tuple[int, int, int]] = []
-    for w in sorted(chosen):
-        start, end = spans[w]
-        if periods and periods[-1][1] == start and scores[periods[-1][2]] * scores[w] > 0:
-            start, _, earlier = periods.pop()
-            w = min(w, earlier, key=chosen.index)
-        periods.append((start, end, w))
+    chosen: list[Window] = []
+    for new in sorted(windows, key=lambda window: -window.score):
+        if chosen and new.score < in_sds(threshold(len(windows))):
+            break
+        if all(old.condition != new.condition or old.end <= new.start or new.end <= old.start for old in chosen):
+            chosen.append(new)
+    periods: list[Window] = []
+    for new in sorted(chosen, key=windows.index):
+        old = periods[-1] if periods else new
+        if (old.condition, old.end) == (new.condition, new.start) and old.gap * new.gap > 0:
+            new = max(periods.pop(), new, key=lambda window: window.score)._replace(start=old.start, end=new.end)
+        periods.append(new)
     return periods

@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.joined.check import Blame, Windows, disagreements, threshold
+from enzemble.analysis.joined.check import Check, Intervals, in_sds
 from enzemble.analysis.joined.misfit import Comparison
 from enzemble.analysis.joined.parts import Split, Splitter
 from enzemble.analysis.joined.paths import Paths, as_multiples
-from enzemble.analysis.joined.refit import Curves, blame
 from enzemble.analysis.joined.reversals import Reversals
 from enzemble.analysis.joined.shares import at_times, split_tables
 from enzemble.analysis.predict import failure_notices
+from enzemble.analysis.score_test import threshold
 from enzemble.errors import InputError, listing
+from enzemble.kinetics.factors import Factors
+from enzemble.kinetics.laws import Kinetics
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.posterior.problem import Problem
+from enzemble.posterior.starts import prior_of
 from enzemble.regulation_analysis.analyse import analyse
 from enzemble.regulation_analysis.courses import SmoothedCourse
 from enzemble.regulation_analysis.equations import Terms, net_name
@@ -32,6 +35,7 @@ from enzemble.simulate.outcomes import Outcome
 
 MOST_NUMBERS, FEWEST_DRAWS = 20_000_000, 100  # of one condition's parts
 BATCH_NUMBERS = 1_000_000
+PRIOR_DRAWS = 256
 WHERE: dict[str, type] = {"condition": str, "start": float, "end": float}
 FAULT_COLUMNS = {"fault": int, "reaction": str, "alternatives": str, **WHERE} | dict.fromkeys(
     ("modelled", "gap", "sd"), float
@@ -56,8 +60,7 @@ def join(
     rates = pd.concat([results.tables["rates"].assign(source="data"), tables.pop("rates")], ignore_index=True)
     tables["rates"] = rates[["condition", "time", "reaction", "source", *SUMMARY]]
     progress("Checking the rate laws", 0.0)
-    blamed = joining.blame()
-    tables |= {"disagreements": joining.disagreements(blamed), "misfits": joining.misfits(blamed)}
+    tables |= joining.check()
     kept = [group["rate"].values for group in results.groups.values()]
     count = len(kept[0]) if kept else joining.paths.ensemble.size
     kept += [draws[np.arange(count) % len(draws)] for draws in joining.open_rates]
@@ -73,15 +76,15 @@ def join(
             "failed_draws": int(
                 (np.array(list(joining.outcomes.values())) != Outcome.SOLVED).any(axis=0).sum()
             ),
-            "checked_conditions": len(joining.windows),
-            "check_threshold": threshold(len(joining.windows) * joining.suspects.sum()),
+            "checked_conditions": len(joining.intervals),
+            "check_threshold": in_sds(threshold(len(joining.tested))),
         },
         notices=(*results.notices, *joining.notices(data)),
     )
 
 
 class Joining:
-    """Gathers, condition by condition, the `blocks` of each table and the `windows` of the check."""
+    """Gathers, condition by condition, the `blocks` of each table and the `intervals` of the check."""
 
     def __init__(self, run: Results, data: Measurements, options: Options, workers: Workers) -> None:
         ensemble = Ensemble.of(run)
@@ -94,10 +97,12 @@ class Joining:
         self.splitter = Splitter(ensemble.kinetics, self.paths.metabolites)
         self.reversals = Reversals(self.splitter, self.paths.metabolites)
         self.blocks: dict[str, list[pd.DataFrame]] = defaultdict(list)
-        self.suspects = np.array([not reaction.is_fixed for reaction in self.model.reactions])
+        self.tested = [j for j, reaction in enumerate(self.model.reactions) if not reaction.is_fixed]
+        laws = Kinetics(Problem(run.model, run.data).model, bool(ensemble.kinetics.discrepancy))
+        self._prior_laws = Factors(laws, self.paths.metabolites)
+        self._prior = prior_of(laws, PRIOR_DRAWS, 1, options.seed, workers, silent).values
         self.open_rates: list[np.ndarray] = []
-        self.measured: list[Curves] = []
-        self.windows: list[Windows] = []
+        self.intervals: list[Intervals] = []
         self.outcomes: dict[str, np.ndarray] = {}
 
     def add(self, study: Study, course: SmoothedCourse, times: np.ndarray, targets: list[Terms]) -> None:
@@ -135,9 +140,11 @@ class Joining:
             self._rate_table(condition, comparison.times, compared[0], targets, concentrations="measured"),
         ]
         self.blocks["reversals"].append(self.reversals.table(condition, comparison.times, slopes))
-        if found := comparison.misfit(compared, x, levels):
-            self.windows.append(Windows(found[0]))
-            self.measured.append(found[1])
+        if found := comparison.intervals(compared, x, levels, self._prior_rates):
+            self.intervals.append(found)
+
+    def _prior_rates(self, x: np.ndarray) -> np.ndarray:
+        return self._prior_laws(self._prior, x.repeat(self._prior.shape[1], axis=2)).rates
 
     def _rate_table(
         self, condition: str, times: np.ndarray, rates: np.ndarray, wanted: list[Terms], **label: str
@@ -148,45 +155,26 @@ class Joining:
         names = pd.DataFrame({"reaction": list(map(net_name, wanted))}, dtype=str).assign(**label)
         return labelled(at_times(condition, times, names), np.reshape(sums, (-1, rates.shape[2])))
 
-    def blame(self) -> Blame:
-        if not self.measured:
-            return Blame(*np.zeros((2, len(self.suspects))))
-        paths = self.paths
-        return blame(
-            Problem(paths.run.model, paths.run.data).model,
-            paths.ensemble,
-            paths.metabolites,
-            self.measured,
-            paths.seed,
-            self.workers,
-        )
-
-    def disagreements(self, blamed: Blame) -> pd.DataFrame:
+    def check(self) -> dict[str, pd.DataFrame]:
+        """The faults that are named, and each reaction's worst window whether or not it is beyond chance."""
         names = list(self.model.reaction_index)
-        known = np.array([reaction.rate is not None for reaction in self.model.reactions])
-        rows = [
-            (fault, names[best], ", ".join(names[j] for j in rivals), *rest)
-            for fault, (best, *rivals), *rest in disagreements(self.windows, self.suspects, known, blamed)
-        ]
-        return pd.DataFrame(rows, columns=list(FAULT_COLUMNS)).astype(FAULT_COLUMNS)
-
-    def misfits(self, blamed: Blame) -> pd.DataFrame:
-        """The worst window of each reaction taken alone, whether or not it is beyond chance."""
-        rows, names = [], list(self.model.reaction_index)
-        for part in self.windows:
-            scores = part.scores([])
-            for j in np.flatnonzero(self.suspects):
-                start, end = part.times[list(part.spans[scores[:, j].argmax()])]
-                rows.append(
-                    (names[j], part.condition, start, end, scores[:, j].max().round(6), blamed.scores[j])
-                )
-        table = pd.DataFrame(rows, columns=list(MISFIT_COLUMNS)).astype(MISFIT_COLUMNS)
-        return table.sort_values("score", ascending=False, kind="stable").drop_duplicates(
-            "reaction", ignore_index=True
-        )
+        faults: list[tuple[object, ...]] = []
+        misfits = []
+        if self.intervals and self.tested:
+            check = Check(self.intervals, self.tested)
+            for number, ((best, *others), periods) in enumerate(check.named(), 1):
+                faults += [(number, names[best], ", ".join(names[j] for j in others), *own) for own in periods]
+            for j, fixed, pooled in zip(self.tested, check.fixed, check.pooled, strict=True):
+                worst = max(check.windows(j, fixed), key=lambda window: window.score)
+                misfits.append((names[j], *worst[:3], round(worst.score, 6), in_sds(pooled.log_bayes_factor)))
+        table = pd.DataFrame(misfits, columns=list(MISFIT_COLUMNS)).astype(MISFIT_COLUMNS)
+        return {
+            "disagreements": pd.DataFrame(faults, columns=list(FAULT_COLUMNS)).astype(FAULT_COLUMNS),
+            "misfits": table.sort_values("score", ascending=False, kind="stable", ignore_index=True),
+        }
 
     def notices(self, data: Measurements) -> list[str]:
-        followed, checked = list(self.outcomes), {part.condition for part in self.windows}
+        followed, checked = list(self.outcomes), {part.condition for part in self.intervals}
         cases = {
             "the ensemble was not fitted to these data, so its parts are predictions": [
                 name for name in followed if name not in self.paths.fitted

@@ -1,10 +1,11 @@
 """What the Gaussian processes measure in one condition, against the ensemble's rate laws at their concentrations."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from enzemble.analysis.joined.check import Misfit
+from enzemble.analysis.joined.check import Intervals
 from enzemble.analysis.joined.paths import Path, Paths
-from enzemble.analysis.joined.refit import MOST_DRAWS, Curves
 from enzemble.kinetics.factors import Factors
 from enzemble.posterior.measured_inputs import thinned
 from enzemble.regulation_analysis.courses import SmoothedCourse
@@ -65,8 +66,10 @@ class Comparison:
         rates[1] -= own
         return rates, x[1], levels
 
-    def misfit(self, rates: np.ndarray, x: np.ndarray, levels: np.ndarray) -> tuple[Misfit, Curves] | None:
-        """None where there is nothing to compare, or too few draws to do it with."""
+    def intervals(
+        self, rates: np.ndarray, x: np.ndarray, levels: np.ndarray, prior: Callable[[np.ndarray], np.ndarray]
+    ) -> Intervals | None:
+        """From what `rates` gave, and the `prior`'s rates at any x. None if there is too little to compare."""
         kept = np.isfinite(rates).all(axis=(0, 1, 2))
         if not (self.rows and self.usable.any() and kept.sum() > 2 * len(self.rows) + 20):
             return None
@@ -77,8 +80,6 @@ class Comparison:
             # The noise is taken along the fit: off it, a steep law's would grow as fast as its gap, and hide that.
             modelled = drawn.mean(axis=2, keepdims=True) + noise - noise.mean(axis=2, keepdims=True)
         residuals = self.sides[..., kept] - np.tensordot(matrix, modelled, 1)
-        some = np.flatnonzero(kept)[: max(MOST_DRAWS, 3 * len(self.rows))]
-        is_fixed = np.array([reaction.is_fixed for reaction in self.model.reactions])
-        sides = self.sides[..., some] - np.tensordot(matrix * is_fixed, rates[0][..., some], 1)
-        curves = Curves(self.usable, matrix * ~is_fixed, sides, x[..., some], levels[..., some])
-        return Misfit(self.condition, self.times, self.usable, matrix, residuals, drawn), curves
+        x, levels = (np.median(part[..., kept], axis=2, keepdims=True) for part in (x, levels))
+        central = np.median(drawn, axis=2)
+        return Intervals(self.condition, self.times, self.usable, matrix, residuals, central, levels * prior(x))

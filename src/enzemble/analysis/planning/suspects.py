@@ -1,21 +1,17 @@
 """Which reaction is most at odds with the data.
 
-Suppose that one enzyme's activity were off by an unknown factor exp(δ) in each condition, as it is when an
-effector is missing. In units of the errors, let S be the slope of the predictions by δ, r the residuals, and H the
-covariance of the fitted predictions. Then δ has the score g = Sᵀ·r and the information F = Sᵀ·(I - H)·S, which
-allows for all that the parameters could do instead, and for δ ~ N(0, τ²) the log Bayes factor is
-
-    ½·gᵀ·(F + I/τ²)⁻¹·g - ½·log det(I + τ²·F).
+This is the score test for an enzyme's activity being off by an unknown factor in each condition, as it is when an
+effector is missing.
 """
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, softmax
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.trials import Lever, enzyme_levers
+from enzemble.analysis.score_test import LinearFit
 from enzemble.model.measurements import REFERENCE
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.problem import Problem
@@ -25,7 +21,6 @@ from enzemble.sampling.workers import Workers
 from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.simulator import Simulator
 
-SIZES = np.array([0.05, 0.15, 0.5])  # τ, equally likely
 NUDGE = 0.05  # of log activity
 SLOPE_DRAWS, MOST_DRAWS = 64, 1000
 MOST_NUMBERS = 10_000_000  # in one simulation of many nudged copies
@@ -39,11 +34,7 @@ def suspects(results: Results, problem: Problem, workers: Workers, progress: Pro
     own = ensemble.normals(likelihood.labels, 0, fitted)
     predicted, errors = likelihood.predict(ensemble.values, own)
     error = np.median(errors, axis=1, keepdims=True)
-    mean = np.nanmean(predicted, axis=1, keepdims=True)
-    residuals = ((measured[["value"]].to_numpy() - mean) / error).ravel()
-    spread = np.nan_to_num((predicted - mean) / error) / np.sqrt(predicted.shape[1])
-    axes, sizes, _ = np.linalg.svd(spread, full_matrices=False)
-    leverage = axes * np.minimum(sizes, 1.0)
+    fit = LinearFit.of_draws((measured[["value"]].to_numpy() - predicted) / error)
     codes, conditions = pd.factorize(measured["condition"])
     levers, found = enzyme_levers(kinetics.model), []
     is_moved, slope = (measured["condition"] != REFERENCE).to_numpy(), np.zeros(len(measured))
@@ -51,10 +42,9 @@ def suspects(results: Results, problem: Problem, workers: Workers, progress: Pro
         progress("Testing each reaction", done / len(levers))
         changes = (nudged[is_moved] - predicted[is_moved, : nudged.shape[1]]) / (NUDGE * error[is_moved])
         slope[is_moved] = pd.DataFrame(changes).median(axis=1).fillna(0.0)
-        slopes = slope[:, None] * np.eye(len(conditions))[codes]
-        absorbed = leverage.T @ slopes
-        evidence, offsets, sds = _test(slopes.T @ residuals, slopes.T @ slopes - absorbed.T @ absorbed)
-        worst = int(np.abs(offsets / sds).argmax())
+        each = np.eye(len(conditions))
+        evidence, offsets, covariance = fit.score(slope[:, None] * each[codes]).fault(each)
+        worst = int((offsets**2 / covariance.diagonal()).argmax())
         reactions = [
             r.id for r in kinetics.model.reactions if levers[done].name == (r.id if r.is_fixed else r.enzyme)
         ]
@@ -81,13 +71,3 @@ def _each_nudged(
         yield from (
             likelihood.read(part, own) for part in np.split(outputs, len(copies) // len(readings.experiments))
         )
-
-
-def _test(score: np.ndarray, information: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The log Bayes factor, and the mean and sd of each δ."""
-    strengths, axes = np.linalg.eigh(information)
-    variances = 1 / (np.maximum(strengths, 0.0) + SIZES[:, None] ** -2)
-    along = axes.T @ score
-    factors = 0.5 * (variances * along**2 + np.log(variances / SIZES[:, None] ** 2)).sum(axis=1)
-    variance = softmax(factors) @ variances
-    return float(logsumexp(factors, b=1 / len(SIZES))), axes @ (variance * along), np.sqrt(axes**2 @ variance)
