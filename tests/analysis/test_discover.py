@@ -1,15 +1,15 @@
 """The search for effectors, on a chain whose truth is known."""
 
-from dataclasses import replace
 from math import log
-from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import enzemble
 from enzemble.analysis.structure import search
 from enzemble.analysis.structure.discover import interaction_table
+from enzemble.analysis.structure.evidence import FittedStructure
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.formats.sources import load_table
 from structure_models import CHAIN, MODEL, chain, inhibited_by, measured
@@ -57,38 +57,46 @@ def test_nothing_is_accepted_when_nothing_is_missing():
     assert run.findings[0].startswith("No interaction was accepted")
 
 
-def test_the_survey_finds_an_effector_that_the_screening_misses(monkeypatch):
-    monkeypatch.setattr(search, "screen", lambda _, __, candidates, *___: [0.0] * len(candidates))
+def test_the_sparse_fit_finds_an_effector_that_the_screening_misses(monkeypatch):
+    monkeypatch.setattr(search, "screen", lambda _, candidates, *__: np.zeros((len(candidates), 1)))
     run = enzemble.discover(MODEL, measured(inhibited_by("B")), most=1, confirm=1, **QUICK)
     rows = run.tables["interactions"]
     assert accepted(run) == [FEEDBACK] and rows["survey"][0] > 0.8 > 0.4 > rows["survey"][1:].max()
 
 
-def test_an_equal_that_the_survey_passed_over_is_still_a_rival():
-    winner = search.Trial(1, Interaction(*FEEDBACK), screening=20.0, share=1.0)
-    twin, stranger = (
-        search.Trial(1, Interaction(reaction, "A", "inhibitor"), screening=19.0, share=0.0)
-        for reaction in ("v1", "v2")
-    )
-    assert twin.behind(winner) < search.RIVALRY < stranger.behind(winner)
+def with_evidence(value):
+    run = {"log_evidence": value, "log_evidence_error": 0.1, "converged": True}
+    return FittedStructure(MODEL, None, None, [run])
 
 
-def test_a_rival_that_was_not_fitted_needs_backing_and_comes_after_those_that_were():
-    def trial(metabolite, reaction, screening, share, evidence=None):
-        found = evidence and SimpleNamespace(log=evidence)
-        return search.Trial(1, Interaction(reaction, metabolite, "inhibitor"), screening, share, found)
+def trial(metabolite, reaction, screening, acts, evidence=None):
+    """It `acts` in that range of the sparse fit's 100 draws."""
+    interaction, base = Interaction(reaction, metabolite, "inhibitor"), with_evidence(0.0)
+    included, fitted = np.isin(range(100), range(*acts)), evidence and with_evidence(evidence)
+    return search.Trial(1, interaction, np.array([screening]), base, base, included, fitted)
 
-    winner = replace(trial("A", "v1", 13.0, 0.2, 22.0), accepted=True, log_bayes_factor=22.0)
+
+def test_an_equal_that_the_sparse_fit_passed_over_is_still_an_alternative():
+    winner = trial("B", "v1", 20.0, (0, 100))
+    assert trial("A", "v1", 19.0, (0, 0)).may_replace(winner)
+    assert not trial("A", "v2", 19.0, (0, 0)).may_replace(winner)
+
+
+def test_an_alternative_has_its_own_bayes_factor_and_an_estimate_comes_last():
+    winner = trial("A", "v1", 13.0, (0, 20), 22.0)
+    winner.accepted, winner.null = True, with_evidence(1.0)
     trials = [
         winner,
-        trial("B", "v2", 0.6, 0.06),
-        trial("A", "v3", 12.9, 0.0),
-        trial("A", "v2", 12.0, 0.0, 20.0),
+        trial("B", "v2", 0.6, (20, 26)),
+        trial("A", "v3", 12.9, (0, 0)),
+        trial("A", "v2", 12.0, (0, 0), 20.0),
+        trial("B", "v1", 11.0, (0, 0), 22.5),
     ]
-    search.Search(MODEL, None, [], None, 0)._mark_rivals(winner, trials)
+    search.mark_alternatives(winner, trials)
     rows = interaction_table(trials)
-    assert list(rows["screening"]) == [13.0, 12.0, 12.9, 0.6]
-    assert list(rows["rival_of"] != "") == [False, True, True, False]
+    assert list(rows["log_bayes_factor"]) == [21.0, 21.5, 19.0, 12.9, 0.6]
+    assert list(rows["basis"]) == ["evidence"] * 3 + ["screening"] * 2
+    assert list(rows["rival_of"] != "") == [False, True, True, True, False]
 
 
 def test_only_the_rows_that_are_far_off_are_widened():
@@ -106,8 +114,8 @@ def test_cooperativity_alone_is_no_evidence_for_an_effector():
     data = measured(chain(second=lambda x: x["A"]), [{"v2": 0.2}, {"v2": 0.5}, {"Y": 1.001}], error=0.01)
     wanted = pd.DataFrame({"reaction": ["v2"], "metabolite": ["Y"], "effect": ["inhibitor"]})
     run = enzemble.discover(MODEL, data, candidates=wanted, discrepancy=False, **QUICK)
-    (trial,) = run.tables["trials"].itertuples()
-    assert trial.gain > 4 and abs(trial.log_bayes_factor) < 1 and not trial.accepted
+    (row,) = run.tables["trials"].itertuples()
+    assert row.gain > 4 and abs(row.log_bayes_factor) < 1 and not row.accepted
 
 
 def test_the_discrepancy_does_not_hide_activation_by_the_enzymes_own_product():

@@ -84,7 +84,9 @@ class LinearFit(NamedTuple):
     def score(self, sensitivities: np.ndarray) -> Score:
         """For F, as `sensitivities[..., row, basis]`."""
         absorbed = self.leverage.T @ sensitivities
-        return Score(self.residuals @ sensitivities, sensitivities.mT @ sensitivities - absorbed.mT @ absorbed)
+        return Score(
+            self.residuals @ sensitivities, sensitivities.mT @ sensitivities - absorbed.mT @ absorbed
+        )
 
 
 def threshold(hypotheses: int) -> float:

@@ -11,7 +11,7 @@ from enzemble.kinetics.discrepancy import Discrepancy, deviation
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.rate_law import RateLaw
 from enzemble.kinetics.reference import Reference
-from enzemble.kinetics.variant import PLAIN, Variant, coefficient_labels, sparse_weights
+from enzemble.kinetics.variant import PLAIN, Variant, sparse_weights
 from enzemble.lanes.graph import Value
 from enzemble.lanes.program import Program
 from enzemble.model.model import Model, Reaction
@@ -53,20 +53,20 @@ class Kinetics:
             if r.enzyme_concentration
         }
         self.discrepancy = Discrepancy(reference, self.parameters, variant.exact) if discrepancy else None
-        self._probes: dict[str, dict[str, list[Value]]] = defaultdict(dict)
-        for site, name in variant.probes:
-            normals: list[Value] = [
-                self.parameters.normal(label) for label in coefficient_labels("probe", site[0], name)
-            ]
-            for member in site:
-                self._probes[member][name] = sparse_weights(*normals) if variant.sparse else normals
+        self._perturbations: dict[str, dict[str, list[Value]]] = defaultdict(dict)
+        for term in variant.perturbations:
+            normals: list[Value] = [self.parameters.normal(label) for label in term.labels]
+            for member in term.reactions:
+                self._perturbations[member][term.metabolite] = (
+                    sparse_weights(*normals) if variant.sparse else normals
+                )
 
     def rates(self, relative: Mapping[str, Value]) -> dict[str, Value]:
         """Each rate at reference enzyme levels, given concentrations over the reference's (1 if left out)."""
         x = defaultdict(lambda: 1.0, relative)
         found = {r.id: rate for law in self.laws for r, rate in zip(law.reactions, law.rates(x), strict=True)}
         rates = {name: found[name] for name in self.model.reaction_index}
-        for name, weights in self._probes.items():
+        for name, weights in self._perturbations.items():
             rates[name] *= deviation(weights, x)
         if self.discrepancy:
             return {name: rate * self.discrepancy.factor(name, x) for name, rate in rates.items()}

@@ -113,7 +113,9 @@ class Check:
         named = []
         for best, *others in found:
             fault = self._faults([*jacobian, *(self._free(j) for j in freed if j != best)], [best])[0]
-            named.append(([best, *(j for j in others if j not in freed)], _periods(self.windows(best, fault))))
+            named.append(
+                ([best, *(j for j in others if j not in freed)], _periods(self.windows(best, fault)))
+            )
         return named
 
     def windows(self, reaction: int, fault: Fault) -> list[Window]:
@@ -134,7 +136,9 @@ class Check:
 
     def _faults(self, jacobian: Sequence[np.ndarray], only: Sequence[int] = ()) -> list[Fault]:
         fit = LinearFit.of_jacobian(self._residuals, np.hstack([self._residuals[:, None][:, :0], *jacobian]))
-        return [fit.score(self._columns(j)).fault(self._sizes[j] * self._root) for j in only or self.reactions]
+        return [
+            fit.score(self._columns(j)).fault(self._sizes[j] * self._root) for j in only or self.reactions
+        ]
 
     def _columns(self, reaction: int) -> np.ndarray:
         """`[row, interval]`: what a unit of the reaction's rate does to the balances."""
@@ -165,12 +169,16 @@ def _periods(windows: Sequence[Window]) -> list[Window]:
     for new in sorted(windows, key=lambda window: -window.score):
         if chosen and new.score < in_sds(threshold(len(windows))):
             break
-        if all(old.condition != new.condition or old.end <= new.start or new.end <= old.start for old in chosen):
+        if all(
+            old.condition != new.condition or old.end <= new.start or new.end <= old.start for old in chosen
+        ):
             chosen.append(new)
     periods: list[Window] = []
     for new in sorted(chosen, key=windows.index):
         old = periods[-1] if periods else new
         if (old.condition, old.end) == (new.condition, new.start) and old.gap * new.gap > 0:
-            new = max(periods.pop(), new, key=lambda window: window.score)._replace(start=old.start, end=new.end)
+            new = max(periods.pop(), new, key=lambda window: window.score)._replace(
+                start=old.start, end=new.end
+            )
         periods.append(new)
     return periods

@@ -163,7 +163,9 @@ class Joining:
         if self.intervals and self.tested:
             check = Check(self.intervals, self.tested)
             for number, ((best, *others), periods) in enumerate(check.named(), 1):
-                faults += [(number, names[best], ", ".join(names[j] for j in others), *own) for own in periods]
+                faults += [
+                    (number, names[best], ", ".join(names[j] for j in others), *own) for own in periods
+                ]
             for j, fixed, pooled in zip(self.tested, check.fixed, check.pooled, strict=True):
                 worst = max(check.windows(j, fixed), key=lambda window: window.score)
                 misfits.append((names[j], *worst[:3], round(worst.score, 6), in_sds(pooled.log_bayes_factor)))

@@ -82,4 +82,6 @@ class Comparison:
         residuals = self.sides[..., kept] - np.tensordot(matrix, modelled, 1)
         x, levels = (np.median(part[..., kept], axis=2, keepdims=True) for part in (x, levels))
         central = np.median(drawn, axis=2)
-        return Intervals(self.condition, self.times, self.usable, matrix, residuals, central, levels * prior(x))
+        return Intervals(
+            self.condition, self.times, self.usable, matrix, residuals, central, levels * prior(x)
+        )

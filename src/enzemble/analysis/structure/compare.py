@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from enzemble.analysis.structure.evidence import Evidence, Sampler
+from enzemble.analysis.inner_fits import inner_fits
+from enzemble.analysis.structure.evidence import FittedStructure, Sampler
 from enzemble.errors import InputError, InputProblem
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
@@ -19,27 +20,29 @@ from enzemble.runs.results import Results
 from enzemble.sampling.smc import population_size
 from enzemble.sampling.stopping import OutOfTime
 
-Rivals = Mapping[str, tuple[Model, Measurements]]
+Structures = Mapping[str, tuple[Model, Measurements]]
 USUAL_ERROR = 0.2
 FEWEST_REPEATED, MOST_RUNS = 4, 16  # for one structure
 QUICK = 3e10  # operations in one fit: about 15 s of one core
 COMPARED = ["condition", "time", "kind", "name", "relative", "value", "sd"]
 
 
-def compare(rivals: Rivals, sampler: Sampler, error: float | None) -> Results:
+def compare(structures: Structures, sampler: Sampler, error: float | None) -> Results:
     """Each structure is run again until the standard error of its log evidence is under `error`.
 
     Without one the aim is `USUAL_ERROR`, and only quick fits are repeated.
     """
     began = perf_counter()
-    targets = {name: posterior_of(Problem(*inputs), sampler.discrepancy) for name, inputs in rivals.items()}
+    targets = {
+        name: posterior_of(Problem(*inputs), sampler.discrepancy) for name, inputs in structures.items()
+    }
     _refuse_unequal_data({name: likelihood.problem.measured for name, (_, likelihood) in targets.items()})
     fits: dict[str, Results] = {}
-    evidence: dict[str, Evidence] = {}
+    evidence: dict[str, FittedStructure] = {}
     failures: dict[str, InputError] = {}
     interrupted = False
     try:
-        for name, (model, data) in rivals.items():
+        for name, (model, data) in structures.items():
             try:
                 fits[name], evidence[name] = sampler.fit(model, data, f"Fitting {name}")
             except InputError as failure:
@@ -47,7 +50,7 @@ def compare(rivals: Rivals, sampler: Sampler, error: float | None) -> Results:
         repeated = [name for name in fits if error or _is_quick(targets[name][0], fits[name])]
         while rough := [name for name in repeated if _is_rough(evidence[name], error or USUAL_ERROR)]:
             for name in rough:
-                sampler.add_run(evidence[name], rivals[name][1], f"Refining the evidence for {name}")
+                sampler.add_run(evidence[name], f"Refining the evidence for {name}")
     except (KeyboardInterrupt, OutOfTime):
         if not evidence:
             raise
@@ -55,10 +58,14 @@ def compare(rivals: Rivals, sampler: Sampler, error: float | None) -> Results:
     if not evidence:
         raise InputError(*(problem for failure in failures.values() for problem in failure.problems))
 
-    models = _table(rivals, fits, evidence, failures)
+    models = _table(structures, fits, evidence, failures)
     name = models["model"].iloc[0]
-    facts = {"log_evidence": evidence[name].log, "log_evidence_error": evidence[name].error}
+    facts: dict[str, object] = {
+        "log_evidence": evidence[name].log_evidence,
+        "log_evidence_error": evidence[name].error,
+    }
     facts |= {"interrupted": interrupted, "seconds": perf_counter() - began}
+    facts |= inner_fits([run for own in evidence.values() for run in own.runs])
     return replace(
         best := fits[name],
         kind="compare",
@@ -69,7 +76,7 @@ def compare(rivals: Rivals, sampler: Sampler, error: float | None) -> Results:
     )
 
 
-def _is_rough(evidence: Evidence, error: float) -> bool:
+def _is_rough(evidence: FittedStructure, error: float) -> bool:
     """Two or three runs that agree by luck would understate the error."""
     return 1 < len(evidence.runs) < FEWEST_REPEATED or (
         evidence.error > error and len(evidence.runs) < MOST_RUNS
@@ -82,21 +89,23 @@ def _is_quick(target: Posterior, fit: Results) -> bool:
 
 
 def _table(
-    rivals: Rivals,
+    structures: Structures,
     fits: Mapping[str, Results],
-    evidence: Mapping[str, Evidence],
+    evidence: Mapping[str, FittedStructure],
     failures: Mapping[str, InputError],
 ) -> pd.DataFrame:
     rows = []
-    for name in rivals:
+    for name in structures:
         if found := evidence.get(name):
             fit = fits[name].tables["fit"]
             misfit = np.sqrt((((fit["median"] - fit["measured"]) / fit["error"]) ** 2).mean())
-            rows.append((name, found.log, found.error, misfit, len(found.runs), ""))
+            rows.append((name, found.log_evidence, found.error, misfit, len(found.runs), "", found.converged))
         else:
             note = failures[name].problems[0].fault if name in failures else "not finished"
-            rows.append((name, np.nan, np.nan, np.nan, 0, note))
-    table = pd.DataFrame(rows, columns=["model", "log_evidence", "error", "misfit", "runs", "note"])
+            rows.append((name, np.nan, np.nan, np.nan, 0, note, False))
+    table = pd.DataFrame(
+        rows, columns=["model", "log_evidence", "error", "misfit", "runs", "note", "converged"]
+    )
     known = table["log_evidence"].dropna()
     table.insert(3, "probability", pd.Series(softmax(known.to_numpy()), known.index))
     return table.sort_values("log_evidence", ascending=False, kind="stable", ignore_index=True)

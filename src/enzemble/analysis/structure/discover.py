@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isnan
 from time import perf_counter
 
 import pandas as pd
 
+from enzemble.analysis.inner_fits import inner_fits
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
-from enzemble.analysis.structure.search import Search, Trial
+from enzemble.analysis.structure.search import ForwardSelection, Trial
 from enzemble.formats.candidates import Wish
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
@@ -21,7 +21,7 @@ def discover(
     model: Model, data: Measurements, wishes: Sequence[Wish], sampler: Sampler, *, most: int, confirm: int
 ) -> Results:
     began, interrupted = perf_counter(), False
-    search = Search(model, data, candidates_for(model, data, wishes), sampler, confirm)
+    search = ForwardSelection(model, data, candidates_for(model, data, wishes), sampler, confirm)
     try:
         search.carry_out(most)
     except (KeyboardInterrupt, OutOfTime):
@@ -34,7 +34,8 @@ def discover(
     facts: dict[str, object] = {"candidates": len(search.candidates), "threshold": search.threshold}
     facts |= {"errors_widened": search.hopeless.misfit if search.hopeless else None}
     facts |= {"interrupted": interrupted, "seconds": perf_counter() - began}
-    fitted = [trial for trial in search.trials if trial.evidence or trial.note]
+    facts |= inner_fits([run for own in search.fits for run in own.runs])
+    fitted = [trial for trial in search.trials if trial.fitted or trial.note]
     return replace(
         run := search.run,
         kind="discover",
@@ -45,18 +46,20 @@ def discover(
 
 
 def interaction_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """Each candidate in the round that accepted it or its rival, or else in its last. Those come first."""
+    """Each candidate in the round that accepted it or its alternative, or else in its last. Those come first."""
     standing = {trial.interaction for trial in trials if trial.accepted}
     deciding: dict[Interaction, Trial] = {}
     leading: set[Interaction] = set()
     for trial in trials:
-        if trial.accepted or (trial.rival_of in standing and trial.interaction not in leading):
+        if trial.accepted or (trial.alternative_to in standing and trial.interaction not in leading):
             deciding[trial.interaction] = trial
             leading.add(trial.interaction)
         elif trial.interaction not in leading:
-            deciding[trial.interaction] = replace(trial, rival_of=None)
-    # Among rivals, an estimate comes after every evidence.
-    leads = [(item in leading) * (1 + bool(trial.evidence)) for item, trial in deciding.items()]
+            deciding[trial.interaction] = replace(trial, alternative_to=None)
+    # Among alternatives, an estimate comes after every evidence.
+    leads = [
+        (item in leading) * (1 + bool(trial.fitted) + trial.accepted) for item, trial in deciding.items()
+    ]
     table = _table(list(deciding.values())).assign(leads=leads)
     table = table.sort_values(
         ["leads", "log_bayes_factor"], ascending=False, kind="stable", ignore_index=True
@@ -67,20 +70,21 @@ def interaction_table(trials: Sequence[Trial]) -> pd.DataFrame:
 def _table(trials: Sequence[Trial]) -> pd.DataFrame:
     types = {"reaction": str, "metabolite": str, "effect": str, "log_bayes_factor": float, "accepted": bool}
     types |= {"error": float, "basis": str, "round": int, "screening": float, "survey": float, "gain": float}
-    types |= {"rival_of": str, "note": str}
+    types |= {"rival_of": str, "note": str, "converged": bool}
     rows = [
         (
             *trial.interaction,
-            trial.screening if isnan(trial.log_bayes_factor) else trial.log_bayes_factor,
+            trial.log_bayes_factor,
             trial.accepted,
             trial.error,
-            "evidence" if trial.evidence else "screening",
+            "evidence" if trial.fitted else "screening",
             trial.round,
-            trial.screening,
-            trial.share,
+            trial.screening.mean(),
+            trial.inclusion,
             trial.gain,
-            str(trial.rival_of or ""),
+            str(trial.alternative_to or ""),
             trial.note,
+            trial.converged,
         )
         for trial in trials
     ]

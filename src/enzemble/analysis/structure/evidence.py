@@ -4,42 +4,57 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from math import log
+from typing import Any
 
 import numpy as np
 
 from enzemble.analysis.fit import fit
+from enzemble.errors import InputError
 from enzemble.kinetics.variant import PLAIN, Variant
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.posterior.likelihood import posterior_of
-from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import other_seed
-from enzemble.posterior.tempering import tempered
+from enzemble.posterior.tempering import convergence, tempered
+from enzemble.runs.draws import Draws, coordinate_draws
 from enzemble.runs.results import Progress, Results
-from enzemble.sampling.smc import Population
 from enzemble.sampling.workers import Workers
 
 
 @dataclass
-class Evidence:
-    """`runs` holds the log evidence and its standard error from each run."""
+class FittedStructure:
+    """`runs` holds the diagnostics of each fit to `data`, and `draws` the sampler's coordinates in the latest."""
 
     model: Model
-    variant: Variant = PLAIN
-    runs: list[tuple[float, float]] = field(default_factory=list)
+    variant: Variant
+    data: Measurements
+    runs: list[dict[str, Any]] = field(default_factory=list)
+    draws: Draws = field(default_factory=dict)
+
+    def add(self, diagnostics: dict[str, Any], draws: Draws) -> "FittedStructure":
+        if "log_evidence" not in diagnostics:
+            fault = f"the fit ran out of stages at the temperature {diagnostics['temperature']:.2g}"
+            raise InputError.at(self.data.source, fault, "Check the table for errors that are too small")
+        self.runs.append(diagnostics)
+        self.draws = draws
+        return self
 
     @property
-    def log(self) -> float:
+    def log_evidence(self) -> float:
         """Each run is unbiased for the evidence itself, so it is that which is averaged."""
-        return float(np.logaddexp.reduce([value for value, _ in self.runs]) - log(len(self.runs)))
+        return float(np.logaddexp.reduce([run["log_evidence"] for run in self.runs]) - log(len(self.runs)))
 
     @property
     def error(self) -> float:
         """From the runs' own errors, or from their scatter if that is larger."""
-        values, errors = np.transpose(self.runs)
+        values, errors = np.transpose([(run["log_evidence"], run["log_evidence_error"]) for run in self.runs])
         scatter = values.var(ddof=1) if len(values) > 1 else 0.0
         return float(np.sqrt(max(np.mean(errors**2), scatter) / len(values)))
+
+    @property
+    def converged(self) -> bool:
+        return all(run["converged"] for run in self.runs)
 
 
 @dataclass(frozen=True)
@@ -53,7 +68,7 @@ class Sampler:
     progress: Progress
     _numbers: Iterator[int] = field(default_factory=lambda: count(100), init=False)
 
-    def fit(self, model: Model, data: Measurements, task: str) -> tuple[Results, Evidence]:
+    def fit(self, model: Model, data: Measurements, task: str) -> tuple[Results, FittedStructure]:
         """Just what `fit` gives with this seed."""
         results = fit(
             model,
@@ -64,22 +79,20 @@ class Sampler:
             discrepancy=self.discrepancy,
             progress=self._as(task),
         )
-        run = results.diagnostics["log_evidence"], results.diagnostics["log_evidence_error"]
-        return results, Evidence(model, runs=[run])
-
-    def add_run(self, evidence: Evidence, data: Measurements, task: str) -> Evidence:
-        evidence.runs.append(self.weigh(evidence.model, evidence.variant, data, task)[1].evidence)
-        return evidence
-
-    def weigh(
-        self, model: Model, variant: Variant, data: Measurements, task: str
-    ) -> tuple[Posterior, Population]:
-        seed = other_seed(self.seed, next(self._numbers))
-        target, likelihood = posterior_of(Problem(model, data), self.discrepancy, variant)
-        _, population = tempered(
-            target, likelihood, self.draws, seed, self.workers, self._as(task), weigh_only=True
+        return results, FittedStructure(model, PLAIN, data).add(
+            {**results.diagnostics}, coordinate_draws(results)
         )
-        return target, population
+
+    def add_run(self, structure: FittedStructure, task: str) -> FittedStructure:
+        """One more fit, without the tables."""
+        seed, problem = other_seed(self.seed, next(self._numbers)), Problem(structure.model, structure.data)
+        target, likelihood = posterior_of(problem, self.discrepancy, structure.variant)
+        _, population = tempered(target, likelihood, self.draws, seed, self.workers, self._as(task))
+        values = target.values(population.particles.position)
+        predicted = likelihood.predict(*target.split(values, likelihood))[0]
+        diagnostics = convergence(population, problem.measured["name"], predicted, self.draws)
+        values = values[:, population.draws(self.draws)]
+        return structure.add(diagnostics, dict(zip(target.labels, values, strict=True)))
 
     def _as(self, task: str) -> Progress:
-        return lambda step, finished: self.progress(task, finished if step == "Fitting" else 0.0)
+        return lambda step, finished: self.progress(f"{task} ({step.lower()})", finished)

@@ -9,7 +9,7 @@ from enzemble.formats.candidates import EFFECTS, Wish
 from enzemble.kinetics.allostery import is_allosteric
 from enzemble.kinetics.discrepancy import ligands_of
 from enzemble.kinetics.laws import active_sites
-from enzemble.kinetics.variant import Variant
+from enzemble.kinetics.variant import Perturbation, Variant
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model, Reaction
 
@@ -26,6 +26,13 @@ class Interaction(NamedTuple):
     def __str__(self) -> str:
         return f"{self.metabolite} as an {self.effect} of {self.reaction}"
 
+    @property
+    def sign(self) -> int:
+        return 1 if self.effect == "activator" else -1
+
+    def perturbation(self, site: Sequence[Reaction]) -> Perturbation:
+        return Perturbation(tuple(reaction.id for reaction in site), self.metabolite)
+
     def site(self, model: Model) -> list[Reaction]:
         return next(site for site in active_sites(model) if site[0].id == self.reaction)
 
@@ -36,16 +43,16 @@ class Interaction(NamedTuple):
         reactions[index] = replace(old, **change)
         return replace(model, reactions=tuple(reactions))
 
-    def alternative(self, model: Model) -> tuple[Model, Variant]:
+    def alternative(self, model: Model, variant: Variant) -> tuple[Model, Variant]:
         """With no discrepancy for the pair, which could turn an activator into an inhibitor."""
-        return self.added_to(model), Variant(exact=self._pairs(self.site(model)))
+        return self.added_to(model), Variant(exact=variant.exact | self._pairs(self.site(model)))
 
-    def null(self, model: Model) -> Variant:
+    def null(self, model: Model, variant: Variant) -> Variant:
         """MWC without the effector, and with no discrepancy that could imitate it."""
         site = self.site(model)
         has_mwc = is_allosteric(site)
         binding = [reaction for reaction in site if self.metabolite in ligands_of(reaction)]
-        return Variant(frozenset() if has_mwc else frozenset([self.reaction]), self._pairs(binding))
+        return Variant(frozenset(() if has_mwc else [self.reaction]), variant.exact | self._pairs(binding))
 
     def _pairs(self, reactions: Iterable[Reaction]) -> frozenset[tuple[str, str]]:
         return frozenset((reaction.id, self.metabolite) for reaction in reactions)

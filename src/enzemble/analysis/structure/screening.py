@@ -1,38 +1,29 @@
-"""A cheap estimate of every candidate's Bayes factor, from the posterior of the model that lacks them.
+"""Every candidate's Bayes factor by the score test, about draws of the model that lacks them.
 
-A probe adds a·u + b·u² to an enzyme's log rate, with u = (x - 1) / (x + 1) for one metabolite. Around a
-draw the predictions are taken as linear in the parameters (slopes J) and in s = (a, b) (slopes F), in units
-of their errors. With every parameter free to readjust, the log evidence then gains
-
-    g·s - s·H·s / 2,    H = FᵀF - FᵀJ A⁻¹ JᵀF,    g = ∇ₛ - FᵀJ A⁻¹ ∇,    A = prior precision + JᵀJ
-
-where ∇ are gradients of the log posterior. That is averaged over the shapes s that an MWC effector can have.
+The basis is a·u + b·u² in an enzyme's log rate, with u = (x - 1) / (x + 1) for one metabolite. The prior of (a, b)
+is that of the curves that an MWC effector can give.
 """
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
+from enzemble.analysis.score_test import LinearFit, Score
+from enzemble.analysis.structure.evidence import FittedStructure, Sampler
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.kinetics.allostery import Allostery
 from enzemble.kinetics.discrepancy import REACH, SIZE
-from enzemble.kinetics.laws import Kinetics, active_sites
+from enzemble.kinetics.laws import active_sites
 from enzemble.kinetics.parameters import Parameters
-from enzemble.kinetics.variant import Variant, coefficient_labels
+from enzemble.kinetics.variant import Perturbation, coefficient_labels
 from enzemble.lanes.graph import log, total
 from enzemble.lanes.program import Program
-from enzemble.model.measurements import Measurements
 from enzemble.model.model import Reaction
 from enzemble.posterior.likelihood import Likelihood, posterior_of
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
-from enzemble.posterior.residuals import predictions
-from enzemble.runs.draws import coordinate_draws, stacked
-from enzemble.runs.results import Results
-from enzemble.sampling.workers import Workers
+from enzemble.runs.draws import stacked
 
 DRAWS = 32
 PAIRS_AT_ONCE = 400  # each fills an entry of a sparse Jacobian
@@ -40,157 +31,106 @@ NUDGE = 1e-3
 SHAPES = 3000
 ROUGHNESS = 0.3  # of b, over a: two terms only approximate an effector's curve
 FREE_ENZYME = 0.25  # a typical share
-# For each pair of reaction and metabolite, the reactions of that active site.
-Sites = dict[tuple[str, str], tuple[str, ...]]
-
-
-class Probing(NamedTuple):
-    """Rows of a position: `probes[pair, 2]`, each pair's `imitators` in the discrepancy, and all that are `free`."""
-
-    posterior: Posterior
-    likelihood: Likelihood
-    probes: np.ndarray
-    imitators: list[np.ndarray]
-    free: np.ndarray
-    precision: np.ndarray
 
 
 def screen(
-    run: Results,
-    data: Measurements,
+    fitted: FittedStructure,
     candidates: Sequence[Interaction],
-    workers: Workers,
+    sampler: Sampler,
     progress: Callable[[float], None],
-) -> list[float]:
-    """The log Bayes factor of each candidate against the model of `run`."""
-    model = run.model
-    members = {site[0].id: site for site in active_sites(model)}
-    pairs = sorted({candidate[:2] for candidate in candidates})
-    quadratics: dict[tuple[str, str], tuple[np.ndarray, np.ndarray]] = {}
+) -> np.ndarray:
+    """`[candidate, draw]`: the log Bayes factor against the `fitted` model."""
+    model, scores = fitted.model, dict[Perturbation, Score]()
+    sites = {site[0].id: site for site in active_sites(model)}
+    terms = {own: own.perturbation(sites[own.reaction]) for own in candidates}
+    pairs = sorted(set(terms.values()))
     for first in range(0, len(pairs), PAIRS_AT_ONCE):
         progress(first / len(pairs))
-        sites = {pair: tuple(r.id for r in members[pair[0]]) for pair in pairs[first : first + PAIRS_AT_ONCE]}
-        scores, curvatures = linearised(run, data, sites, workers)
-        quadratics |= {pair: (scores[:, i], curvatures[:, i]) for i, pair in enumerate(sites)}
-    factors = []
-    for reaction, metabolite, effect in candidates:
-        shapes = _shapes(effect, max(member.subunits for member in members[reaction]), model.tense_activity)
-        factors.append(float(_log_factors(*quadratics[reaction, metabolite], shapes).mean()))
-    return factors
-
-
-def linearised(
-    run: Results, data: Measurements, sites: Sites, workers: Workers
-) -> tuple[np.ndarray, np.ndarray]:
-    """g `[draw, pair, 2]` and H `[draw, pair, 2, 2]`. Both are zero for a pair that no prediction feels."""
-    variant = Variant(probes=tuple((site, name) for (_, name), site in sites.items()))
-    posterior, likelihood = posterior_of(Problem(run.model, data), run.settings["discrepancy"], variant)
-    is_probe = np.array([label.startswith("probe ") for label in posterior.labels])
-    known = stacked(coordinate_draws(run), list(np.array(posterior.labels)[~is_probe]))
-    values = np.zeros((len(is_probe), known.shape[1]))
-    values[~is_probe] = known
-    position = posterior.position(values)
-
-    rows = {label: posterior.polytope.dimension + i for i, label in enumerate(posterior.normals)}
-    felt = [pair for pair in sites if coefficient_labels("probe", *pair)[0] in rows]
-    probes = np.array(
-        [[rows[label] for label in coefficient_labels("probe", *pair)] for pair in felt], int
-    ).reshape(-1, 2)
-    imitators = [
-        np.array(
-            [
-                rows[n]
-                for r in sites[pair]
-                for n in coefficient_labels("discrepancy", r, pair[1])
-                if n in rows
-            ],
-            int,
+        test = _Linearisation(
+            fitted, some := tuple(pairs[first : first + PAIRS_AT_ONCE]), sampler.discrepancy
         )
-        for pair in felt
-    ]
-    # The discrepancy's size and reach act on every imitator, so to first order they would be imitators too.
-    held = [row for label, row in rows.items() if label.startswith(("probe ", SIZE, REACH))]
-    free = np.setdiff1d(np.arange(len(position)), held)
-    probing = Probing(posterior, likelihood, probes, imitators, free, _prior_precision(posterior, position))
-    found = workers.map(_at_draw, probing, list(position.T[:DRAWS, :, None]))
-    scores, curvatures = np.zeros((len(found), len(sites), 2)), np.zeros((len(found), len(sites), 2, 2))
-    is_felt = np.isin(np.arange(len(sites)), [list(sites).index(pair) for pair in felt])
-    scores[:, is_felt], curvatures[:, is_felt] = zip(*found, strict=True)
-    # Nor has it the bend that they make now, so the null lies at minus that.
-    bends = _bends(posterior.kinetics, sites, values[:, : len(found)])
-    return scores + np.einsum("dpab,pbd->dpa", curvatures, bends), curvatures
-
-
-def _bends(kinetics: Kinetics, sites: Sites, values: np.ndarray) -> np.ndarray:
-    """`[pair, 2, draw]`: a and b of the discrepancy, averaged over the reactions of the site."""
-    weights = kinetics.discrepancy.weights if kinetics.discrepancy else {}
-    means = [
-        total(weights.get(member, {}).get(name, (0.0, 0.0))[power] for member in site) / len(site)
-        for (_, name), site in sites.items()
-        for power in (0, 1)
-    ]
-    return kinetics.evaluate(means, values[: len(kinetics.parameters.labels)]).reshape(len(sites), 2, -1)
-
-
-def _prior_precision(posterior: Posterior, position: np.ndarray) -> np.ndarray:
-    """A flat range counts by its spread, and measured constants by the mean square of their gradient."""
-    own = posterior.polytope.precision
-    spread = position[: len(own)].var(axis=1)
-    diagonal = np.r_[np.where(own > 0, own, 1 / (spread + 1e-12)), np.ones(len(posterior.normals))]
-    some = np.ascontiguousarray(position[:, :128])
-    scores = posterior.evaluate(some)[0]
-    pulls = np.nan_to_num(
-        posterior.evaluate_with_gradient(some, scores.state, np.isfinite(scores.untempered), 0.0)[1]
+        found = sampler.workers.map(_Linearisation.score, test, range(DRAWS))
+        by_pair = (np.stack(part, axis=1) for part in zip(*found, strict=True))
+        scores |= zip(some, map(Score, *by_pair), strict=True)
+    return np.array(
+        [
+            scores[terms[own]].log_bayes_factor(
+                _shapes(own.effect, max(r.subunits for r in sites[own.reaction]), model.tense_activity)
+            )
+            for own in candidates
+        ]
     )
-    return np.diag(diagonal) + pulls @ pulls.T / some.shape[1]
 
 
-def _at_draw(probing: Probing, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    posterior, probes = probing.posterior, probing.probes
-    state = posterior.evaluate(position)[0].state
-    gradient = np.nan_to_num(
-        posterior.evaluate_with_gradient(position, state, np.ones(1, bool), 1.0)[1][:, 0]
+class _Linearisation:
+    """The null has no discrepancy in a perturbation's own metabolite and reactions, since that would imitate it."""
+
+    def __init__(self, fitted: FittedStructure, terms: tuple[Perturbation, ...], discrepancy: bool) -> None:
+        variant, problem = fitted.variant._replace(perturbations=terms), Problem(fitted.model, fitted.data)
+        self.posterior, self.likelihood = posterior, _ = posterior_of(problem, discrepancy, variant)
+        added, kinetics = [label for term in terms for label in term.labels], posterior.kinetics
+        zero = 0 * next(iter(fitted.draws.values()))
+        values = stacked(fitted.draws | dict.fromkeys(added, zero), posterior.labels)
+        self.position = position = posterior.position(values)
+
+        # `[term, basis]`: the rows of a and b, then of their imitators. One past the last stands for none.
+        row = {label: posterior.polytope.dimension + i for i, label in enumerate(posterior.normals)}
+        self.basis = np.full((len(terms), 2 + 2 * max(len(term.reactions) for term in terms)), len(position))
+        for rows, (reactions, name) in zip(self.basis, terms, strict=True):
+            labels = Perturbation(reactions, name).labels
+            labels += [label for r in reactions for label in coefficient_labels("discrepancy", r, name)]
+            rows[: len(labels)] = [row.get(label, len(position)) for label in labels]
+        weights = kinetics.discrepancy.weights if kinetics.discrepancy else {}
+        imitated = [
+            total(weights.get(r, {}).get(name, (0.0, 0.0))[power] for r in reactions) / len(reactions)
+            for reactions, name in terms
+            for power in (0, 1)
+        ]
+        self.imitated = kinetics.evaluate(imitated, values[: len(kinetics.parameters.labels), :DRAWS])
+
+        # The discrepancy's size and reach act on every imitator, so to first order they would be imitators too.
+        self.free = np.setdiff1d(range(len(position)), [row[n] for n in (*added, SIZE, REACH) if n in row])
+        precision, gradients = _normal_prior(posterior, position)
+        self.root = np.linalg.inv(np.linalg.cholesky(precision[np.ix_(self.free, self.free)])).T
+        self.to_mean = self.root.T @ gradients[self.free]
+
+    def score(self, draw: int) -> Score:
+        residuals, jacobian = linearised(self.posterior, self.likelihood, self.position[:, [draw]])
+        nuisance = jacobian[:, self.free] @ self.root
+        fit = LinearFit.of_jacobian(residuals - nuisance @ self.to_mean[:, draw], nuisance)
+        gradient, information = fit.score(np.pad(jacobian, ((0, 0), (0, 1)))[:, self.basis].swapaxes(0, 1))
+        # To the null: the imitators' effect is taken out, and they no longer go back to their prior's mean.
+        held = np.r_[self.position[:, draw], 0.0][self.basis[:, 2:]]
+        shift = np.hstack([self.imitated[:, draw].reshape(-1, 2), -held])
+        return Score(gradient + (information @ shift[..., None])[..., 0], information).holding(2)
+
+
+def _normal_prior(posterior: Posterior, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The prior's precision, and the gradients of its log density at the first draws.
+
+    A flat range counts by its spread, and measured constants by the mean square of their gradient.
+    """
+    own = np.r_[posterior.polytope.precision, np.ones(len(posterior.normals))]
+    some = np.ascontiguousarray(position[:, : 4 * DRAWS])
+    found = posterior.evaluate(some)[0]
+    by_constants = np.nan_to_num(
+        posterior.evaluate_with_gradient(some, found.state, np.isfinite(found.untempered), 0.0)[1]
     )
-    prior = np.r_[posterior.polytope.precision, np.ones(len(posterior.normals))]
-    gradient -= prior * position[:, 0]
-    slopes = prediction_slopes(posterior, probing.likelihood, position)
-
-    kept = probing.free
-    own, shapes = slopes[:, kept], slopes[:, probes.ravel()]
-    covariance = np.linalg.inv(probing.precision[np.ix_(kept, kept)] + own.T @ own)
-    overlap = own.T @ shapes
-    mimicry, step = covariance @ overlap, covariance @ gradient[kept]
-    scores = gradient[probes] - (step @ overlap).reshape(-1, 2)
-    curvatures = _blocks(shapes, shapes) - _blocks(overlap, mimicry)
-    # The test by evidence has no imitators, so they must not readjust.
-    for i, rows in enumerate(probing.imitators):
-        held = np.searchsorted(kept, rows)
-        link = mimicry[held, 2 * i : 2 * i + 2]
-        weights = np.linalg.solve(covariance[np.ix_(held, held)], link)
-        scores[i] += step[held] @ weights
-        curvatures[i] += link.T @ weights
-    return scores, curvatures
+    diagonal = np.where(own > 0, own, 1 / (position.var(axis=1) + 1e-12))
+    return np.diag(diagonal) + by_constants @ by_constants.T / some.shape[1], by_constants - own[
+        :, None
+    ] * some
 
 
-def prediction_slopes(posterior: Posterior, likelihood: Likelihood, position: np.ndarray) -> np.ndarray:
-    """`[measurement, coordinate]`: the change of each prediction in units of its error, at one draw."""
+def linearised(posterior: Posterior, likelihood: Likelihood, position: np.ndarray) -> tuple[np.ndarray, ...]:
+    """At one draw: the residuals, and the predictions' Jacobian `[reading, coordinate]`, in units of the errors."""
     values = posterior.values(position + NUDGE * np.eye(len(position), len(position) + 1, 1))
     (shared, own), everyone = posterior.split(values, likelihood), np.ones(values.shape[1], bool)
     near = likelihood.evaluate(shared[:, :1], own[:, :1], everyone[:1]).state.repeat(len(everyone), axis=1)
-    predicted = likelihood.evaluate(shared, own, everyone, near).predicted
-    errors = predictions(posterior, likelihood, values[:, :1])[2]
-    return np.nan_to_num((predicted[:, 1:] - predicted[:, :1]) / (NUDGE * errors))
-
-
-def _blocks(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The 2 by 2 blocks on the diagonal of leftᵀ·right."""
-    return np.einsum("rpa,rpb->pab", left.reshape(len(left), -1, 2), right.reshape(len(right), -1, 2))
-
-
-def _log_factors(scores: np.ndarray, curvatures: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """For each draw, the log of the gain's mean over the shapes."""
-    gains = scores @ shapes - 0.5 * curvatures.reshape(-1, 4) @ (shapes[:, None] * shapes).reshape(4, -1)
-    return logsumexp(gains, axis=1) - np.log(SHAPES)
+    errors = likelihood.predict(shared[:, :1], own[:, :1])[1]
+    predicted = likelihood.evaluate(shared, own, everyone, near).predicted / errors
+    residuals = likelihood.readings.value / errors[:, 0] - predicted[:, 0]
+    return np.nan_to_num(residuals), np.nan_to_num((predicted[:, 1:] - predicted[:, :1]) / NUDGE)
 
 
 @cache

@@ -1,67 +1,92 @@
-"""Screen, survey, confirm by evidence, accept the best, and begin again."""
+"""Forward selection of effectors: the score test and a sparse-prior fit propose, and the evidence decides.
+
+The score test is linear about a fit that lacks the effector. A strong one has bent that fit out of shape, and is
+underrated. So the leading candidates also join one fit under a spike-and-slab prior (George & McCulloch 1993, JASA
+88:881), in which the sampler switches them on along the way from the prior.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from math import hypot, inf, log, nan
+from math import hypot, log, nan
 
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.structure.evidence import Evidence, Sampler
+from enzemble.analysis.score_test import STRONG
+from enzemble.analysis.structure.evidence import FittedStructure, Sampler
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.analysis.structure.screening import screen
-from enzemble.analysis.structure.survey import survey
 from enzemble.errors import InputError
-from enzemble.kinetics.variant import PLAIN, Variant
+from enzemble.kinetics.variant import PLAIN, RARE, Variant
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.model.roles import is_input
 from enzemble.posterior.tempering import Hopeless
-from enzemble.runs.results import Results
+from enzemble.runs.results import FEWEST_DRAWS, Results
 
-# Before the data, "nothing is missing" is as likely as all candidates together. One must beat it by this.
-ODDS = 3.0
-PROMISING = 1.5  # the screening's log Bayes factor from which a candidate is worth a fit
-LEAST_GAIN = log(3)  # in log evidence over the model as it stands, discrepancy and all
-RIVALRY = log(20)  # explanations that differ by less in log evidence cannot be told apart
+POSITIVE = log(3)  # Kass and Raftery's positive evidence
+LIKELY = 0.1  # the share of the draws from which a candidate is worth a fit
+MOST_PAIRS = 100  # of reaction and metabolite in the sparse fit; each fills an entry of the Jacobian
+ACTING = 0.9 * RARE  # an elasticity of a quarter, which 1% of the sparse prior's draws have in each direction
 MOST_RUNS = 3  # for a close call
-DOUBT = 0.4  # the share by which the screening of equals may differ
-FAVOURED = 0.1  # the share of the survey's draws from which a candidate is worth a fit
 TOLERATED = 3.0  # errors by which a row may be missed, where they have to be widened
 
 
 @dataclass(eq=False)
 class Trial:
-    """What one round learned of a candidate. `share` is the survey's, and `gain` is against the model as it stood."""
+    """What one round learned of a candidate.
+
+    `screening` has the score test's log Bayes factor at each draw, and `included` whether the candidate acts in
+    each of the sparse fit's. `base` is the model as it stood, and `null` what the Bayes factor is against.
+    """
 
     round: int
     interaction: Interaction
-    screening: float
-    share: float = nan
-    evidence: Evidence | None = None
-    gain: float = nan
-    log_bayes_factor: float = nan
-    error: float = nan
+    screening: np.ndarray
+    base: FittedStructure
+    null: FittedStructure
+    included: np.ndarray | None = None
+    fitted: FittedStructure | None = None
     accepted: bool = False
-    rival_of: Interaction | None = None
+    alternative_to: Interaction | None = None
     note: str = ""
 
-    def behind(self, other: "Trial", doubt: float = 0.0) -> float:
-        """A guess at the gap in log evidence, which gives this one the `doubt`: a share of the other's screening.
+    @property
+    def inclusion(self) -> float:
+        return nan if self.included is None else float(self.included.mean())
 
-        The survey can settle on one of two equals, so the screening also counts where they have a name in common.
+    @property
+    def gain(self) -> float:
+        return self.fitted.log_evidence - self.base.log_evidence if self.fitted else nan
+
+    @property
+    def log_bayes_factor(self) -> float:
+        return self.fitted.log_evidence - self.null.log_evidence if self.fitted else self.screening.mean()
+
+    @property
+    def error(self) -> float:
+        return hypot(self.fitted.error, self.null.error) if self.fitted else nan
+
+    @property
+    def converged(self) -> bool:
+        return all(own.converged for own in (self.base, self.null, self.fitted) if own)
+
+    def may_replace(self, other: "Trial") -> bool:
+        """Whether it acts where `other` does not, or screens as well.
+
+        The sparse fit can settle on one of two equals, but only those with a name in common are likely to be.
         """
-        screened = (1 - doubt) * other.screening - self.screening if self.screening > PROMISING else inf
-        if not (other.share > FAVOURED and self.share >= 0):
-            return screened
-        instead = min(self.share, 1 - other.share)  # a rival acts where the other does not
+        is_close = np.mean(self.screening > other.screening - STRONG) > LIKELY
+        is_close &= self.screening.mean() > POSITIVE
+        if self.included is None or other.included is None or not other.inclusion > LIKELY:
+            return bool(is_close)
         is_related = not set(self.interaction[:2]).isdisjoint(other.interaction[:2])
-        return min(log(other.share / (instead + 1e-3)), screened if is_related else inf)
+        return bool(np.mean(self.included & ~other.included) > LIKELY or (is_close and is_related))
 
 
 @dataclass
-class Search:
+class ForwardSelection:
     """Its fields are valid at every moment, so an interrupted search keeps what it has finished."""
 
     model: Model
@@ -70,12 +95,16 @@ class Search:
     sampler: Sampler
     confirm: int
     trials: list[Trial] = field(default_factory=list)
-    run: Results | None = None  # the latest fit
+    fits: list[FittedStructure] = field(default_factory=list)  # all that were finished
+    run: Results | None = None  # the latest whole fit
     hopeless: Hopeless | None = None  # why that fit needed wider errors
+    # The sparse fit's draws in which all that is accepted acts. They serve until too few are left.
+    _included: dict[Interaction, np.ndarray] = field(default_factory=dict)
 
     @property
     def threshold(self) -> float:
-        return log(ODDS * len(self.candidates))
+        """Before the data, "nothing is missing" is as likely as all candidates together."""
+        return POSITIVE + log(len(self.candidates))
 
     @property
     def accepted(self) -> list[Trial]:
@@ -89,146 +118,144 @@ class Search:
 
     def carry_out(self, most: int) -> None:
         """Accept at most `most` interactions, and end with a fit of the improved model."""
-        self.refit()
-        taken: set[Interaction] = set()
-        while len(taken) < min(most, len(self.candidates)):
-            winner = self.play_round(len(taken) + 1, [c for c in self.candidates if c not in taken])
-            if not winner:
+        base, left = self.refit(), list(self.candidates)
+        for number in range(1, min(most, len(left)) + 1):
+            if not (winner := self.play_round(number, base, left)):
                 break
-            taken.add(winner.interaction)
+            assert winner.fitted
+            left.remove(winner.interaction)
+            base = self.refit() if self.hopeless else winner.fitted
+            if winner.included is not None and winner.included.sum() >= FEWEST_DRAWS:
+                self._included = {own: acts[winner.included] for own, acts in self._included.items()}
+            else:
+                self._included = {}
+            if not winner.inclusion > 1 - LIKELY:
+                base = self._without_stand_ins(base)
+        if not self.run or self.run.model != self.improved():
             self.refit()
-            self._drop_stand_ins()
 
-    def refit(self) -> None:
-        count = len(self.accepted)
-        task = (
-            f"Fitting the model with {count} more effector{'s' * (count > 1)}"
-            if count
-            else "Fitting the model"
-        )
-        model, hopeless = self.improved(), None
+    def refit(self) -> FittedStructure:
+        count, model, hopeless = len(self.accepted), self.improved(), None
+        task = "Fitting the model" + f" with {count} more effector{'s' * (count > 1)}" * (count > 0)
         try:
-            self.run, base = self.sampler.fit(model, data := self.data, task)
+            self.run, base = self.sampler.fit(model, self.data, task)
         except Hopeless as error:  # as when a strong effector is missing
             data, hopeless = _widened(self.data, model, error.misses), error
             self.run, base = self.sampler.fit(model, data, f"{task}, with wider errors")
-        self._weighed, self._nulls, self.hopeless = data, {PLAIN: base}, hopeless
+        self.hopeless, self._included = hopeless, {}
+        self.fits.append(base)
+        return base
 
-    def play_round(self, number: int, candidates: Sequence[Interaction]) -> Trial | None:
-        assert self.run
+    def play_round(self, number: int, base: FittedStructure, left: Sequence[Interaction]) -> Trial | None:
         progress = partial(self.sampler.progress, f"Round {number}: screening the candidates")
-        scores = screen(self.run, self._weighed, candidates, self.sampler.workers, progress)
-        trials = [Trial(number, *pair) for pair in zip(candidates, scores, strict=True)]
-        trials.sort(key=lambda trial: -trial.screening)
+        factors = screen(base, left, self.sampler, progress)
+        trials = [Trial(number, *pair, base, base) for pair in zip(left, factors, strict=True)]
+        trials.sort(key=lambda trial: -trial.screening.mean())
         self.trials += trials
         if 0 < self.confirm < len(trials):
-            ranked = [trial.interaction for trial in trials]
-            task = f"Round {number}: fitting the candidates together"
-            shares = survey(self.improved(), self._weighed, ranked, self.sampler, task)
-            for trial, share in zip(trials, shares, strict=True):
-                trial.share = share
+            self._include(trials, base, f"Round {number}: fitting the candidates together")
         for trial in self._shortlist(trials):
-            self._try(trial)
-        tried = sorted((trial for trial in trials if trial.evidence), key=lambda trial: -trial.gain)
-        for trial in tried:
-            if trial.gain > LEAST_GAIN:
-                if self._passes(trial):
+            model, variant = trial.interaction.alternative(base.model, base.variant)
+            try:
+                trial.fitted = self._fit(base, model, variant, f"Round {number}: trying {trial.interaction}")
+            except InputError as failure:
+                trial.note = failure.problems[0].fault
+        nulls = {base.variant: base}
+        for trial in sorted((trial for trial in trials if trial.fitted), key=lambda trial: -trial.gain):
+            if trial.gain > POSITIVE:
+                if self._passes(trial, nulls):
                     trial.accepted = True
-                    self._mark_rivals(trial, trials)
+                    mark_alternatives(trial, trials)
                     return trial
-            elif self._may_be_hidden(trial) and self._passes(trial):
+            elif self._may_be_hidden(trial) and self._passes(trial, nulls):
                 trial.note = "the data need this dependence, but the discrepancy supplies it as well"
         return None
 
-    def _may_be_hidden(self, trial: Trial) -> bool:
-        is_imitated = self.sampler.discrepancy and bool(trial.interaction.null(self.improved()).exact)
-        return is_imitated and trial.screening > self.threshold and trial.gain > -RIVALRY
+    def _include(self, trials: Sequence[Trial], base: FittedStructure, task: str) -> None:
+        """Gives the leading `trials` their draws of the sparse fit."""
+        if not self._included:
+            leading = set(list(dict.fromkeys(trial.interaction[:2] for trial in trials))[:MOST_PAIRS])
+            chosen = [trial.interaction for trial in trials if trial.interaction[:2] in leading]
+            terms = {own: own.perturbation(own.site(base.model)) for own in chosen}
+            variant = base.variant._replace(perturbations=tuple(dict.fromkeys(terms.values())), sparse=True)
+            try:
+                draws = self._fit(base, base.model, variant, task).draws
+            except InputError:  # the score test alone then proposes
+                return
+            self._included = {own: own.sign * draws[term.labels[0]] > ACTING for own, term in terms.items()}
+        for trial in trials:
+            trial.included = self._included.get(trial.interaction)
 
     def _shortlist(self, trials: Sequence[Trial]) -> Iterator[Trial]:
-        """The survey's favourites, then the screening's. After a strong one, only those that may rival it."""
+        """The sparse fit's favourites, then the score test's. After a strong one, only what may replace it."""
         if len(trials) <= self.confirm:
             yield from trials
             return
-        favoured = sorted(
-            (trial for trial in trials if trial.share > FAVOURED), key=lambda trial: -trial.share
-        )
-        promising = [trial for trial in trials if trial.screening > PROMISING and trial not in favoured]
+        likely = sorted((own for own in trials if own.inclusion > LIKELY), key=lambda own: -own.inclusion)
+        likely += [
+            own for own in trials if own.screening.mean() > self.threshold - STRONG and own not in likely
+        ]
         strong, left = None, self.confirm
-        for trial in favoured + promising:
-            if left and (not strong or trial.behind(strong, DOUBT) < RIVALRY):
+        for trial in likely:
+            if left and (not strong or trial.may_replace(strong)):
                 yield trial
                 left -= 1
                 strong = strong or (trial if trial.gain > self.threshold else None)
 
-    def _try(self, trial: Trial) -> None:
-        evidence = Evidence(*trial.interaction.alternative(self.improved()))
-        try:
-            trial.evidence = self._run(evidence, f"Round {trial.round}: trying {trial.interaction}")
-        except InputError as failure:
-            trial.note = failure.problems[0].fault
-        else:
-            self._weigh(trial, PLAIN)
+    def _may_be_hidden(self, trial: Trial) -> bool:
+        is_imitated = self.sampler.discrepancy and bool(trial.interaction.null(trial.base.model, PLAIN).exact)
+        return is_imitated and trial.screening.mean() > self.threshold and trial.gain > -STRONG
 
-    def _passes(self, trial: Trial) -> bool:
-        assert trial.evidence
-        variant, task = (
-            trial.interaction.null(self.improved()),
-            f"Round {trial.round}: testing {trial.interaction}",
-        )
-        if variant not in self._nulls:
+    def _passes(self, trial: Trial, nulls: dict[Variant, FittedStructure]) -> bool:
+        assert trial.fitted
+        base, task = trial.base, f"Round {trial.round}: testing {trial.interaction}"
+        if (variant := trial.interaction.null(base.model, base.variant)) not in nulls:
             try:
-                self._nulls[variant] = self._run(Evidence(self.improved(), variant), task)
+                nulls[variant] = self._fit(base, base.model, variant, task)
             except InputError:  # nothing fits without the effector or a discrepancy in its place
-                variant = PLAIN
-        null = self._weigh(trial, variant)
-        while abs(trial.log_bayes_factor - self.threshold) < 1.5 * trial.error:
-            rougher = min(trial.evidence, null, key=lambda evidence: len(evidence.runs))
-            if len(rougher.runs) >= MOST_RUNS:
-                break
-            self._run(rougher, task)
-            null = self._weigh(trial, variant)
-        return trial.log_bayes_factor > self.threshold
+                nulls[variant] = base
+        # If MWC alone does harm, that is no credit to an effector.
+        options = [nulls[variant], *[base] * (variant.exact == base.variant.exact)]
+        while True:
+            trial.null = max(options, key=lambda own: own.log_evidence)
+            rougher = min(trial.fitted, trial.null, key=lambda own: len(own.runs))
+            if (
+                abs(trial.log_bayes_factor - self.threshold) > 1.5 * trial.error
+                or len(rougher.runs) >= MOST_RUNS
+            ):
+                return trial.log_bayes_factor > self.threshold
+            self.sampler.add_run(rougher, task)
 
-    def _weigh(self, trial: Trial, variant: Variant) -> Evidence:
-        """Returns the null that counts: if MWC alone does harm, that is no credit to an effector."""
-        assert trial.evidence
-        base, null = self._nulls[PLAIN], self._nulls[variant]
-        null = null if variant.exact else max(null, base, key=lambda evidence: evidence.log)
-        trial.gain = trial.evidence.log - base.log
-        trial.log_bayes_factor = trial.evidence.log - null.log
-        trial.error = hypot(trial.evidence.error, null.error)
-        return null
-
-    def _mark_rivals(self, winner: Trial, trials: Sequence[Trial]) -> None:
-        """A rival is weighed against the winner's null, so that their factors compare."""
-        assert winner.evidence
-        for trial in trials:
-            gap = winner.evidence.log - trial.evidence.log if trial.evidence else trial.behind(winner)
-            # Beside a winner with a small share of the survey, a share of next to none would seem close.
-            is_backed = trial.evidence or trial.screening > PROMISING or trial.share > FAVOURED
-            if gap < RIVALRY and is_backed and not trial.note and trial is not winner:
-                trial.rival_of = winner.interaction
-                trial.log_bayes_factor = winner.log_bayes_factor - abs(gap)
-
-    def _drop_stand_ins(self) -> None:
+    def _without_stand_ins(self, base: FittedStructure) -> FittedStructure:
         """An early winner may have stood in for the one just accepted."""
         for trial in self.accepted[:-1]:
-            without = Evidence(self.improved(without=trial))
+            task = f"Checking that {trial.interaction} is still needed"
+            own = trial.interaction.alternative(base.model, PLAIN)[1].exact
             try:
-                self._run(without, f"Checking that {trial.interaction} is still needed")
+                without = self._fit(base, self.improved(trial), Variant(exact=base.variant.exact - own), task)
             except InputError:  # nothing fits without it
                 continue
-            if without.log > self._nulls[PLAIN].log:
+            if without.log_evidence > base.log_evidence:
                 trial.accepted, trial.note = False, f"not needed beside {self.accepted[-1].interaction}"
-                self.refit()
+                base, self._included = without, {}
+        return base
 
-    def _run(self, evidence: Evidence, task: str) -> Evidence:
-        return self.sampler.add_run(evidence, self._weighed, task)
+    def _fit(self, base: FittedStructure, model: Model, variant: Variant, task: str) -> FittedStructure:
+        self.fits.append(self.sampler.add_run(FittedStructure(model, variant, base.data), task))
+        return self.fits[-1]
 
 
-def _widened(data: Measurements, model: Model, misses: pd.Series) -> Measurements:
+def mark_alternatives(winner: Trial, trials: Sequence[Trial]) -> None:
+    """One that was fitted is weighed against the winner's null, so that their factors compare."""
+    for trial in trials:
+        is_close = trial.gain > winner.gain - STRONG if trial.fitted else trial.may_replace(winner)
+        if is_close and not trial.note and trial is not winner:
+            trial.alternative_to, trial.null = winner.interaction, winner.null if trial.fitted else trial.null
+
+
+def _widened(data: Measurements, model: Model, residuals: pd.Series) -> Measurements:
     """Only the rows that are far off, so that the others still tell the candidates apart."""
     rows = data.rows
     is_kept = is_input(rows, model) | (rows["condition"] == REFERENCE)
-    factors = np.fmax(rows["place"].map(misses) / TOLERATED, 1.0)
+    factors = np.fmax(rows["place"].map(residuals) / TOLERATED, 1.0)
     return replace(data, rows=rows.assign(sd=rows["sd"].where(is_kept, rows["sd"] * factors)))
