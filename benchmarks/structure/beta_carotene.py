@@ -14,6 +14,7 @@ from benchmarks.truths.pathways import DATA
 
 import enzemble
 from enzemble.posterior.likelihood import posterior_of
+from enzemble.posterior.problem import Problem
 from enzemble.posterior.residuals import predictions
 from enzemble.sampling.target import draw_prior
 
@@ -35,13 +36,13 @@ def published(folder, structure):
 
 def by_their_filter(model, data):
     """Median coefficients of the prior's draws and of the best by relative error, and the errors of those."""
-    posterior, terms = posterior_of(model, data, discrepancy=False)
+    posterior, likelihood = posterior_of(Problem(model, data), discrepancy=False)
     rng, batches = np.random.default_rng(0), []
     while sum(batch.shape[1] for batch in batches) < VALID:
         position = draw_prior(posterior, rng, 2048)
         batches.append(posterior.values(position[:, np.isfinite(posterior.evaluate(position)[0].untempered)]))
     values = np.hstack(batches)[:, :VALID]
-    rows, predicted, _ = predictions(posterior, terms, values)
+    rows, predicted, _ = predictions(posterior, likelihood, values)
     squares = pd.DataFrame((predicted / rows[["value"]].to_numpy() - 1) ** 2)
     scores = np.sqrt(squares.groupby(rows["condition"]).mean()).mean().to_numpy()
     best = np.argsort(scores)[:KEPT]

@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from benchmarks.truths.pathways import MEASURED
 
-from enzemble.analysis.ensemble import stored_values
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
-from enzemble.analysis.structure.screening import prediction_slopes
+from enzemble.analysis.structure.screening import linearised
 from enzemble.formats.candidates import EFFECTS, Wish
 from enzemble.formats.sources import load_table
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Metabolite, Model
 from enzemble.model.roles import is_input
 from enzemble.posterior.likelihood import posterior_of
+from enzemble.posterior.problem import Problem
 from enzemble.posterior.residuals import predictions
+from enzemble.runs.draws import coordinate_draws
 
 INFLUENTIAL = 40.0  # chi-square of an effect that no change of the other parameters absorbs, to first order
 HELD = "held"
@@ -60,8 +61,7 @@ class Cases:
     def __init__(self, truth, run):
         self.truth, self.model, self.exact = truth, truth.model, run.data
         self.is_result = ~is_input(self.exact.rows, self.model)
-        labels = run.coords["parameter"]
-        self.draws = dict(zip(labels, stored_values(run, labels), strict=True))
+        self.draws = coordinate_draws(run)
 
     def complete(self, number):
         """Even numbers are the published model itself, which is outside our family."""
@@ -94,16 +94,16 @@ class Cases:
         name = f"{missing.effect} {missing.reaction} "
         draws[name + HELD] = draws[name + missing.metabolite]
         still = replace(lacking, metabolites=(*lacking.metabolites, Metabolite(HELD, balanced=False)))
-        held, terms, others, plain = self._simulated(
+        held, likelihood, others, plain = self._simulated(
             missing._replace(metabolite=HELD).added_to(still), draws, rng
         )
         # In the larger of the two errors, so that a fall to nothing and a rise from it count alike.
         effects = (predicted - plain) / self._errors(np.maximum(np.abs(predicted), np.abs(plain)))
         is_stable = whole.stability(values, None)[0]
         for i in np.flatnonzero(is_stable & ((effects**2).sum(axis=0) > 2 * INFLUENTIAL))[:TRIES]:
-            slopes = prediction_slopes(held, terms, held.position(others[:, [i]]))
+            jacobian = linearised(held, likelihood, held.position(others[:, [i]]))[1]
             if (
-                effects[:, i] @ np.linalg.solve(np.eye(len(slopes)) + slopes @ slopes.T, effects[:, i])
+                effects[:, i] @ np.linalg.solve(np.eye(len(jacobian)) + jacobian @ jacobian.T, effects[:, i])
                 > INFLUENTIAL
             ):
                 return predicted[:, i]
@@ -111,10 +111,10 @@ class Cases:
 
     def _simulated(self, model, draws, rng):
         """What `draws` lack comes from the prior."""
-        posterior, terms = posterior_of(model, self.exact, discrepancy=True)
+        posterior, likelihood = posterior_of(Problem(model, self.exact), discrepancy=True)
         size = len(next(iter(draws.values())))
         values = np.array([draws.get(label, rng.standard_normal(size)) for label in posterior.labels])
-        return posterior, terms, values, predictions(posterior, terms, values)[1]
+        return posterior, likelihood, values, predictions(posterior, likelihood, values)[1]
 
     def _errors(self, values):
         is_flux = self.exact.rows["kind"][self.is_result].to_numpy() == "flux"

@@ -21,7 +21,7 @@ import enzemble
 from enzemble.analysis.structure.discover import interaction_table
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
-from enzemble.analysis.structure.search import Search
+from enzemble.analysis.structure.search import ForwardSelection
 from enzemble.formats.candidates import Wish
 from enzemble.runs.results import silent
 from enzemble.sampling.workers import workers_for
@@ -41,11 +41,10 @@ def published(truth, threads=None):
 
 
 def first_round(case, sampler):
-    search = Search(
+    search = ForwardSelection(
         case.model, case.data, candidates_for(case.model, case.data, [Wish("")]), sampler, CONFIRM
     )
-    search.refit()
-    search.play_round(1, search.candidates)
+    search.play_round(1, search.refit(), search.candidates)
     return interaction_table(search.trials)
 
 

@@ -106,9 +106,9 @@ class Check:
         jacobian, faults = (self._jacobian, self.pooled) if is_structural else ([], self.fixed)
         found: list[list[int]] = []
         freed: list[int] = []
-        while len(found) < MOST_NAMED and (best := self._best(faults, freed)):
-            found.append(best)
-            freed.append(best[0])
+        while len(found) < MOST_NAMED and (leading := self._best(faults, freed)):
+            found.append(leading)
+            freed.append(leading[0])
             faults = self._faults([*jacobian, *map(self._free, freed)])
         named = []
         for best, *others in found:
