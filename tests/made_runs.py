@@ -53,7 +53,7 @@ def made_run(model=None, seed=0, draws=40):
         "stages": pd.DataFrame(
             {"stage": [1, 2], "temperature": [0.1, 1], "effective_draws": 20.0, "acceptance": 0.3, "moves": 5}
         ),
-        "discrepancy": summary([("flux",)], ["name"], 1),
+        "discrepancy": summary([("size of the discrepancy in log rate", "discrepancy")], ["name", "kind"], 1),
     }
     posterior = {
         "flux": Variable(("draw", "reaction"), random.normal(size=(draws, len(reactions)))),

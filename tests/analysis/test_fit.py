@@ -13,7 +13,7 @@ from kinetic_models import branch, chain, fixed, network, oscillator, reaction, 
 
 INPUTS = [("more", "flux", "feed", 1.8), ("less", "enzyme", "a", 0.3, 0.05)]
 MEASURED = [("more", "flux", "a", 0.95, 0.05), ("less", "concentration", "A", 0.9, 0.1)]
-CALIBRATIONS = 20
+CALIBRATIONS, CHANCE = 20, 0.002
 UNSEEN = [("unseen", "enzyme", "c", 3)]
 
 
@@ -78,24 +78,53 @@ def test_the_evidence_is_relative_to_the_stable_draws():
     assert ReferenceState(ensemble.kinetics).is_stable(ensemble.values).all()
 
 
-def test_simulation_based_calibration():
-    """Truths from the prior, discrepancy included, have uniform ranks in their own posteriors."""
-    rng, inputs = np.random.default_rng(0), [("up", "enzyme", "a", 2), ("down", "enzyme", "b", 0.7)]
+CALIBRATED = [("up", "enzyme", "a", 2), ("down", "enzyme", "b", 0.7)]
 
-    def quantities(rows, **options):
-        run = enzemble.fit(chain(), table(*inputs, *rows), threads=1, **options)
-        vmax = enzemble.constants(run, per_draw=True).query("reaction == 'b' and constant == 'vmax'")
-        return draws_of(run, [*inputs, ("new", "clamp", "A", 1)]).assign(vmax=vmax["value"].to_numpy())
 
-    ranks = []
-    for seed, truth in quantities([("up", "flux", "a", 1, 1e9)], draws=CALIBRATIONS).iterrows():
-        measured = [(c, "flux", "a", rng.normal(truth[c, "a"], 0.05), 0.05) for c in ("up", "down")]
-        ranks.append((quantities(measured, draws=200, seed=seed + 1) < truth).mean())
-    for column in [("up", "a"), ("down", "a"), ("up", "A"), ("new", "a"), ("new", "b"), ("vmax", "")]:
-        found = pd.DataFrame(ranks)[column]
-        chance = stats.kstest(found, "uniform").pvalue
-        print(f"{column}: p = {chance:.2f}, {found.between(0.025, 0.975).mean():.0%} covered")
-        assert chance > 0.002
+def quantities(rows, **options):
+    run = enzemble.fit(chain(), table(*CALIBRATED, *rows), threads=1, **options)
+    vmax = enzemble.constants(run, per_draw=True).query("reaction == 'b' and constant == 'vmax'")
+    return draws_of(run, [*CALIBRATED, ("new", "clamp", "A", 1)]).assign(vmax=vmax["value"].to_numpy())
+
+
+@pytest.fixture(scope="module")
+def unfitted():
+    """Draws from the prior, discrepancy included."""
+    return quantities([("up", "flux", "a", 1, 1e9)], draws=CALIBRATIONS + 200)
+
+
+def calibration(truths, posterior):
+    """The p-values that the truths have uniform ranks in their own posteriors (Talts et al. 2018).
+
+    Any function of the parameters alone passes under the prior too, so the misfit to the data is also ranked
+    (Modrák et al. 2023).
+    """
+    rng, ranks, sd = np.random.default_rng(0), [], 0.02
+    for seed, truth in truths.iterrows():
+        measured = [(c, "flux", "a", rng.normal(truth[c, "a"], sd), sd) for c in ("up", "down")]
+        draws = pd.concat([truth.to_frame().T, posterior(measured, seed + 1)])
+        draws = draws.assign(misfit=sum((draws[c, name] - value) ** 2 for c, _, name, value, _ in measured))
+        ranks.append((draws.iloc[1:] < draws.iloc[0]).mean())
+    columns = [
+        ("up", "a"),
+        ("down", "a"),
+        ("up", "A"),
+        ("new", "a"),
+        ("new", "b"),
+        ("vmax", ""),
+        ("misfit", ""),
+    ]
+    return {column: stats.kstest(pd.DataFrame(ranks)[column], "uniform").pvalue for column in columns}
+
+
+def test_simulation_based_calibration(unfitted):
+    chances = calibration(unfitted[:CALIBRATIONS], lambda rows, seed: quantities(rows, draws=200, seed=seed))
+    assert min(chances.values()) > CHANCE, chances
+
+
+def test_calibration_fails_if_the_prior_is_returned_as_the_posterior(unfitted):
+    chances = calibration(unfitted[:CALIBRATIONS], lambda *_: unfitted[CALIBRATIONS:])
+    assert chances["misfit", ""] < CHANCE / 1000, chances
 
 
 def test_a_measured_reference_gives_the_conjugate_posterior():
@@ -149,7 +178,7 @@ def test_an_experiment_that_no_draw_carries_is_named(method):
 DEGENERATE = {
     "no balanced metabolite": ({}, {"v": reaction("S -> P", 1)}, ("concentration", "S", 2), 1.3),
     "no parameter": ({}, {"v": reaction("S -> P", 1, -99, mechanism="mass-action")}, ("enzyme", "v", 2), 2),
-    "only fixed fluxes": ({"A": 1}, {"f": fixed("-> A", 1), "v": fixed("A ->", 1)}, ("enzyme", "v", 1), 1),
+    "only fixed fluxes": ({}, {"f": fixed("-> S", 1), "v": fixed("S ->", 1)}, ("enzyme", "v", 1), 1),
     "all clamped": ({"A": 1}, {"f": fixed("-> A", 1), "v": reaction("A -> P")}, ("clamp", "A", 2), 1.3),
     "closed, at rest": ({"A": 1, "B": 2}, {"v": reaction("A -> B", 0, 0)}, ("pool", "A", 2), 0),
 }

@@ -33,7 +33,9 @@ def fit(branch, folder, **options):
 
 def stages_run(analyse):
     told = []
-    return analyse(progress=lambda task, _: told.append(task)), told.count("Fitting")
+    return analyse(progress=lambda task, _: told.append(task)), told.count("Fitting") + told.count(
+        "Sampling until converged"
+    )
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def stopped(branch, tmp_path):
 
 @pytest.fixture
 def run_out_after(monkeypatch):
-    """Makes every time limit pass at the given look at the clock, which is taken at each leap."""
+    """Makes every time limit pass at the given look at the clock, which is taken at each leapfrog step."""
 
     def run_out_after(looks):
         seen, late = count(), []
@@ -60,6 +62,17 @@ def run_out_after(monkeypatch):
         return late
 
     return run_out_after
+
+
+def looks_by_stage(branch, run_out_after):
+    """How often the clock has been looked at when each stage of an undisturbed fit ends."""
+    looks, ends = run_out_after(10**9), []
+
+    def progress(task, _):
+        ends.extend([len(looks)] * task.startswith(("Fitting", "Sampling")))
+
+    fit(branch, None, threads=1, max_time=1e9, progress=progress)
+    return ends
 
 
 def test_a_resumed_fit_skips_its_finished_stages(branch, stopped, assert_same):
@@ -135,7 +148,7 @@ def test_a_time_limit_stops_within_a_stage_and_says_so(branch, tmp_path, run_out
     looks = run_out_after(10**9)
     fit(branch, None, threads=1, max_time=1e9)
     assert len(looks) > 4 * branch.whole.tables["stages"]["moves"].sum()
-    run_out_after(len(looks) // 2)
+    run_out_after(looks_by_stage(branch, run_out_after)[0] + 5)
     assert run([*line, "--max-time", "2h"]) == 1
     unfinished = enzemble.load(tmp_path)
     stages = unfinished.tables["stages"]
@@ -152,6 +165,21 @@ def test_a_time_limit_stops_within_a_stage_and_says_so(branch, tmp_path, run_out
     assert_same(enzemble.load(tmp_path), branch.whole)
 
 
+def test_chains_that_are_stopped_have_not_converged_and_resume(
+    branch, tmp_path, run_out_after, assert_same, monkeypatch
+):
+    monkeypatch.setattr("enzemble.sampling.convergence.USUAL_ESS", 2000)  # so that they use up their budget
+    monkeypatch.setattr("enzemble.sampling.chains.BUDGET", 48)
+    whole = fit(branch, None)
+    assert whole.diagnostics["budget_spent"] and not whole.diagnostics["converged"]
+    run_out_after(looks_by_stage(branch, run_out_after)[-1] - 12)
+    part = fit(branch, tmp_path, threads=1, max_time=1e9)
+    assert part.diagnostics["interrupted"] and not part.diagnostics["converged"] and not part.unfinished
+    assert len(part.tables["stages"]) == len(whole.tables["stages"]) - 1
+    run_out_after(10**9)
+    assert_same(fit(branch, tmp_path, resume=True, threads=2), whole)
+
+
 def test_a_limit_that_passes_before_any_population_is_an_error(branch, tmp_path):
     with pytest.raises(TimeoutError, match="Allow more time"):
         fit(branch, tmp_path, max_time=1e-9)
@@ -164,7 +192,7 @@ def test_a_comparison_out_of_time_weighs_no_unfinished_fit(branch, tmp_path, run
 
     looks = run_out_after(10**9)
     whole = compare(max_time=1e9)
-    run_out_after(len(looks) - 5)
+    run_out_after(len(looks) * 3 // 4)
     part = compare(max_time=1e9, checkpoint=tmp_path)
     assert part.tables["models"]["note"].tolist() == ["", "not finished"] and part.diagnostics["out_of_time"]
     with pytest.warns(enzemble.Unfinished, match="stopped early"):
@@ -180,6 +208,7 @@ def test_a_fit_with_measured_constants_resumes_both_temperings(branch, tmp_path,
     )
     whole = fit(branch, tmp_path, constants=constants)
     monkeypatch.setattr("enzemble.sampling.smc.advance", None)
+    monkeypatch.setattr("enzemble.sampling.chains.move", None)
     assert_same(fit(branch, tmp_path, constants=constants, resume=True), whole)
 
 
@@ -219,6 +248,6 @@ def test_an_update_stops_in_time_and_resumes(branch, tmp_path, run_out_after, as
     assert_same(enzemble.load(earlier), branch.whole)
     run_out_after(len(looks) // 2)
     assert run([*line, str(tmp_path / "new"), "--max-time", "2h"]) == 1
-    assert enzemble.load(tmp_path / "new").unfinished
+    assert enzemble.load(tmp_path / "new").diagnostics["interrupted"]
     assert run([*line, str(tmp_path / "new"), "--resume"]) == 0
     assert_same(enzemble.load(tmp_path / "new"), whole)

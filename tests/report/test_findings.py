@@ -23,8 +23,13 @@ def test_a_sound_fit_has_no_caution(run):
     ("facts", "words"),
     [
         ({"converged": False}, "did not converge"),
-        ({"converged": False, "disputed_values": 2, "disputed_names": ["v1"]}, "disagree on 2 of the 20"),
-        ({"converged": False, "disputed_values": 0}, "not on the evidence"),
+        ({"converged": False, "disputed_values": 2, "disputed_names": ["v1"]}, "disagree on 2 values (v1)"),
+        ({"converged": False, "log_evidence_error": 1.2}, "not agree on the evidence"),
+        (
+            {"converged": False, "budget_spent": True, "least_effective": "the km of v1"},
+            "all for the km of v1",
+        ),
+        ({"converged": False, "capped_stages": 3}, "3 stages reached the cap"),
         ({"effective_draws": 12.3}, "12 effective"),
         ({"stable_share": 0.02}, "2%"),
     ],
@@ -86,7 +91,7 @@ def test_a_kind_without_a_layout_shows_its_tables(run):
 
 def test_a_huge_discrepancy_is_a_caution(run):
     def cautions(size):
-        sizes = run.tables["discrepancy"].assign(name="size of the discrepancy in log rate", median=size)
+        sizes = run.tables["discrepancy"].assign(median=size)
         found = replace(run, tables={**run.tables, "discrepancy": sizes}).findings
         return [finding for finding in found if "Caution" in finding and "bend" in finding]
 

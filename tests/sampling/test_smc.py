@@ -1,16 +1,22 @@
 """The sampler on targets whose posterior and evidence have closed forms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from benchmarks.effective_draws import Modes, sampled, scatter
 from scipy import stats
 
 from enzemble.polytope.polytope import Polytope
+from enzemble.sampling import smc
+from enzemble.sampling.chains import converge
+from enzemble.sampling.convergence import Block
 from enzemble.sampling.metric import Metric
-from enzemble.sampling.screening import Particles, screen
-from enzemble.sampling.smc import Population, _rescued, temper
-from enzemble.sampling.target import LogLikelihood
+from enzemble.sampling.moves import move
+from enzemble.sampling.population import Population
+from enzemble.sampling.screening import screen
+from enzemble.sampling.smc import _rescued, tempering
+from enzemble.sampling.target import LogLikelihood, Particles
 from enzemble.sampling.workers import workers_for
 
 SIZE = 1024
@@ -43,11 +49,15 @@ class Linear:
         return scores, np.isfinite(scores.untempered)[None].astype(np.int8)
 
 
-def posterior(target, seed=0, threads=1):
-    with workers_for(threads) as workers:
-        start = screen(target, SIZE, 100 * SIZE, seed, workers, lambda _: None)
-        population = temper(target, Population.of(start.kept, SIZE), seed, workers, lambda _: None)
-    assert population.temperature == 1
+def tempered(target, seed=0):
+    with workers_for(1) as workers:
+        start = Population.of(screen(target, SIZE, 100 * SIZE, seed, workers, lambda _: None).kept, SIZE)
+        return [*tempering(target, start, seed, workers)][-1]
+
+
+def posterior(target):
+    population, diagnostics = sampled(target)
+    assert diagnostics["converged"]
     return population
 
 
@@ -103,7 +113,7 @@ def test_failures_act_as_a_wall_that_the_gradient_cannot_see():
 def test_the_error_of_the_evidence_is_its_spread_over_seeds():
     target = Linear(np.eye(3), np.array([1.0, -2, 0.5]), 0.1)
     truth = stats.norm(scale=1.01**0.5).logpdf(target.measured).sum()
-    evidences, errors = np.transpose([posterior(target, seed).evidence for seed in range(16)])
+    evidences, errors = np.transpose([tempered(target, seed).evidence for seed in range(16)])
     assert 0.5 < np.sqrt(np.mean(((evidences - truth) / errors) ** 2)) < 1.6
 
 
@@ -124,3 +134,104 @@ def test_an_island_that_missed_the_mode_is_replaced_and_the_evidence_says_so():
     assert after.particles.position.tolist() == [[0, 1, 4, 5, 4, 5, 6, 7]]
     assert after.evidence[0] == pytest.approx(before.evidence[0])
     assert after.evidence[1] >= 1 and after.rescues == 1
+
+
+@pytest.fixture
+def small_budgets(monkeypatch):
+    """No number of moves joins these modes."""
+    monkeypatch.setattr(smc, "MAX_STEPS", 20)
+    monkeypatch.setattr("enzemble.sampling.chains.BUDGET", 100)
+
+
+@pytest.mark.usefixtures("small_budgets")
+def test_modes_get_their_weights_and_the_evidence_counts_them_all():
+    """The prior's mean is off centre, so the mode at +1 has 73% of the weight."""
+    target = Modes(1, shift=0.5)
+    x = np.linspace(-4, 4, 80_001)
+    density = stats.norm.pdf(x, 0.5) * stats.norm.pdf(1, x * x, target.sd)
+    runs = [sampled(target, seed).population for seed in range(4)]
+    shares = [(run.particles.position[0] + 0.5 > 0).mean() for run in runs]
+    assert np.mean(shares) == pytest.approx(density[x > 0].sum() / density.sum(), abs=0.06)
+    assert_evidence(runs[0], np.log(np.trapezoid(density, x)))
+
+
+@pytest.mark.usefixtures("small_budgets")
+def test_many_modes_that_predict_alike_are_not_passed_off_as_many_draws():
+    runs = [sampled(Modes(4), seed) for seed in range(12)]
+    draws = np.array([run.population.particles.position for run in runs])
+    claimed = [run.diagnostics["effective_draws"] for run in runs]
+    shown = stats.hmean(scatter(draws.mean(axis=2), draws.var(axis=2)))  # the coordinates are all alike
+    assert np.mean(claimed) < 1.5 * shown < 400
+    assert all(run.diagnostics["budget_spent"] and not run.diagnostics["converged"] for run in runs)
+
+
+class Approximate(Linear):
+    """The warm-started log likelihood is off by `error(position)`, which its gradient does not know."""
+
+    def evaluate(self, position, wanted=None):
+        found = Linear.evaluate_with_gradient(self, position, None, True if wanted is None else wanted, 1.0)[
+            0
+        ]
+        return found, np.isfinite(found.untempered)[None].astype(np.int8)
+
+    def evaluate_with_gradient(self, position, state, wanted, temperature):
+        found, gradient = super().evaluate_with_gradient(position, state, wanted, temperature)
+        return found._replace(untempered=found.untempered + 0.9 * np.tanh(3 * position[1])), gradient
+
+
+def test_delayed_acceptance_draws_from_the_defining_likelihood():
+    """By the warm-started one alone, four draws in five would have a positive second coordinate."""
+    position = posterior(Approximate(np.eye(2)[:1], np.array([0.0]), 0.1)).particles.position
+    assert_follows(position[1], stats.norm())
+    assert_follows(position[0], stats.norm(scale=101**-0.5))
+
+
+def test_delayed_acceptance_undoes_moves_to_where_the_defining_solve_fails():
+    class Unaware(Linear):
+        def evaluate_with_gradient(self, position, state, wanted, temperature):
+            return Linear(self.design, self.measured, self.sd).evaluate_with_gradient(
+                position, state, wanted, temperature
+            )
+
+        def evaluate(self, position, wanted=None):
+            return Linear(self.design, self.measured, self.sd, floor=0.0).evaluate(position, wanted)
+
+    position = posterior(Unaware(np.eye(2)[:1], np.array([0.0]), 0.1)).particles.position
+    assert position[0].min() > 0
+    assert_follows(position[0], stats.halfnorm(scale=101**-0.5))
+
+
+def test_divergences_are_counted():
+    """The leapfrog is stable on a normal up to a step of two standard deviations."""
+    target = Linear(np.eye(2), np.zeros(2), 0.01)
+    population = replace(tempered(target), metrics=())
+    counts = []
+    for step_size in (0.001, 0.5):
+        tuning = population.tuning._replace(step_size=step_size, trajectory_length=4 * step_size)
+        with workers_for(1) as workers:
+            moved, moves = move(target, replace(population, tuning=tuning), 2, (0,), workers)
+        assert moved.diverged.sum() == moves.divergences
+        counts.append(moves.divergences)
+    assert counts[0] == 0 and counts[1] > 0.95 * SIZE
+
+
+def test_the_caps_on_moves_and_on_stages_are_reported(monkeypatch):
+    target = Linear(np.eye(3), np.ones(3), 0.01)
+    assert sampled(target).diagnostics["capped_stages"] == 0
+    monkeypatch.setattr(smc, "MAX_STEPS", 1)
+    monkeypatch.setattr(smc, "MAX_STAGES", 4)
+    found = sampled(target).diagnostics
+    assert found["capped_stages"] > 0 and found["temperature"] < 1
+    assert not found["converged"] and "interrupted" not in found and "log_evidence" not in found
+
+
+def test_chains_go_on_until_a_slow_start_is_forgotten():
+    """Each island starts as one point, and the first chains are far too short."""
+    target = Linear(np.eye(3), np.zeros(3), 1.0)
+    start = tempered(target)
+    start = replace(start.take(np.arange(SIZE) // 256 * 256), expected_steps=0.5)
+    start = replace(start, tuning=start.tuning._replace(step_size=0.002))
+    with workers_for(1) as workers:
+        found = converge(target, start, lambda x: [Block(list("xyz"), x)], 1000, 0, workers, lambda _: None)
+    assert found.diagnostics["converged"] and len(found.population.stages) > len(start.stages) + 2
+    assert_follows(found.population.particles.position[0], stats.norm(scale=0.5**0.5))

@@ -1,6 +1,7 @@
 """The posterior ensemble."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -19,19 +20,26 @@ from enzemble.posterior.likelihood import Likelihood, posterior_of
 from enzemble.posterior.memory import check_ensemble
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
+from enzemble.posterior.quantities import parameters_of, reading_names
 from enzemble.posterior.rejection import reject
 from enzemble.posterior.residuals import fit_table, predictions, worst_measurement
 from enzemble.posterior.starts import prior_of
-from enzemble.posterior.tempering import convergence, tempered
-from enzemble.runs.results import Progress, Results, labelled, silent
-from enzemble.sampling.screening import Screened
-from enzemble.sampling.smc import Population, Stage, population_size
-from enzemble.sampling.target import generator
+from enzemble.posterior.tempering import Fitted, fitted
+from enzemble.runs.results import Progress, Results, Variable, labelled, silent
+from enzemble.sampling.population import Population, Stage, population_size
+from enzemble.sampling.target import generator, prior_precision
 from enzemble.sampling.workers import Workers
 
 # In sds, which the truth meets in nearly every condition; or, where none is given, a relative error.
 TOLERANCE, RELATIVE_TOLERANCE = 2.0, 0.2
 PRIOR_DRAWS = 1000  # to set beside the posterior's constants
+# The table `stages` keeps the headings that it has in stored runs.
+HEADINGS = {
+    "trajectories": "moves",
+    "leapfrog_steps": "leaps",
+    "step_size": "step",
+    "autocorrelation": "memory",
+}
 
 
 def fit(
@@ -45,7 +53,7 @@ def fit(
     tolerance: float | None = None,
     discrepancy: bool = True,
     progress: Progress = silent,
-    sampler: Callable[..., tuple[Screened, Population]] = tempered,
+    sampler: Callable[..., Fitted] = fitted,
 ) -> Results:
     if method != "smc" and any(reaction.constants for reaction in model.reactions):
         fault = "rejection cannot weigh the measured constants in the model"
@@ -60,33 +68,36 @@ def fit(
     tables: dict[str, pd.DataFrame] = {}
     diagnostics: dict[str, Any] = {}
     if method == "smc":
-        start, population = sampler(posterior, likelihood, draws, seed, workers, progress, prior.informed)
-        position, chosen = population.particles.position, population.draws(draws)
-        tables["stages"] = pd.DataFrame(population.stages, columns=Stage._fields)
+        start, population, diagnostics = sampler(
+            posterior, likelihood, draws, seed, workers, progress, prior.informed
+        )
+        population = population.take(population.draws(draws))
+        position = population.particles.position
+        settings["draws"], tables["stages"] = position.shape[1], _stage_table(population)
     else:
         has_errors = (data.rows["sd"][~is_input(data.rows, model)] > 0).any()
         settings["tolerance"] = tolerance or (TOLERANCE if has_errors else RELATIVE_TOLERANCE)
         start = reject(posterior, likelihood, settings["tolerance"], draws, seed, workers, progress)
-        position, chosen = start.kept.position, np.arange(draws)
+        position = start.kept.position[:, :draws]
         diagnostics = {"acceptance": start.kept.size / start.in_prior, "effective_draws": draws}
-    values = posterior.parameters(position, generator(seed, 3))
+    values = parameters_of(posterior, position, seed)
     rows, predicted, errors = predictions(posterior, likelihood, values)
+    groups = {"observed_data": {"measured": Variable(("measurement",), likelihood.readings.value)}}
     if method == "smc":
-        diagnostics = convergence(population, rows["name"], predicted, draws)
-        if population.temperature < 1 and workers.is_late:
-            diagnostics["interrupted"], settings["draws"] = True, len(chosen)
-        tables["discrepancy"] = _learned_sizes(posterior, likelihood, values[:, chosen])
-    tables["fit"] = fit_table(rows, predicted[:, chosen], errors[:, chosen])
+        tables["discrepancy"] = _learned_sizes(posterior, likelihood, values)
+        if population.temperature == 1:
+            groups["sample_stats"] = _sample_stats(posterior, population)
+            groups |= _pointwise(likelihood, predicted, posterior.split(values, likelihood)[1], seed)
+    tables["fit"] = fit_table(rows, predicted, errors)
     tables["failures"] = failure_table(posterior.tests[1:], start.tally[1:])
     diagnostics |= {
         "stable_share": prior.stable_share,
         "worst_measurement": worst_measurement(rows, predicted, errors)[1],
         "seconds": perf_counter() - began,
     }
-    values = np.ascontiguousarray(values[:, chosen])
     tables["constants"] = constants_table(posterior.kinetics, values, prior.values)
     tables |= course_tables(likelihood, *posterior.split(values, likelihood), workers)
-    return ensemble_results(
+    results = ensemble_results(
         "fit",
         model,
         data,
@@ -98,14 +109,38 @@ def fit(
         diagnostics=diagnostics,
         notices=list(likelihood.problem.notices()),
     )
+    coords = {**results.coords, "measurement": reading_names(rows)}
+    return replace(results, groups={**results.groups, **groups}, coords=coords)
+
+
+def _sample_stats(posterior: Posterior, drawn: Population) -> dict[str, Variable]:
+    """Under ArviZ's names. `lp` is the log density of the sampler's coordinates, but for a constant."""
+    particles = drawn.particles
+    density = particles.log_likelihood.at(1.0) - 0.5 * prior_precision(posterior) @ particles.position**2
+    diverged = np.zeros(particles.size, bool) if drawn.diverged is None else drawn.diverged
+    return {"lp": Variable(("draw",), density), "diverging": Variable(("draw",), diverged)}
+
+
+def _pointwise(
+    likelihood: Likelihood, predicted: np.ndarray, own: np.ndarray, seed: int
+) -> dict[str, dict[str, Variable]]:
+    parts = {
+        "log_likelihood": likelihood.log_likelihoods(predicted, own),
+        "posterior_predictive": likelihood.replicates(predicted, own, generator(seed, 7)),
+    }
+    return {name: {"measured": Variable(("draw", "measurement"), part.T)} for name, part in parts.items()}
+
+
+def _stage_table(population: Population) -> pd.DataFrame:
+    return pd.DataFrame(population.stages, columns=Stage._fields).rename(columns=HEADINGS)
 
 
 def _learned_sizes(posterior: Posterior, likelihood: Likelihood, values: np.ndarray) -> pd.DataFrame:
     """How far the rate laws are from their mechanisms, and the relative errors that were not given."""
-    kinetics, sizes = posterior.kinetics, {}
+    kinetics, (shared, own) = posterior.kinetics, posterior.split(values, likelihood)
+    sizes = {(f"relative error of a {kind}", kind): x for kind, x in likelihood.relative_errors(own).items()}
     if kinetics.discrepancy:
-        own = values[: len(kinetics.parameters.labels)]
-        sizes["size of the discrepancy in log rate"] = kinetics.evaluate([kinetics.discrepancy.size], own)[0]
-    errors = likelihood.relative_errors(posterior.split(values, likelihood)[1])
-    sizes |= {f"relative error of a {kind}": draws for kind, draws in errors.items()}
-    return labelled({"name": list(sizes)}, np.reshape(list(sizes.values()), (len(sizes), values.shape[1])))
+        size = kinetics.evaluate([kinetics.discrepancy.size], shared)[0]
+        sizes = {("size of the discrepancy in log rate", "discrepancy"): size, **sizes}
+    keys = pd.DataFrame(list(sizes), columns=["name", "kind"])
+    return labelled(keys, np.reshape(list(sizes.values()), (len(sizes), values.shape[1])))

@@ -16,7 +16,7 @@ def sample(
 ) -> Results:
     began = perf_counter()
     prior = prior_of(Kinetics(model), draws, draws, seed, workers, progress)
-    diagnostics = {"stable_share": prior.stable_share, "seconds": perf_counter() - began}
+    diagnostics = prior.diagnostics | {"stable_share": prior.stable_share, "seconds": perf_counter() - began}
     settings = {"draws": draws, "seed": seed}
     return ensemble_results(
         "sample",

@@ -1,6 +1,7 @@
 """The `Results` that a prior or posterior ensemble becomes."""
 
 from collections.abc import Mapping, Sequence
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,11 @@ from enzemble.model.model import Model
 from enzemble.posterior.informed import MeasuredConstants
 from enzemble.posterior.memory import affordable_draws
 from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.quantities import stores_control
 from enzemble.runs.draws import stored_draws
 from enzemble.runs.results import Results, labelled
+from enzemble.sampling.population import ISLANDS
 from enzemble.sampling.workers import Workers
-
-FEWEST_FOR_CONTROL = 1000  # of `affordable_draws`; a larger network's maps would be unreadable too
 
 
 def ensemble_results(
@@ -48,11 +49,12 @@ def ensemble_results(
     notices += fitted_input_notices(kinetics.model, data.rows) if data else ()
     for term in posterior.terms:
         notices += term.notices(ensemble.values) if isinstance(term, MeasuredConstants) else []
-    if model.steady and (most := affordable_draws(model)) >= FEWEST_FOR_CONTROL:
+    most = affordable_draws(model)
+    if stores_control(model):
         tables |= sensitivities(Ensemble(kinetics, ensemble.values[:, :most]), posterior.reference, workers)
     elif model.steady:
         notices.append(f"The network is too large to store its control: use `control` with {most:,} draws.")
-    diagnostics = {"parameters": posterior.dimension, **diagnostics}
+    diagnostics = {"parameters": posterior.dimension, "chains": gcd(values.shape[1], ISLANDS), **diagnostics}
     settings = {**settings, "prior": kinetics.parameters.prior.settings}
     return Results(
         kind, model, data, settings, tables, groups, coords, diagnostics, tuple(dict.fromkeys(notices))

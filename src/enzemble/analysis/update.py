@@ -15,11 +15,11 @@ from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior, Term
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import Earlier, other_seed, translated
-from enzemble.posterior.tempering import tempered
+from enzemble.posterior.tempering import Fitted, fitted
 from enzemble.runs.results import Progress, Results, silent
-from enzemble.sampling.screening import Particles, Screened
-from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, next_temperature
-from enzemble.sampling.target import LogLikelihood, generator
+from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population
+from enzemble.sampling.smc import next_temperature
+from enzemble.sampling.target import LogLikelihood, Particles, generator
 from enzemble.sampling.workers import Workers
 
 TRIAL_DRAWS = 32
@@ -49,21 +49,21 @@ def update(
         workers: Workers,
         progress: Progress,
         prior: Earlier | None,
-    ) -> tuple[Screened, Population]:
+    ) -> Fitted:
         try:
             split, added, earlier = _split(run, whole, likelihood.problem)
         except _Afresh as reason:
             notices.append(f"Everything was fitted afresh, because {reason}.")
-            return tempered(whole, likelihood, draws, seed, workers, progress, prior, keep_unfinished=True)
+            return fitted(whole, likelihood, draws, seed, workers, progress, prior, keep_unfinished=True)
         own_seed = other_seed(seed, len(everything.rows) + 1)
-        start, population = tempered(
+        start, population, diagnostics = fitted(
             split, added, draws, own_seed, workers, progress, earlier, keep_unfinished=True
         )
         tallies = dict(zip(split.tests, start.tally, strict=True))
         tally = np.array([start.tally[0], *(tallies[test] for test in whole.tests[1:])])
         position = translated(split.values(population.particles.position), split, whole, generator(seed))
         particles = population.particles._replace(position=position)
-        return replace(start, tally=tally), replace(population, particles=particles)
+        return Fitted(replace(start, tally=tally), replace(population, particles=particles), diagnostics)
 
     is_smc = run.settings.get("method") == "smc"
     results = fit(
@@ -124,7 +124,7 @@ def _split(run: Results, whole: Posterior, problem: Problem) -> tuple[Posterior,
     scores = split.evaluate(trial)[0]
     if not _agree(split, whole, trial, scores):
         raise _Afresh("the new rows bear on the run's own conditions or errors")
-    if _is_far(scores, run.tables["stages"]["temperature"]):
+    if _is_far(scores, run.tables["stages"]["temperature"].drop_duplicates()):
         raise _Afresh("the new rows tell so much that this is quicker")
     position = source.position(values)
     particles = Particles(position, *source.evaluate(position)[0])

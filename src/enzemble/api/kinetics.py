@@ -111,10 +111,10 @@ def fit(
         tolerance = load_tolerance(model, patterns)
     pathway = pathway if constants is None else with_constants(pathway, constants)
     from enzemble.analysis.fit import fit
-    from enzemble.posterior.tempering import tempered
+    from enzemble.posterior.tempering import fitted
 
     settings: dict[str, Any] = {"draws": draws, "seed": seed, "method": method, "discrepancy": discrepancy}
-    sampler = partial(tempered, keep_unfinished=True)
+    sampler = partial(fitted, keep_unfinished=True)
     analysis = partial(
         fit, pathway, measured, **settings, tolerance=tolerance, progress=progress, sampler=sampler
     )

@@ -9,7 +9,7 @@ import psutil
 from enzemble.errors import InputError
 from enzemble.model.model import Model
 from enzemble.posterior.posterior import Posterior
-from enzemble.sampling.smc import FEWEST_PARTICLES
+from enzemble.sampling.population import FEWEST_PARTICLES
 
 MAX_COEFFICIENTS = 100_000_000  # coefficients times draws: 0.8 GB, and as much again to sort them
 MAX_PREDICTIONS = 200_000_000

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from enzemble.posterior.informed import MeasuredConstants, measured_constants
 from enzemble.posterior.memory import check_ensemble
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import viable_draws, why_none_is_viable
+from enzemble.posterior.quantities import converged, parameters_of
 from enzemble.runs.results import Progress
-from enzemble.sampling.resuming import temper_safely
-from enzemble.sampling.screening import Particles, Screened, is_possible, tally_of
-from enzemble.sampling.smc import ISLANDS, Population, advance, population_size
-from enzemble.sampling.target import generator
+from enzemble.sampling.population import ISLANDS, Population, population_size
+from enzemble.sampling.resuming import run_stages
+from enzemble.sampling.screening import Screened, is_possible, tally_of
+from enzemble.sampling.smc import rejuvenate, tempering
+from enzemble.sampling.target import Particles, generator
 from enzemble.sampling.workers import Workers
 
 FEWEST_STARTS = 64
@@ -31,12 +33,16 @@ class Earlier(NamedTuple):
 
 
 class Prior(NamedTuple):
-    """`values[parameter, draw]` of the prior, and the population that they come from if it is `informed`."""
+    """`values[parameter, draw]` of the prior, and the population that they come from if it is `informed`.
+
+    Only then are there `diagnostics`: other draws are independent.
+    """
 
     target: Posterior
     values: np.ndarray
     stable_share: float
     informed: Earlier | None
+    diagnostics: dict[str, Any]
 
 
 def prior_of(
@@ -44,12 +50,12 @@ def prior_of(
 ) -> Prior:
     """`draws` of the prior if they can be had, and at least `enough`."""
     measured = measured_constants(kinetics)
-    target, rng = Posterior(kinetics, measured), generator(seed, 3)
+    target = Posterior(kinetics, measured)
     check_ensemble(target, draws)
     if not measured:
         found = viable_draws(target, draws, enough, seed, workers, progress)
-        values = target.parameters(found.kept.position[:, :draws], rng)
-        return Prior(target, values, found.in_prior / found.tried, None)
+        values = parameters_of(target, found.kept.position[:, :draws], seed)
+        return Prior(target, values, found.in_prior / found.tried, None, {})
     size, seed = population_size(draws), other_seed(seed, 0)
     found = viable_draws(target, size, FEWEST_STARTS, seed, workers, progress)
 
@@ -58,11 +64,16 @@ def prior_of(
         if is_near_best(population, 0.0):
             measured[0].refuse_conflicts(target.values(population.particles.position))
 
-    population = temper_safely(target, Population.of(found.kept, size), seed, workers, watch, draws)
-    values = target.parameters(population.particles.position[:, population.draws(draws)], rng)
+    population = Population.of(found.kept, size)
+    population = run_stages(
+        target, population, lambda last: tempering(target, last, seed, workers), workers, watch
+    )
+    population, facts = converged(target, population, draws, seed, workers, progress)
+    values = parameters_of(target, population.particles.position[:, population.draws(draws)], seed)
     # Evidence is relative to the informed prior, so the constants' own is dropped.
     population = replace(population, log_evidence=np.zeros(ISLANDS), variance=0.0)
-    return Prior(target, values, found.in_prior / found.tried, Earlier(target, population))
+    facts = {name: fact for name, fact in facts.items() if name != "log_evidence"}
+    return Prior(target, values, found.in_prior / found.tried, Earlier(target, population), facts)
 
 
 def first_population(
@@ -100,7 +111,7 @@ def _carried(earlier: Earlier, posterior: Posterior, size: int, seed: int, worke
         is_hopeless = (kept.size + 3) * MAX_ROUNDS < FEWEST_STARTS * (number + 1)
         if kept.size >= size // 2 or is_hopeless:
             break
-        population = advance(source, population, seed, workers)
+        population = rejuvenate(source, population, seed, workers)
     found = Screened(kept, np.sum(tallies, axis=0), kept.take(slice(1)))
     if kept.size < FEWEST_STARTS:
         raise InputError(why_none_is_viable(posterior, found))
@@ -108,8 +119,8 @@ def _carried(earlier: Earlier, posterior: Posterior, size: int, seed: int, worke
 
 
 def _scored(posterior: Posterior, position: np.ndarray) -> tuple[Particles, np.ndarray]:
-    scores, codes = posterior.evaluate(np.ascontiguousarray(position))
-    return Particles(position, *scores).take(is_possible(scores)), tally_of(codes)
+    log_likelihood, codes = posterior.evaluate(np.ascontiguousarray(position))
+    return Particles(position, *log_likelihood).take(is_possible(log_likelihood)), tally_of(codes)
 
 
 def translated(
@@ -135,7 +146,7 @@ def share_done(population: Population) -> float:
 
 def is_near_best(population: Population, perfect: float) -> bool:
     """Whether the log likelihood has little left to gain: β·variance near an optimum, in any dimension."""
-    scores = population.particles.tempered
-    return population.temperature == 1 or population.temperature * scores.var() <= 0.1 * (
-        perfect - scores.mean()
+    log_likelihood = population.particles.tempered
+    return population.temperature == 1 or population.temperature * log_likelihood.var() <= 0.1 * (
+        perfect - log_likelihood.mean()
     )

@@ -1,27 +1,26 @@
-"""Running SMC on a kinetic posterior: its progress, when to give up, and whether to trust it."""
+"""Fitting a kinetic posterior by SMC: its progress, and when to give up."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from enzemble.errors import InputError, InputProblem
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
+from enzemble.posterior.quantities import converged
 from enzemble.posterior.residuals import misses, predictions, worst_measurement
 from enzemble.posterior.starts import Earlier, first_population, is_near_best, share_done
 from enzemble.runs.results import Progress
-from enzemble.sampling.resuming import Unfinished, temper_safely
+from enzemble.sampling.population import Population, population_size
+from enzemble.sampling.resuming import Stopped, run_stages
 from enzemble.sampling.screening import Screened
-from enzemble.sampling.smc import ISLANDS, Population, island_ratios, population_size
+from enzemble.sampling.smc import tempering
 from enzemble.sampling.workers import Workers
 
 HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
 # The same in errors widened by the temperature. Until then, a fit that has stalled may yet find another branch of a
 # bistable network: one of 79 reactions did so at 1.3.
 PATIENCE = 2.0
-MAX_DISAGREEMENT = 1.1  # Gelman and Rubin's ratio between the islands, for the worst prediction
-MAX_EVIDENCE_ERROR = 1.0
 
 
 class Hopeless(InputError):
@@ -29,6 +28,31 @@ class Hopeless(InputError):
 
     misfit: float
     misses: pd.Series
+
+
+class Fitted(NamedTuple):
+    """The draws that a fit started from, its last population, and the `diagnostics` of its convergence."""
+
+    start: Screened
+    population: Population
+    diagnostics: dict[str, Any]
+
+
+def fitted(
+    posterior: Posterior,
+    likelihood: Likelihood,
+    draws: int,
+    seed: int,
+    workers: Workers,
+    progress: Progress,
+    earlier: Earlier | None = None,
+    keep_unfinished: bool = False,
+) -> Fitted:
+    """`tempered`, and then `converged`."""
+    start, population = tempered(
+        posterior, likelihood, draws, seed, workers, progress, earlier, keep_unfinished
+    )
+    return Fitted(start, *converged(posterior, population, draws, seed, workers, progress, keep_unfinished))
 
 
 def tempered(
@@ -39,12 +63,12 @@ def tempered(
     workers: Workers,
     progress: Progress,
     earlier: Earlier | None = None,
-    weigh_only: bool = False,
     keep_unfinished: bool = False,
 ) -> tuple[Screened, Population]:
-    """The draws that the run started from, and its last population.
+    """The draws that tempering started from, and its last population, which has the evidence but is not judged.
 
     `earlier` holds draws of the prior times the untempered terms. Measured constants alone need none.
+    With `keep_unfinished`, running out of time gives the last stage that was finished.
     """
     start, population = first_population(posterior, population_size(draws), seed, workers, progress, earlier)
 
@@ -53,51 +77,27 @@ def tempered(
         _give_up_if_hopeless(posterior, likelihood, population)
 
     try:
-        return start, temper_safely(
-            posterior, population, seed, workers, watch, None if weigh_only else draws
+        return start, run_stages(
+            posterior, population, lambda last: tempering(posterior, last, seed, workers), workers, watch
         )
-    except Unfinished as stopped:
+    except Stopped as stopped:
         if keep_unfinished:
             return start, stopped.population
         raise
 
 
 def _give_up_if_hopeless(posterior: Posterior, likelihood: Likelihood, population: Population) -> None:
-    scores = population.particles.tempered
+    log_likelihood = population.particles.tempered
     perfect, count = likelihood.noise.perfect, len(likelihood.readings.value)
-    shortfall, left = perfect - scores.mean(), population.temperature * scores.var()
+    shortfall, left = perfect - log_likelihood.mean(), population.temperature * log_likelihood.var()
     is_early = population.temperature * shortfall < count * PATIENCE**2 / 2
     if shortfall - left < count * HOPELESS**2 / 2 or is_early or not is_near_best(population, perfect):
         return
-    fitted = predictions(posterior, likelihood, posterior.values(population.particles.position))
-    place, miss = worst_measurement(*fitted)
+    found = predictions(posterior, likelihood, posterior.values(population.particles.position))
+    place, miss = worst_measurement(*found)
     rms = (2 * (shortfall - left) / count) ** 0.5
     fault = f"no draw fits the data: the best miss them by about {rms:.0f} errors. The worst is {miss}"
     remedy = "Check its units and sd, whether the measured fluxes balance, and the condition's inputs"
     error = Hopeless(InputProblem(place, fault, remedy))
-    error.misfit, error.misses = rms, pd.Series(misses(*fitted)).groupby(fitted[0]["place"]).max()
+    error.misfit, error.misses = rms, pd.Series(misses(*found)).groupby(found[0]["place"]).max()
     raise error
-
-
-def convergence(
-    population: Population, names: pd.Series, predicted: np.ndarray, draws: int
-) -> dict[str, Any]:
-    """Diagnostics from the agreement of the islands on `predicted[row, particle]`, with each row's `names`."""
-    if population.temperature < 1:
-        return {"temperature": population.temperature, "converged": False}
-    varies = np.ptp(predicted, axis=1) > 1e-9 * np.abs(predicted).max(axis=1)
-    ratios = island_ratios(predicted[varies])
-    worst = pd.Series(ratios, names[varies]).sort_values(ascending=False)
-    disputed = worst.index[1 + worst >= MAX_DISAGREEMENT**2]
-    disagreement = float(np.sqrt(1 + ratios.max(initial=0.0)))
-    evidence, error = population.evidence
-    return {
-        "log_evidence": evidence,
-        "log_evidence_error": error,
-        "effective_draws": float(min(draws, ISLANDS / ratios.mean()) if len(ratios) else draws),
-        "disagreement": disagreement,
-        "disputed_values": len(disputed),
-        "disputed_names": list(disputed.unique()),
-        "rescued_islands": population.rescues,
-        "converged": disagreement < MAX_DISAGREEMENT and error < MAX_EVIDENCE_ERROR,
-    }

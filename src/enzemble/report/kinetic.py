@@ -14,7 +14,7 @@ from enzemble.report.heat_map import colour_limit, heat_map
 from enzemble.report.intervals import interval_chart
 from enzemble.report.kinetic_findings import MINOR_FLUX, levers, reference_values
 from enzemble.report.kinetic_findings import findings as findings
-from enzemble.report.markup import number, percent
+from enzemble.report.markup import counted, number, percent
 from enzemble.report.network_map import network_map
 from enzemble.runs.results import Results
 
@@ -119,10 +119,21 @@ def _diagnostics(results: Results) -> Iterator[Markup]:
             f"The log evidence is {evidence:.1f}{error}; on the same data, a higher one is better."
         )
     if "effective_draws" in facts:
-        sentences.append(f"The effective sample size is {facts['effective_draws']:,.0f}.")
+        sentences.append(f"The least effective sample size is {facts['effective_draws']:,.0f}.")
+    if facts.get("quantities"):
+        sentences.append(
+            f"It is that of {facts['least_effective']}; nine in ten of the {facts['quantities']:,} quantities have "
+            f"{facts['usual_effective_draws']:,.0f} or more."
+        )
     if "disagreement" in facts:
-        ratio = f"{facts['disagreement']:.2f} for the worst prediction, where 1 is perfect agreement"
-        sentences.append(f"Between the sampler's independent runs, Gelman and Rubin's ratio is {ratio}.")
+        ratio = f"{facts['disagreement']:.3f}, where 1 is perfect agreement"
+        sentences.append(f"Between the sampler's independent runs, the worst R-hat is {ratio}.")
+    if "divergences" in facts:
+        sentences.append(
+            f"The last trajectory diverged, and was rejected, for {counted(facts['divergences'], 'draw')}."
+        )
+    if capped := facts.get("capped_stages"):
+        sentences.append(f"{counted(capped, 'stage')} reached the cap on moves.")
     if "acceptance" in facts:
         sentences.append(f"{percent(facts['acceptance'])} of the draws tried met the tolerance.")
     if "stable_share" in facts:
@@ -130,7 +141,7 @@ def _diagnostics(results: Results) -> Iterator[Markup]:
     if sentences:
         yield paragraph(" ".join(sentences))
     if not (stages := _rows(results, "stages")).empty:
-        caption = "The sampler raises the weight of the data (the temperature) from 0 to 1 in stages."
+        caption = "The sampler raises the weight of the data (the temperature) from 0 to 1 in stages, and then draws."
         yield figure(chart(list(_stage_panels(stages))), caption, "stages")
         yield table(stages, "Stages", "stages.csv")
     if not (sizes := _rows(results, "discrepancy")).empty:
@@ -148,8 +159,9 @@ def _stage_panels(stages: pd.DataFrame) -> Iterator[Panel]:
     titles = {"temperature": "Temperature", "moves": "Moves made", "acceptance": "Share of moves accepted"}
     for column, title in titles.items():
         log = column == "temperature"
-        limits = None if log else (0, 1.1 * stages[column].max())
+        limits = None if log else (0, max(1.1 * stages[column].fillna(0).max(), 1))
         panel = Panel(title, "Stage", y_limits=limits, log_y=log, whole_x=True)
-        panel.line(stages["stage"], stages[column])
-        panel.points(stages["stage"], stages[column])
+        known = stages.dropna(subset=column)  # the stage that reaches temperature 1 makes no moves
+        panel.line(known["stage"], known[column])
+        panel.points(known["stage"], known[column])
         yield panel

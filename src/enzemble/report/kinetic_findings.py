@@ -1,6 +1,7 @@
 """What a kinetic ensemble says, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from enzemble.report.blocks import Finding
 from enzemble.report.constants import constant_findings
 from enzemble.report.markup import counted, listed, number, percent
 from enzemble.runs.results import FEWEST_DRAWS, Results
+from enzemble.sampling.convergence import LEAST_ESS, MAX_EVIDENCE_ERROR, MAX_R_HAT, USUAL_ESS
 
 FEW_DRAWS = 100  # fewer leave under three beyond each end of a 95% interval
 POOR_FIT = 2.0  # RMS of residual over error
@@ -66,9 +68,15 @@ def _ensemble(results: Results) -> Iterator[Finding]:
             "thermodynamics. No experiment has narrowed it."
         )
     if facts.get("converged") is False:
+        reasons = "; ".join(_shortfalls(facts))
+        advice = (
+            "Resume it"
+            if facts.get("interrupted")
+            else "Run again with more draws or another seed, and compare"
+        )
         yield Finding(
-            f"The sampler did not converge: its independent runs {_dispute(results)}, so the intervals may be too "
-            "narrow and the evidence wrong. Run again with more draws or another seed, and compare.",
+            f"The sampler did not converge{': ' * bool(reasons)}{reasons}. The intervals may be too narrow and the "
+            f"evidence wrong. {advice}.",
             warning=True,
         )
     if (draws := facts.get("effective_draws") or results.settings.get("draws", FEW_DRAWS)) < FEW_DRAWS:
@@ -78,12 +86,23 @@ def _ensemble(results: Results) -> Iterator[Finding]:
         yield Finding(f"Only {percent(stable)} of the prior's draws are stable. {advice}.", warning=True)
 
 
-def _dispute(results: Results) -> str:
-    count = results.diagnostics.get("disputed_values")
-    if not count:
-        return "disagree" if count is None else "agree on every fitted value, but not on the evidence"
-    names = listed(results.diagnostics["disputed_names"], 4)
-    return f"disagree on {count:,} of the {counted(len(results.tables['fit']), 'fitted value')} ({names})"
+def _shortfalls(facts: Mapping[str, Any]) -> Iterator[str]:
+    if count := facts.get("disputed_values"):
+        names = listed(facts["disputed_names"][:3]) + ", among others" * (count > 3)
+        yield f"its independent runs disagree on {counted(count, 'value')} ({names})"
+    elif facts.get("disagreement", 1) > MAX_R_HAT:
+        yield "its independent runs disagree"
+    elif facts.get("budget_spent"):
+        yield (
+            f"its intervals are not stable, least of all for {facts['least_effective']} (each quantity needs "
+            f"{LEAST_ESS} effective draws, and nine in ten need {USUAL_ESS})"
+        )
+    if (facts.get("log_evidence_error") or 0) >= MAX_EVIDENCE_ERROR:
+        yield "its independent runs do not agree on the evidence"
+    if capped := facts.get("capped_stages"):
+        yield f"{counted(capped, 'stage')} reached the cap on moves"
+    if facts.get("interrupted"):
+        yield "it was stopped early"
 
 
 def _agreement(results: Results) -> Iterator[Finding]:
@@ -105,16 +124,16 @@ def _agreement(results: Results) -> Iterator[Finding]:
 def _errors(results: Results) -> Iterator[Finding]:
     """An estimated error grows until the model matches, so its size is the real verdict."""
     for row in results.tables.get("discrepancy", pd.DataFrame()).itertuples():
-        if row.name.startswith("size of the discrepancy") and row.median > LARGE_DISCREPANCY:
+        if row.kind == "discrepancy" and row.median > LARGE_DISCREPANCY:
             yield Finding(
                 f"The rate laws had to bend far from their mechanisms to fit (discrepancy {number(row.median, 2)}, "
                 "where under 1 is usual). An effector or a reaction may be missing: try `discover`.",
                 warning=True,
             )
-        if row.name.startswith("relative error"):
+        if row.kind != "discrepancy":
             large = row.median > LARGE_ERROR
             yield Finding(
-                f"Where no sd was given, the {row.name} was estimated as {percent(row.median)} "
+                f"Where no sd was given, the relative error of a {row.kind} was estimated as {percent(row.median)} "
                 f"({percent(row.lower)} to {percent(row.upper)})."
                 + " If your measurements are better than that, the model misses them."
                 * large,

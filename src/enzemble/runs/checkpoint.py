@@ -1,4 +1,4 @@
-"""The checkpoint in a run's folder: a file of plain arrays for each tempering, replaced by one rename."""
+"""The checkpoint in a run's folder: a file of plain arrays for each sequence of stages, replaced by one rename."""
 
 import json
 import shutil
@@ -16,11 +16,13 @@ from enzemble.errors import InputError, listing
 from enzemble.runs.folder import CHECKPOINT
 from enzemble.runs.output import check_writable, staged
 from enzemble.sampling.metric import Metric
-from enzemble.sampling.moves import Pace
-from enzemble.sampling.screening import Particles
-from enzemble.sampling.smc import Population, Stage
+from enzemble.sampling.population import Population, Stage
+from enzemble.sampling.target import Particles
+from enzemble.sampling.tuning import Tuning
 
-_TYPES = {kind.__name__: kind for kind in (Population, Particles, Pace, Metric, Stage)}
+_TYPES = {kind.__name__: kind for kind in (Population, Particles, Tuning, Metric, Stage)}
+# A checkpoint holds these fields. One that holds others is of another release.
+_LAYOUT = {name: list(kind.__annotations__) for name, kind in _TYPES.items()}
 _REMEDY = "Leave out resume to start afresh"
 
 
@@ -46,7 +48,9 @@ class Checkpoint:
     def keep(self, turn: int, population: Population) -> None:
         """A full disk leaves the last checkpoint as it was, and does not end the run."""
         arrays: dict[str, Any] = {}
-        record = json.dumps({"inputs": self.inputs, "population": _encoded(population, arrays)})
+        record = json.dumps(
+            {"layout": _LAYOUT, "inputs": self.inputs, "population": _encoded(population, arrays)}
+        )
         np.savez(content := BytesIO(), record=np.frombuffer(record.encode(), np.uint8), **arrays)
         name = f"{turn}.npz"
         try:
@@ -71,10 +75,13 @@ class Checkpoint:
                 with suppress(OSError):
                     self.folder.parent.rmdir()
 
-    def _read(self, path: Path) -> Population:
+    def _read(self, path: Path) -> Population | None:
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                 record = json.loads(arrays["record"].tobytes())
+                if record.get("layout") != _LAYOUT:
+                    self.passed_over()
+                    return None
                 changed = [name for name, value in self.inputs.items() if record["inputs"].get(name) != value]
                 if not changed:
                     return _decoded(record["population"], arrays)

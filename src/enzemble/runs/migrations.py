@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from enzemble.model.solvent import resembles_solvent
-from enzemble.runs.results import COORDINATES, GROUPS, Results
+from enzemble.runs.results import COORDINATES, GROUPS, SUMMARY, Results
 
 
 def migrated(results: Results, version: int) -> Results:
@@ -82,9 +82,14 @@ def _physical(results: Results, version: int) -> Results:
     )
     groups, coords = stored_draws(results.kind, kinetics, labels, stacked(draws, parameters.labels))
     own = {**results.groups[group], "parameters": groups[group]["parameters"]}
+    tables = dict(results.tables)
+    if (sizes := tables.get("discrepancy")) is not None:  # which had no column `kind`
+        kinds = [name.partition("relative error of a ")[2] or "discrepancy" for name in sizes["name"]]
+        tables["discrepancy"] = sizes.assign(kind=kinds)[["name", "kind", *SUMMARY]]
     position = replace(coordinates, dims=("draw", "coordinate"))
     return replace(
         results,
+        tables=tables,
         groups={**results.groups, group: own, COORDINATES: {"position": position}},
         coords={**results.coords, "parameter": coords["parameter"], "coordinate": labels},
         settings={**results.settings, "prior": drawn_from.settings},

@@ -19,10 +19,13 @@ from enzemble.formats.model_file import model_from_mapping, parse_toml
 from enzemble.formats.model_writer import model_text
 from enzemble.model.measurements import Measurements
 from enzemble.runs.migrations import migrated, migrated_model
-from enzemble.runs.results import Results, Variable
+from enzemble.runs.results import COORDINATES, Results, Variable
+from enzemble.sampling.population import chain_order
 
 FORMAT_VERSION = 3
 _TABLES, _DATA = "tables", "measurements"
+# Draws from short of temperature 1 are stored under ArviZ's prefix for warm-up, so nothing opens them as a posterior.
+_WARM_UP, _POSTERIOR = "warmup_", ("posterior", COORDINATES)
 
 
 def to_netcdf(results: Results, checksums: Mapping[str, str]) -> bytes:
@@ -51,7 +54,10 @@ def to_netcdf(results: Results, checksums: Mapping[str, str]) -> bytes:
             record=_json(record),
         )
         for name, variables in results.groups.items():
-            _write_group(file.create_group(name), variables, results.coords)
+            stored = _WARM_UP + name if results.unfinished and name in _POSTERIOR else name
+            _write_group(
+                file.create_group(stored), variables, results.coords, results.diagnostics.get("chains", 1)
+            )
         tables = file.create_group(_TABLES)
         for name, rows in results.tables.items():
             _write_table(tables, name, rows)
@@ -79,7 +85,7 @@ def read_netcdf(path: Path) -> Results:
             settings=json.loads(file.attrs["settings"]),
             tables={name: _read_table(rows) for name, rows in file[_TABLES].variables.items()},
             groups={
-                name: _read_group(group)
+                name.removeprefix(_WARM_UP): _read_group(group)
                 for name, group in file.groups.items()
                 if name not in (_TABLES, _DATA)
             },
@@ -119,12 +125,13 @@ def _json(value: Any) -> str:
 
 
 def _write_group(
-    group: h5netcdf.Group, variables: Mapping[str, Variable], coords: Mapping[str, list]
+    group: h5netcdf.Group, variables: Mapping[str, Variable], coords: Mapping[str, list], chains: int
 ) -> None:
     for name, variable in variables.items():
         dims, values = variable.dims, np.asarray(variable.values)
         if dims[:1] == ("draw",):
-            dims, values = ("chain", *dims), values[None]
+            values = values[chain_order(len(values))] if chains > 1 else values
+            dims, values = ("chain", *dims), values.reshape(chains, len(values) // chains, *values.shape[1:])
         for dim, size in zip(dims, values.shape, strict=True):
             if dim not in group.dimensions:
                 group.dimensions[dim] = size
@@ -153,9 +160,15 @@ def _read_group(group: h5netcdf.Group) -> dict[str, Variable]:
                 values = np.char.decode(values.astype(bytes), "utf-8")
             values = values.astype(stored.attrs.get("dtype", values.dtype), copy=False)
             variables[name] = (
-                Variable(dims[1:], values[0]) if dims[:1] == ("chain",) else Variable(dims, values)
+                Variable(dims[1:], _in_turn(values)) if dims[:1] == ("chain",) else Variable(dims, values)
             )
     return variables
+
+
+def _in_turn(chains: np.ndarray) -> np.ndarray:
+    """The draws of `chains[chain, draw]` in the order that the run had them."""
+    draws = np.concatenate(chains)
+    return draws[np.argsort(chain_order(len(draws)))] if len(chains) > 1 else draws
 
 
 def _write_table(group: h5netcdf.Group, name: str, rows: pd.DataFrame) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 
 MAX_RANK = 300
 NEGLIGIBLE = 1.0  # curvature, beside the prior's 1
-SPREAD_SHARE = 0.35  # 0.25 to 0.5 mix alike; less favours the many directions that are straight
+SPREAD_SHARE = 0.35  # at 0.5, slow directions mix a little sooner and tempering takes a fifth more steps
+CLIPPED = 0.9  # the quantile of length at which gradients are cut, so that no corner sets the metric for all
 SOFT = 1e3  # the stiffness up to which single precision is ample
 
 
@@ -50,6 +51,11 @@ class Metric(NamedTuple):
         result = self.axes @ along
         result += vectors
         return result
+
+    def clipped(self, gradients: np.ndarray) -> np.ndarray:
+        """`gradients[d, n]` with the longest shortened, as samples for the next metric."""
+        lengths = np.sqrt(np.einsum("dn,dn->n", gradients, self.power(-1, gradients)))
+        return gradients * np.minimum(1.0, np.quantile(lengths, CLIPPED) / (lengths + 1e-300))
 
     def factors(self) -> tuple["Metric", "Metric"]:
         """Two whose product is M: the stiffest axes, and the many others in single precision."""

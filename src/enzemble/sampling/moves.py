@@ -1,180 +1,129 @@
-"""Hamiltonian Monte Carlo on a batch of particles, reflecting off the walls of the prior's polytope."""
+"""Moving a whole population by a given number of leapfrog steps, in batches.
+
+Half of each island moves by a metric learned from the other halves. So no particle sets its own metric, which
+would bias the draws, and yet the metric suits an island that has found a region of its own.
+"""
 
 from collections import deque
-from math import exp
+from dataclasses import replace
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from enzemble.polytope.billiard import Billiard
+from enzemble.sampling.hmc import Hamiltonian
 from enzemble.sampling.metric import Metric
-from enzemble.sampling.screening import Particles
-from enzemble.sampling.stopping import stop_if_late
-from enzemble.sampling.target import Target
+from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population, Stage
+from enzemble.sampling.target import Particles, Target, batch_size, generator
+from enzemble.sampling.tuning import Tuning
+from enzemble.sampling.workers import Workers
 
-# A step is best just short of where leaps blow up. So most are near the longest, and one in ten is under half of
-# it, which lets particles in stiff corners move too.
-JITTER = 0.3
-ACCEPTANCE, SURVIVAL = 0.76, 0.55
-LONGEST_FLIGHT = 1.6
-FEWEST_MOVES = 3
-SNAPSHOTS = 6
-TAMED = 0.9  # the quantile of length at which gradients are cut for the metric
-DIVERGED = 100.0  # fall in log likelihood past which a trajectory is given up
-SAME_BRANCH = 1.0  # difference in log likelihood within which quick and defining scores agree
-UNCONFIRMED = 12  # leaps; the defining scores cost as much as three to five
-
-_Place = tuple[Particles, np.ndarray, np.ndarray]  # with the quick log likelihood and its gradient
+FEWEST_TRAJECTORIES = 3  # for each of FEWEST_PARTICLES. The ends of up to twice as many teach the next metric
 
 
-class Pace(NamedTuple):
-    """The length of a leap and of a trajectory, in standard deviations of the metric.
+class Moves(NamedTuple):
+    """What was done, for one particle on average. `divergences` are of all the particles."""
 
-    Errors in the energy limit the first. Cliffs, where a steady state vanishes, limit the second.
-    """
+    leapfrog_steps: int = 0
+    trajectories: float = 0.0
+    accepted: float = 0.0
+    divergences: int = 0
 
-    step: float = 0.2
-    flight: float = 0.6
+    def plus(self, other: "Moves") -> "Moves":
+        return Moves._make(a + b for a, b in zip(self, other, strict=True))
 
-    @property
-    def leaps(self) -> int:
-        return max(round(self.flight / self.step), 2)
+    def noted(self, stage: Stage, tuning: Tuning) -> Stage:
+        return stage._replace(
+            acceptance=self.accepted / self.trajectories,
+            trajectories=round(self.trajectories),
+            leapfrog_steps=self.leapfrog_steps,
+            step_size=tuning.step_size,
+            divergences=self.divergences,
+        )
 
-    def adapted(self, survived: float, accepted: float) -> "Pace":
-        """`accepted` is the share of the survivors."""
-        step = min(self.step * exp(1.2 * (accepted - ACCEPTANCE)), LONGEST_FLIGHT / 2)
-        flight = self.flight * exp(1.2 * (survived - SURVIVAL))
-        return Pace(min(step, flight / 2), min(flight, LONGEST_FLIGHT))
 
-
-class Job(NamedTuple):
-    """A batch makes `effort` leaps, in at least `FEWEST_MOVES` trajectories."""
-
+class _Job(NamedTuple):
     particles: Particles
     temperature: float
     metric: Metric
-    pace: Pace
-    effort: int
+    tuning: Tuning
+    steps: int
+    fewest_trajectories: int
     rng: np.random.Generator
 
 
-class Moved(NamedTuple):
+class _Moved(NamedTuple):
     """`gradients` and `positions` are samples for the next metric."""
 
     particles: Particles
-    pace: Pace
-    acceptances: list[float]
+    diverged: np.ndarray
+    tuning: Tuning
+    moves: Moves
     gradients: np.ndarray
     positions: np.ndarray
 
 
-def move(target: Target, job: Job) -> Moved:
-    with np.errstate(all="ignore"):  # a trajectory that overflows is rejected
-        chain, pace, left = _Chain(target, job), job.pace, job.effort
-        acceptances: list[float] = []
-        samples: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=SNAPSHOTS)
-        unconfirmed, confirmed = 0, 1.0
-        while left:
-            leaps = left // max(round(left / pace.leaps), min(FEWEST_MOVES - len(acceptances), left), 1)
-            steps = pace.step * (1 - job.rng.random(job.particles.size)) ** JITTER
-            survived, accepted = chain.advance(steps, leaps)
-            left, unconfirmed = left - leaps, unconfirmed + leaps
-            if not left or (unconfirmed >= UNCONFIRMED * confirmed**4 and left >= UNCONFIRMED / 2):
-                unconfirmed, confirmed = 0, chain.confirm()
-            pace = Pace(pace.step, min(pace.flight, 1.5 * leaps * pace.step)).adapted(
-                survived * confirmed, accepted
-            )
-            acceptances.append(survived * accepted * confirmed)
-            samples.append((chain.tamed_gradients(), chain.particles.position))
-    gradients, positions = (np.hstack(column) for column in zip(*samples, strict=True))
-    return Moved(chain.particles, pace, acceptances, gradients, positions)
-
-
-class _Chain:
-    """Trajectories use the target's quick scores. Now and then `confirm` accepts or undoes all since the last time."""
-
-    def __init__(self, target: Target, job: Job) -> None:
-        self.target, self.temperature, self.metric, self.rng = target, job.temperature, job.metric, job.rng
-        self.particles = now = job.particles
-        self._stiff, self._soft = job.metric.factors()
-        polytope = target.polytope
-        self.precision = np.r_[polytope.precision, np.ones(target.dimension - polytope.dimension)][:, None]
-        walls = np.pad(polytope.constraints, ((0, 0), (0, target.dimension - polytope.dimension)))
-        self.billiard = Billiard(walls, self.metric.power(-1, walls.T).T) if len(walls) else None
-        scores, gradient = target.evaluate_with_gradient(
-            now.position, now.state, np.ones(now.size, bool), self.temperature
+def move(
+    target: Target, population: Population, steps: int, purpose: tuple[int, ...], workers: Workers
+) -> tuple[Population, Moves]:
+    """`purpose` is the seed, followed by numbers that no other call shares."""
+    particles, batches = population.particles, _batches(target, population.particles.size)
+    metrics, half = population.metrics or (Metric.plain(target.dimension),) * 2, len(batches) // 2
+    fewest = FEWEST_TRAJECTORIES * ceil(FEWEST_PARTICLES / particles.size)
+    jobs = [
+        _Job(
+            particles.take(batch),
+            population.temperature,
+            metrics[i // half],
+            population.tuning,
+            steps,
+            min(fewest, ceil(steps / 2)),
+            generator(*purpose, i),
         )
-        is_sound = np.isfinite(scores.untempered) & np.isfinite(gradient).all(axis=0)
-        self.level = np.where(is_sound, scores.at(self.temperature), now.scores.at(self.temperature))
-        self.gradient = np.where(is_sound, gradient, 0.0)
-        self._anchor = self.particles, self.level, self.gradient
+        for i, batch in enumerate(batches)
+    ]
+    moved, order = workers.map(_move, target, jobs), np.argsort(np.hstack(batches))
+    population = replace(
+        population,
+        particles=Particles.joined([part.particles for part in moved]).take(order),
+        diverged=np.hstack([part.diverged for part in moved])[order],
+        tuning=Tuning.mean([part.tuning for part in moved]),
+        metrics=tuple(workers.local.map(_learn, None, [moved[half:], moved[:half]])),
+    )
+    _, trajectories, accepted, _ = np.mean([part.moves for part in moved], axis=0).tolist()
+    return population, Moves(steps, trajectories, accepted, sum(part.moves.divergences for part in moved))
 
-    def advance(self, steps: np.ndarray, leaps: int) -> tuple[float, float]:
-        """One trajectory for each particle. Returns the share that met no cliff, and of those, accepted."""
-        now, metric = self.particles, self.metric
-        noise = self.rng.standard_normal(now.position.shape)
-        velocity = metric.power(-0.5, noise)
-        start = self._prior_energy(now.position) - self.level + 0.5 * np.einsum("dn,dn->n", noise, noise)
-        position, state, gradient = now.position, now.state, self.gradient
-        alive, solved = np.ones(now.size, bool), np.ones(now.size, bool)
-        for leap in range(leaps):
-            stop_if_late()
-            self._kick(velocity, position, gradient, steps if leap else steps / 2)
-            position, velocity, flew = self._drift(position, velocity, steps * alive)
-            scores, gradient = self.target.evaluate_with_gradient(
-                position, state, alive & flew, self.temperature
-            )
-            level, state = scores.at(self.temperature), scores.state
-            solved &= ~alive | np.isfinite(level)
-            alive = self.level - level < DIVERGED
-            if not alive.all():
-                gradient[:, ~alive] = velocity[:, ~alive] = 0.0
-        self._kick(velocity, position, gradient, steps / 2)
-        end = self._prior_energy(position) - level + metric.energy(velocity)
-        accepted = alive & (end - start < self.rng.standard_exponential(now.size))
-        self._choose(
-            accepted, (Particles(position, *scores), level, gradient), (now, self.level, self.gradient)
-        )
-        return float(solved.mean()), float(accepted.sum() / max(solved.sum(), 1))
 
-    def confirm(self) -> float:
-        """The share kept. A root that was followed must be stable, and the one that the dynamics reach."""
-        (before, level, _), position = self._anchor, self.particles.position
-        has_moved = (position != before.position).any(axis=0)
-        exact = self.target.evaluate(position, has_moved)[0]
-        excess = exact.at(self.temperature) - self.level
-        change = excess - (before.scores.at(self.temperature) - level)
-        kept = (np.abs(excess) < SAME_BRANCH) & (-change < self.rng.standard_exponential(before.size))
-        self._choose(kept, (Particles(position, *exact), self.level, self.gradient), self._anchor)
-        self._anchor = self.particles, self.level, self.gradient
-        return float((kept.sum() + 1) / (has_moved.sum() + 1))
+def _batches(target: Target, size: int) -> list[np.ndarray]:
+    """The particles of each: those from the first half of every island, and then those from the second."""
+    halves = np.arange(size).reshape(ISLANDS, 2, -1).swapaxes(0, 1).reshape(2, -1)
+    width = 32 * ceil(size / 2 / ceil(size / 2 / batch_size(target)) / 32)
+    return [half[first : first + width] for half in halves for first in range(0, len(half), width)]
 
-    def _choose(self, test: np.ndarray, new: _Place, old: _Place) -> None:
-        self.particles = Particles(*(np.where(test, a, b) for a, b in zip(new[0], old[0], strict=True)))
-        self.level, self.gradient = np.where(test, new[1], old[1]), np.where(test, new[2], old[2])
 
-    def tamed_gradients(self) -> np.ndarray:
-        """The current gradients, with the longest shortened so that no corner sets the metric for all."""
-        lengths = np.sqrt(np.einsum("dn,dn->n", self.gradient, self.metric.power(-1, self.gradient)))
-        return self.gradient * np.minimum(1.0, np.quantile(lengths, TAMED) / (lengths + 1e-300))
+@np.errstate(all="ignore")  # a trajectory that overflows is rejected
+def _move(target: Target, job: _Job) -> _Moved:
+    kernel = Hamiltonian(target, job.particles, job.temperature, job.metric, job.rng)
+    tuning, moves, uncorrected, kept = job.tuning, Moves(), 0, 1.0
+    ends: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=2 * job.fewest_trajectories)
+    while left := job.steps - moves.leapfrog_steps:
+        steps = left // max(round(left / tuning.steps), job.fewest_trajectories - int(moves.trajectories), 1)
+        outcome = kernel.transition(tuning.step_sizes(job.rng, job.particles.size), steps)
+        uncorrected += steps
+        if steps == left or min(uncorrected, 2 * (left - steps)) >= tuning.correction_interval:
+            kept = kernel.correct()
+            tuning, uncorrected = tuning.after_correction(uncorrected, kept), 0
+        accepted = outcome.accepted.sum() / max(outcome.solved.sum(), 1)
+        tuning = tuning.after_trajectory(steps, kept * outcome.solved.mean(), accepted)
+        moves = moves.plus(Moves(steps, 1, kept * outcome.accepted.mean(), int(outcome.diverged.sum())))
+        ends.append((kernel.now.gradient, kernel.now.particles.position))
+    gradients, positions = (np.hstack(column) for column in zip(*ends, strict=True))
+    return _Moved(
+        kernel.now.particles, outcome.diverged, tuning, moves, job.metric.clipped(gradients), positions
+    )
 
-    def _prior_energy(self, position: np.ndarray) -> np.ndarray:
-        return 0.5 * self.precision[:, 0] @ (position * position)
 
-    def _kick(
-        self, velocity: np.ndarray, position: np.ndarray, gradient: np.ndarray, duration: np.ndarray
-    ) -> None:
-        """Rounding leaves the move exact, since a kick is reversible whatever the force."""
-        force = self.precision * position
-        force -= gradient
-        force *= duration
-        velocity -= self._soft.power(-1, self._stiff.power(-1, force).astype(np.float32))
-
-    def _drift(
-        self, position: np.ndarray, velocity: np.ndarray, duration: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        if self.billiard is None:
-            return position + duration * velocity, velocity, np.ones(len(duration), bool)
-        limits = self.target.polytope.limits
-        ends, speeds, flew = self.billiard.glide(position.T, velocity.T, duration, limits)
-        return np.ascontiguousarray(ends.T), np.ascontiguousarray(speeds.T), flew
+def _learn(_: None, moved: list[_Moved]) -> Metric:
+    return Metric.of(
+        np.hstack([part.gradients for part in moved]), np.hstack([part.positions for part in moved])
+    )

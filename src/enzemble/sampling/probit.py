@@ -1,7 +1,7 @@
-"""Flat intervals as standard normals.
+"""The probit transform: flat intervals as standard normals.
 
 A likelihood often changes fastest at the end of a range, as when a Gibbs energy nears zero. The normal's
-distribution function stretches those ends, and leaves no wall to bounce off.
+distribution function stretches those ends, and leaves no constraint to reflect off.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from enzemble.polytope.polytope import Polytope, box
 
 
 class ProbitTransform:
-    """`polytope` is `original` with each flat coordinate that shares no wall replaced by a normal."""
+    """`polytope` is `original` with each flat coordinate that shares no constraint replaced by a normal."""
 
     def __init__(self, original: Polytope) -> None:
         walls = original.constraints

@@ -1,16 +1,15 @@
-"""Tempering that can stop and go on.
+"""Stages that can stop and go on.
 
 A stage depends only on the seed and the population before it. So a resumed analysis simply runs again, and
-each of its temperings, known by its turn, skips to the last population that was kept.
+each of its sequences of stages, known by its turn, skips to the last population that was kept.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from time import monotonic
-from typing import Protocol
 
 import numpy as np
 
-from enzemble.sampling.smc import Population, temper
+from enzemble.sampling.population import Population
 from enzemble.sampling.stopping import OutOfTime
 from enzemble.sampling.target import Target
 from enzemble.sampling.workers import Workers
@@ -19,17 +18,7 @@ WORK_PER_WRITE = 50  # so checkpoints take at most 2% of the time, however slow 
 TRIED = 16  # particles
 
 
-class Checkpoints(Protocol):
-    def begin(self) -> tuple[int, Population | None]:
-        """The turn of the next tempering, and what an earlier attempt kept of it."""
-
-    def keep(self, turn: int, population: Population) -> None: ...
-
-    def passed_over(self) -> None:
-        """What `begin` gave is not of this posterior."""
-
-
-class Unfinished(OutOfTime):
+class Stopped(OutOfTime):
     """`population` is the last that was finished."""
 
     def __init__(self, population: Population) -> None:
@@ -37,15 +26,17 @@ class Unfinished(OutOfTime):
         self.population = population
 
 
-def temper_safely(
+def run_stages(
     target: Target,
     population: Population,
-    seed: int,
+    stages: Callable[[Population], Iterable[Population]],
     workers: Workers,
     watch: Callable[[Population], None],
-    draws: int | None,
 ) -> Population:
-    """`temper`, with the workers' checkpoints."""
+    """The last of the `stages` that follow `population`, with the workers' checkpoints.
+
+    `watch` sees every finished stage, and may raise to stop.
+    """
     # What a target builds on first use is built here, so that threads, workers and resumed runs all share it.
     few = population.particles.take(slice(TRIED))
     with np.errstate(all="ignore"):
@@ -63,17 +54,15 @@ def temper_safely(
             workers.checkpoints.keep(turn, last)
             due = monotonic() + WORK_PER_WRITE * (monotonic() - began)
 
-    def watch_and_keep(population: Population) -> None:
-        nonlocal last
-        watch(population)
-        last = population
-        if monotonic() >= due:
-            keep()
-
     try:
-        return temper(target, last, seed, workers, watch_and_keep, draws)
+        for finished in stages(last):
+            watch(finished)
+            last = finished
+            if monotonic() >= due:
+                keep()
+        return last
     except OutOfTime:
-        raise Unfinished(last) from None
+        raise Stopped(last) from None
     finally:
         keep()
 
@@ -83,5 +72,8 @@ def _belongs(population: Population, target: Target) -> bool:
     few = population.particles.take(slice(TRIED))
     if len(few.position) != target.dimension:
         return False
-    scores = target.evaluate(few.position)[0]
-    return scores.state.shape == few.state.shape and np.isclose(scores.at(1), few.scores.at(1)).mean() > 0.5
+    fresh = target.evaluate(few.position)[0]
+    return (
+        fresh.state.shape == few.state.shape
+        and np.isclose(fresh.at(1), few.log_likelihood.at(1)).mean() > 0.5
+    )

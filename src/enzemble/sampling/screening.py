@@ -3,43 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 
-from enzemble.sampling.target import Density, LogLikelihood, batch_size, draw_prior, generator
+from enzemble.sampling.target import Density, LogLikelihood, Particles, batch_size, draw_prior, generator
 from enzemble.sampling.workers import Workers
 
 CODES = 8
-# Which of a batch to keep, by its scores.
+# Which of a batch to keep, by its log likelihood.
 Rule = Callable[[LogLikelihood], np.ndarray]
-
-
-class Particles(NamedTuple):
-    position: np.ndarray
-    untempered: np.ndarray
-    tempered: np.ndarray
-    state: np.ndarray
-
-    @property
-    def scores(self) -> LogLikelihood:
-        return LogLikelihood(*self[1:])
-
-    @property
-    def size(self) -> int:
-        return len(self.untempered)
-
-    def take(self, which: np.ndarray | slice) -> "Particles":
-        return Particles(*(np.ascontiguousarray(part[..., which]) for part in self))
-
-    @classmethod
-    def joined(cls, parts: list["Particles"]) -> "Particles":
-        return cls(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)
 class Screened:
-    """`tally[test, code]` counts how the tests ended, and `best` is the top scorer, kept or not."""
+    """`tally[test, code]` counts how the tests ended, and `best` is the likeliest, kept or not."""
 
     kept: Particles
     tally: np.ndarray
@@ -54,8 +31,8 @@ class Screened:
         return int(self.tally[0, 1])
 
 
-def is_possible(scores: LogLikelihood) -> np.ndarray:
-    return np.isfinite(scores.untempered)
+def is_possible(log_likelihood: LogLikelihood) -> np.ndarray:
+    return np.isfinite(log_likelihood.untempered)
 
 
 def screen(
@@ -91,9 +68,9 @@ def screen(
 def _batch(target: Density, job: tuple[int, int, Rule]) -> Screened:
     seed, index, rule = job
     position = draw_prior(target, generator(seed, 0, index), batch_size(target))
-    scores, codes = target.evaluate(position)
-    particles = Particles(position, *scores)
-    return Screened(particles.take(rule(scores)), tally_of(codes), _best(particles))
+    log_likelihood, codes = target.evaluate(position)
+    particles = Particles(position, *log_likelihood)
+    return Screened(particles.take(rule(log_likelihood)), tally_of(codes), _best(particles))
 
 
 def tally_of(codes: np.ndarray) -> np.ndarray:
@@ -102,4 +79,4 @@ def tally_of(codes: np.ndarray) -> np.ndarray:
 
 
 def _best(particles: Particles) -> Particles:
-    return particles.take(np.argmax(particles.scores.at(1.0), keepdims=True))
+    return particles.take(np.argmax(particles.log_likelihood.at(1.0), keepdims=True))

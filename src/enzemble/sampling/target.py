@@ -21,6 +21,30 @@ class LogLikelihood(NamedTuple):
         return self.untempered + temperature * self.tempered
 
 
+class Particles(NamedTuple):
+    """Positions, each with the parts of its `LogLikelihood`."""
+
+    position: np.ndarray
+    untempered: np.ndarray
+    tempered: np.ndarray
+    state: np.ndarray
+
+    @property
+    def log_likelihood(self) -> LogLikelihood:
+        return LogLikelihood(*self[1:])
+
+    @property
+    def size(self) -> int:
+        return len(self.untempered)
+
+    def take(self, which: np.ndarray | slice) -> "Particles":
+        return Particles(*(np.ascontiguousarray(part[..., which]) for part in self))
+
+    @classmethod
+    def joined(cls, parts: list["Particles"]) -> "Particles":
+        return cls(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
+
+
 class Density(Protocol):
     """A position is a point of `polytope` followed by standard normals, `dimension` numbers in all.
 
@@ -34,7 +58,7 @@ class Density(Protocol):
     def evaluate(
         self, position: np.ndarray, wanted: np.ndarray | None = None
     ) -> tuple[LogLikelihood, np.ndarray]:
-        """The scores that define the posterior, and for each test and particle a code for how it ended.
+        """The log likelihood that defines the posterior, and for each test and particle a code for how it ended.
 
         The first test is whether the particle belongs to the prior at all; 1 means passed.
         """
@@ -44,12 +68,17 @@ class Target(Density, Protocol):
     def evaluate_with_gradient(
         self, position: np.ndarray, state: np.ndarray, wanted: np.ndarray, temperature: float
     ) -> tuple[LogLikelihood, np.ndarray]:
-        """Quick scores, continued from a nearby `state`, and the gradient of `LogLikelihood.at`."""
+        """A cheap log likelihood, warm-started from a nearby `state`, and the gradient of its `at(temperature)`."""
 
 
 def draw_prior(target: Density, rng: np.random.Generator, count: int) -> np.ndarray:
     normals = rng.standard_normal((target.dimension - target.polytope.dimension, count))
     return np.concatenate([target.polytope.draw(rng, count).T, normals])
+
+
+def prior_precision(target: Density) -> np.ndarray:
+    """The log prior is minus half the sum of the squared coordinates, each times this. It is 0 where that is flat."""
+    return np.r_[target.polytope.precision, np.ones(target.dimension - target.polytope.dimension)]
 
 
 def batch_size(target: Density) -> int:

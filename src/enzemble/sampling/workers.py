@@ -10,17 +10,25 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from enzemble.sampling.population import Population
 from enzemble.sampling.stopping import Deadline
 
-if TYPE_CHECKING:
-    from enzemble.sampling.resuming import Checkpoints
-
 T = TypeVar("T")
+
+
+class Checkpoints(Protocol):
+    def begin(self) -> tuple[int, Population | None]:
+        """The turn of the next sequence of stages, and what an earlier attempt kept of it."""
+
+    def keep(self, turn: int, population: Population) -> None: ...
+
+    def passed_over(self) -> None:
+        """What `begin` gave is not of this posterior."""
 
 
 class Pool(Protocol):

@@ -13,13 +13,13 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.residuals import predictions
 from enzemble.posterior.starts import other_seed, translated
-from enzemble.posterior.tempering import tempered
+from enzemble.posterior.tempering import fitted
 from enzemble.runs.results import Results, silent
-from enzemble.sampling.metric import Metric
-from enzemble.sampling.moves import TAMED
-from enzemble.sampling.screening import Particles, is_possible
-from enzemble.sampling.smc import FEWEST_PARTICLES, ISLANDS, Population, advance
-from enzemble.sampling.target import LogLikelihood, generator
+from enzemble.sampling.metric import CLIPPED, Metric
+from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population
+from enzemble.sampling.screening import is_possible
+from enzemble.sampling.smc import advance, rejuvenate
+from enzemble.sampling.target import LogLikelihood, Particles, generator
 from enzemble.sampling.workers import Workers
 
 # A condition that takes more stages than this to forget may have hidden whole regions from the stored draws.
@@ -73,7 +73,7 @@ class HeldOut:
         while population.temperature < 1:
             if len(population.stages) == MOST_STAGES:
                 return None
-            population = advance(fading, population, seed, workers, draws=None)
+            population = advance(fading, population, seed, workers)
         freed, rng = Posterior(self.rest.kinetics, untempered=self.rest.terms), generator(seed, 21)
         position = translated(
             self.whole.parameters(population.particles.position, rng), self.whole, freed, rng
@@ -83,10 +83,11 @@ class HeldOut:
         if len(population.stages) == 1 and failures["share"][failures["condition"] == self.name].sum() < RARE:
             return position
         start = _population(freed, position)
-        return advance(freed, start, other_seed(seed, 22), workers).particles.position if start else None
+        return rejuvenate(freed, start, other_seed(seed, 22), workers).particles.position if start else None
 
     def refitted(self, seed: int, workers: Workers) -> np.ndarray:
-        return tempered(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent)[1].particles.position
+        population = fitted(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent).population
+        return population.particles.position[:, population.draws(FEWEST_PARTICLES)]
 
     def predict(self, position: np.ndarray, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
@@ -105,6 +106,6 @@ def _population(target: _Fading | Posterior, position: np.ndarray) -> Population
         particles.position, particles.state, np.ones(particles.size, bool), 0.0
     )[1]
     lengths = np.linalg.norm(gradients, axis=0)
-    usual = lengths <= np.nanquantile(lengths, TAMED)
+    usual = lengths <= np.nanquantile(lengths, CLIPPED)
     metric = Metric.of(gradients[:, usual], particles.position[:, usual])
     return replace(Population.of(particles, FEWEST_PARTICLES), metrics=(metric, metric))

@@ -17,7 +17,7 @@ from enzemble.posterior.likelihood import posterior_of
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results
-from enzemble.sampling.smc import population_size
+from enzemble.sampling.population import population_size
 from enzemble.sampling.stopping import OutOfTime
 
 Structures = Mapping[str, tuple[Model, Measurements]]

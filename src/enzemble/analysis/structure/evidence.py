@@ -16,7 +16,7 @@ from enzemble.model.model import Model
 from enzemble.posterior.likelihood import posterior_of
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import other_seed
-from enzemble.posterior.tempering import convergence, tempered
+from enzemble.posterior.tempering import fitted
 from enzemble.runs.draws import Draws, coordinate_draws
 from enzemble.runs.results import Progress, Results
 from enzemble.sampling.workers import Workers
@@ -87,11 +87,10 @@ class Sampler:
         """One more fit, without the tables."""
         seed, problem = other_seed(self.seed, next(self._numbers)), Problem(structure.model, structure.data)
         target, likelihood = posterior_of(problem, self.discrepancy, structure.variant)
-        _, population = tempered(target, likelihood, self.draws, seed, self.workers, self._as(task))
-        values = target.values(population.particles.position)
-        predicted = likelihood.predict(*target.split(values, likelihood))[0]
-        diagnostics = convergence(population, problem.measured["name"], predicted, self.draws)
-        values = values[:, population.draws(self.draws)]
+        _, population, diagnostics = fitted(
+            target, likelihood, self.draws, seed, self.workers, self._as(task)
+        )
+        values = target.values(population.particles.position[:, population.draws(self.draws)])
         return structure.add(diagnostics, dict(zip(target.labels, values, strict=True)))
 
     def _as(self, task: str) -> Progress:

@@ -1,0 +1,125 @@
+"""The draws: Markov chains at temperature 1, which go on until they have converged or their budget is spent.
+
+A slow direction forgets its ancestors only along a chain. So a few long chains, each giving several draws, do
+better than many short ones for the same work, as in waste-free SMC (Dau & Chopin 2022).
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import ceil, log
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from enzemble.sampling import smc
+from enzemble.sampling.convergence import (
+    FEWEST_JUDGED,
+    MAX_EVIDENCE_ERROR,
+    Quantities,
+    Verdict,
+    diagnostics,
+    judge,
+)
+from enzemble.sampling.moves import Moves, move
+from enzemble.sampling.population import ISLANDS, Population, Stage, resample, whole_blocks
+from enzemble.sampling.resuming import Stopped, run_stages
+from enzemble.sampling.target import Particles, Target, generator
+from enzemble.sampling.workers import Workers
+
+PER_CHAIN = 4  # draws
+FIRST_AUTOCORRELATION = 0.25  # between a chain's first draws, going by the last stage of tempering
+GROWTH = 0.4  # of a chain's length, for each new draw. The oldest is dropped, so the first third is warm-up
+BUDGET = 4000  # leapfrog steps of each chain, of which its first draws take at most a quarter
+
+
+class Sampled(NamedTuple):
+    """`diagnostics` are described in docs/statistics.md. The draws are `population.draws(count)`."""
+
+    population: Population
+    diagnostics: dict[str, Any]
+
+
+def converge(
+    target: Target,
+    population: Population,
+    quantities: Quantities,
+    draws: int,
+    seed: int,
+    workers: Workers,
+    progress: Callable[[float], None],
+    keep_unfinished: bool = False,
+) -> Sampled:
+    """At least `draws` from a tempered `population`, and whether their `quantities` can be trusted.
+
+    `progress` is told the share of the budget that is spent. If time runs out this raises `Stopped`, or with
+    `keep_unfinished` gives what there is.
+    """
+    if population.temperature < 1:
+        stopped_early = {"interrupted": True} if len(population.stages) < smc.MAX_STAGES else {}
+        return Sampled(population, diagnostics(population, None, draws) | stopped_early)
+    wanted = population.expected_steps * log(FIRST_AUTOCORRELATION) / log(smc.AUTOCORRELATION)
+    spacing = ceil(min(wanted, BUDGET / 4 / PER_CHAIN))
+    # No length of chain mends the evidence, so a run that has failed on it stops at its first draws.
+    budget = BUDGET if population.evidence[1] < MAX_EVIDENCE_ERROR else PER_CHAIN * spacing
+    verdict: Verdict | None = None
+
+    def stages(now: Population) -> Iterator[Population]:
+        nonlocal verdict
+        if not now.chain_steps:
+            yield (now := _lengthened(target, _started(now, draws, seed), PER_CHAIN, spacing, seed, workers))
+        while now.chain_steps < budget:
+            if (found := judge(now, quantities, draws, workers, hasty=True)).has_mixed:
+                verdict = found
+                return
+            steps = min(ceil(GROWTH * now.chain_steps), budget - now.chain_steps)
+            yield (now := _lengthened(target, now, 1, steps, seed, workers))
+
+    ending: dict[str, Any] = {}
+    try:
+        population = run_stages(
+            target, population, stages, workers, lambda p: progress(p.chain_steps / budget)
+        )
+    except Stopped as stopped:
+        if not keep_unfinished:
+            raise
+        population, ending = stopped.population, {"interrupted": True, "converged": False}
+    verdict = verdict or judge(population, quantities, draws, workers)
+    if not verdict.islands_agree and np.ptp(population.log_evidence):
+        population = population.weighed(generator(seed, 6))
+        verdict = verdict.worse(judge(population, quantities, draws, workers))
+    if not verdict.has_mixed and population.chain_steps >= BUDGET:
+        ending["budget_spent"] = True
+    return Sampled(population, diagnostics(population, verdict, draws) | ending)
+
+
+def _started(population: Population, draws: int, seed: int) -> Population:
+    """Each chain's start, `PER_CHAIN` times over.
+
+    The islands are weighed by their evidence, unless that leaves so few that R-hat would compare one with itself.
+    Then they run as they are: if they come to agree their weights do not matter, and if not they are weighed last.
+    """
+    rng, chains = generator(seed, 4), whole_blocks(max(draws, FEWEST_JUDGED)) // PER_CHAIN
+    if population.effective_islands >= ISLANDS - 1:
+        population = population.weighed(rng)
+    alike = np.ones((ISLANDS, population.particles.size // ISLANDS))
+    started = population.take(resample(alike, chains // ISLANDS, rng).repeat(PER_CHAIN))
+    return replace(started, diverged=np.zeros(chains * PER_CHAIN, bool))
+
+
+def _lengthened(
+    target: Target, population: Population, count: int, spacing: int, seed: int, workers: Workers
+) -> Population:
+    """A stage in which each chain gains `count` draws, `spacing` leapfrog steps apart, and loses its oldest."""
+    size, number, moves = population.particles.size, len(population.stages) + 1, Moves()
+    kept = [population.take(np.arange(i, size, PER_CHAIN)) for i in range(PER_CHAIN)]
+    for i in range(count):
+        moved, more = move(target, kept[-1], spacing, (seed, 5, number, i), workers)
+        kept, moves = [*kept[1:], moved], moves.plus(more)
+    joined = replace(
+        kept[-1],
+        particles=Particles.joined([part.particles for part in kept]),
+        diverged=np.hstack([np.asarray(part.diverged) for part in kept]),
+        chain_steps=population.chain_steps + moves.leapfrog_steps,
+        stages=(*population.stages, moves.noted(Stage(number, 1.0, np.nan), kept[-1].tuning)),
+    )
+    return joined.take(np.arange(size).reshape(PER_CHAIN, -1).T.ravel())

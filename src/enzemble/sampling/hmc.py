@@ -1,0 +1,128 @@
+"""The kernel: Hamiltonian Monte Carlo (Neal 2011) on a batch of particles, reflecting off the prior's constraints.
+
+Trajectories use the target's warm-started log likelihood. The defining one then accepts or undoes several of them
+at once, which is delayed acceptance (Christen & Fox 2005) after a surrogate transition (Liu 2001, section 9.4).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from enzemble.polytope.billiard import Billiard
+from enzemble.sampling.metric import Metric
+from enzemble.sampling.stopping import stop_if_late
+from enzemble.sampling.target import Particles, Target, prior_precision
+
+DIVERGENCE = 100.0  # error in the energy
+SAME_BRANCH = 1.0  # two log likelihoods that differ by more are of different steady states
+
+
+class Transition(NamedTuple):
+    """How each particle's trajectory ended. One that is not `solved` left the region where the target exists."""
+
+    solved: np.ndarray
+    diverged: np.ndarray
+    accepted: np.ndarray
+
+
+class _Point(NamedTuple):
+    """With the warm-started log likelihood at the temperature, and its gradient."""
+
+    particles: Particles
+    surrogate: np.ndarray
+    gradient: np.ndarray
+
+    def where(self, test: np.ndarray, other: "_Point") -> "_Point":
+        parts = (np.where(test, a, b) for a, b in zip(self.particles, other.particles, strict=True))
+        surrogate = np.where(test, self.surrogate, other.surrogate)
+        return _Point(Particles(*parts), surrogate, np.where(test, self.gradient, other.gradient))
+
+
+class Hamiltonian:
+    """`now.particles` follow the target at `temperature` after each call of `correct`."""
+
+    def __init__(
+        self,
+        target: Target,
+        particles: Particles,
+        temperature: float,
+        metric: Metric,
+        rng: np.random.Generator,
+    ) -> None:
+        self.target, self.temperature, self.metric, self.rng = target, temperature, metric, rng
+        self._stiff, self._soft = metric.factors()
+        polytope, normals = target.polytope, target.dimension - target.polytope.dimension
+        self._precision = prior_precision(target)[:, None]
+        constraints = np.pad(polytope.constraints, ((0, 0), (0, normals)))
+        self._billiard = (
+            Billiard(constraints, metric.power(-1, constraints.T).T) if len(constraints) else None
+        )
+        warm, gradient = target.evaluate_with_gradient(
+            particles.position, particles.state, np.ones(particles.size, bool), temperature
+        )
+        is_sound = np.isfinite(warm.untempered) & np.isfinite(gradient).all(axis=0)
+        surrogate = np.where(is_sound, warm.at(temperature), particles.log_likelihood.at(temperature))
+        self.now = self._corrected = _Point(particles, surrogate, np.where(is_sound, gradient, 0.0))
+
+    def transition(self, step_sizes: np.ndarray, steps: int) -> Transition:
+        """One trajectory of `steps` leapfrog steps for each particle, and its Metropolis test."""
+        start, size = self.now, len(step_sizes)
+        position, state, gradient = start.particles.position, start.particles.state, start.gradient
+        noise = self.rng.standard_normal(position.shape)
+        velocity = self.metric.power(-0.5, noise)
+        before = self._prior_energy(position) - start.surrogate + 0.5 * np.einsum("dn,dn->n", noise, noise)
+        # The kinetic energy, about half the dimension, pays for a fall in likelihood. A deeper one is given up.
+        floor = start.surrogate - DIVERGENCE - len(position) / 2
+        alive, solved = np.ones(size, bool), np.ones(size, bool)
+        for step in range(steps):
+            stop_if_late()
+            self._kick(velocity, position, gradient, step_sizes if step else step_sizes / 2)
+            position, velocity, arrived = self._drift(position, velocity, step_sizes * alive)
+            warm, gradient = self.target.evaluate_with_gradient(
+                position, state, alive & arrived, self.temperature
+            )
+            surrogate, state = warm.at(self.temperature), warm.state
+            solved &= ~alive | np.isfinite(surrogate)
+            alive = surrogate > floor
+            if not alive.all():
+                gradient[:, ~alive] = velocity[:, ~alive] = 0.0
+        self._kick(velocity, position, gradient, step_sizes / 2)
+        error = self._prior_energy(position) - surrogate + self.metric.energy(velocity) - before
+        accepted = alive & (error < self.rng.standard_exponential(size))
+        self.now = _Point(Particles(position, *warm), surrogate, gradient).where(accepted, start)
+        return Transition(solved, solved & ~(alive & (error < DIVERGENCE)), accepted)
+
+    def correct(self) -> float:
+        """Delayed acceptance of all since the last call. Returns the share kept, which is never quite 0 or 1.
+
+        A warm-started root must also be stable, and the one that the dynamics reach.
+        """
+        before, now, position = self._corrected, self.now, self.now.particles.position
+        has_moved = (position != before.particles.position).any(axis=0)
+        exact = self.target.evaluate(position, has_moved)[0]
+        excess = exact.at(self.temperature) - now.surrogate
+        log_ratio = excess - (before.particles.log_likelihood.at(self.temperature) - before.surrogate)
+        kept = (np.abs(excess) < SAME_BRANCH) & (-log_ratio < self.rng.standard_exponential(len(excess)))
+        self.now = self._corrected = now._replace(particles=Particles(position, *exact)).where(kept, before)
+        return float(((kept & has_moved).sum() + 1) / (has_moved.sum() + 2))
+
+    def _prior_energy(self, position: np.ndarray) -> np.ndarray:
+        return 0.5 * self._precision[:, 0] @ (position * position)
+
+    def _kick(
+        self, velocity: np.ndarray, position: np.ndarray, gradient: np.ndarray, duration: np.ndarray
+    ) -> None:
+        """Rounding leaves the move exact, since a kick is reversible whatever the force."""
+        force = self._precision * position
+        force -= gradient
+        force *= duration
+        velocity -= self._soft.power(-1, self._stiff.power(-1, force).astype(np.float32))
+
+    def _drift(
+        self, position: np.ndarray, velocity: np.ndarray, duration: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if self._billiard is None:
+            return position + duration * velocity, velocity, np.ones(len(duration), bool)
+        limits = self.target.polytope.limits
+        ends, speeds, arrived = self._billiard.glide(position.T, velocity.T, duration, limits)
+        return np.ascontiguousarray(ends.T), np.ascontiguousarray(speeds.T), arrived

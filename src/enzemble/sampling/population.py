@@ -1,0 +1,122 @@
+"""The sampler's whole state: particles on independent islands, their evidence, and the tuning so far.
+
+Resampling is systematic and keeps the order of the particles, so that relatives are always neighbours. Whatever
+they share, be it a slow direction or a mode, then shows as autocorrelation along the list.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil, log
+from typing import NamedTuple
+
+import numpy as np
+
+from enzemble.sampling.metric import Metric
+from enzemble.sampling.target import Particles
+from enzemble.sampling.tuning import Tuning
+
+ISLANDS = 4
+FEWEST_PARTICLES = 512  # fewer cannot learn a metric
+
+
+class Stage(NamedTuple):
+    """Counts are for one particle, but `divergences` for all. A stage is `capped` if it wanted more steps."""
+
+    stage: int
+    temperature: float
+    effective_draws: float
+    acceptance: float = np.nan
+    trajectories: int = 0
+    leapfrog_steps: int = 0
+    step_size: float = np.nan
+    autocorrelation: float = np.nan
+    divergences: int = 0
+    capped: bool = False
+
+
+@dataclass(frozen=True)
+class Population:
+    """All that is needed to go on. Islands are equal blocks of the particles, each with its `log_evidence`."""
+
+    particles: Particles
+    log_evidence: np.ndarray
+    variance: float = 0.0  # of the log evidence, if the moves were perfect
+    temperature: float = 0.0
+    tuning: Tuning = Tuning()
+    metrics: tuple[Metric, ...] = ()
+    expected_steps: float = 9.0  # that the next stage of tempering will need
+    stages: tuple[Stage, ...] = ()
+    rescues: int = 0
+    chain_steps: int = 0  # the length of the Markov chains at temperature 1
+    diverged: np.ndarray | None = None  # whether each particle's last trajectory did, once there are chains
+
+    @classmethod
+    def of(
+        cls, particles: Particles, size: int, log_evidence: float = 0.0, variance: float = 0.0
+    ) -> "Population":
+        """Each island gets its own share of `particles`, repeated if they are fewer than `size`."""
+        each, shares = size // ISLANDS, np.array_split(np.arange(min(particles.size, size)), ISLANDS)
+        chosen = np.concatenate([share[np.arange(each) * len(share) // each] for share in shares])
+        return cls(particles.take(chosen), np.full(ISLANDS, log_evidence), variance)
+
+    @property
+    def evidence(self) -> tuple[float, float]:
+        """The log evidence and its standard error."""
+        mean = float(np.logaddexp.reduce(self.log_evidence) - log(ISLANDS))
+        return mean, max(self.variance, float(np.var(self.log_evidence, ddof=1)) / ISLANDS) ** 0.5
+
+    @property
+    def effective_islands(self) -> float:
+        return ISLANDS * effective_share(self.log_evidence[None])
+
+    def take(self, which: np.ndarray) -> "Population":
+        diverged = None if self.diverged is None else self.diverged[which]
+        return replace(self, particles=self.particles.take(which), diverged=diverged)
+
+    def weighed(self, rng: np.random.Generator) -> "Population":
+        """Each island's particles in proportion to its evidence (Vergé et al. 2015), cut into equal blocks again."""
+        size, (evidence, error) = self.particles.size, self.evidence
+        weights = np.exp(self.log_evidence - evidence).repeat(size // ISLANDS)
+        pooled = self.take(resample(weights[None], size, rng))
+        return replace(pooled, log_evidence=np.full(ISLANDS, evidence), variance=error**2)
+
+    def draws(self, count: int) -> np.ndarray:
+        """The indices of at most `count` particles, from the islands in turn. Any first few are a fair sample."""
+        size = self.particles.size // ISLANDS
+        each = min(ceil(count / ISLANDS), size)
+        within = (_spread(each) + 1) * size // each - 1
+        return (size * np.arange(ISLANDS) + within[:, None]).ravel()[:count]
+
+
+def chain_order(count: int) -> np.ndarray:
+    """What sorts `Population.draws(count)` by island, and within each by descent."""
+    each = ceil(count / ISLANDS)
+    return np.argsort((each * np.arange(ISLANDS) + _spread(each)[:, None]).ravel()[:count])
+
+
+def _spread(size: int) -> np.ndarray:
+    """A permutation of which every beginning is evenly spaced, by the golden ratio."""
+    return np.argsort(np.arange(size) * (5**0.5 - 1) / 2 % 1)
+
+
+def population_size(draws: int) -> int:
+    """The particles that are tempered on the way to `draws`."""
+    return whole_blocks(max(draws // 2, FEWEST_PARTICLES))
+
+
+def whole_blocks(count: int) -> int:
+    return ceil(count / (32 * ISLANDS)) * 32 * ISLANDS
+
+
+def effective_share(log_weights: np.ndarray) -> float:
+    """Kish's effective sample size as a share, averaged over the rows of `log_weights`."""
+    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+    return float(np.mean(weights.mean(axis=1) ** 2 / (weights**2).mean(axis=1)))
+
+
+def resample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Systematic resampling (Kitagawa 1996) of `count` from each row of `weights`, as indices into them all."""
+    size, chosen = weights.shape[1], []
+    for row, own in enumerate(weights):
+        marks = (np.arange(count) + rng.random()) * (own.sum() / count)
+        chosen.append(row * size + np.minimum(np.searchsorted(own.cumsum(), marks, "right"), size - 1))
+    return np.concatenate(chosen)
