@@ -44,7 +44,7 @@ def with_constants(model: Model, constants: Tables) -> Model:
                 f"{constant.key} of {name} is also in {places[key].removeprefix(f'{reader.sheet.source}: ')}"
             )
             raise ValueError(fault, "Keep one, with an sd that covers both")
-        places[key], amended = reader.place(entry), _with(reactions[name], constant)
+        places[key], amended = reader.place(entry.row, entry.column), _with(reactions[name], constant)
         for _, fault, remedy in constant_faults(amended):
             raise ValueError(f"{constant.key}: {fault}", remedy)
         reactions[name] = amended

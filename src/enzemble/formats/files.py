@@ -27,4 +27,7 @@ def decoded(content: bytes, path: Path) -> str:
     """UTF-16 goes by its byte order mark. Latin-1 takes the five bytes that Windows-1252 leaves undefined."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    return (
+        UnicodeDammit(content or b" ", user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+        or ""
+    )

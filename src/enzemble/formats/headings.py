@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
+from enzemble.errors import shown
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_numeral
-from enzemble.formats.units import TIME, UNIT
+from enzemble.formats.units import TIME, UNIT, factor
 from enzemble.model.measurements import REFERENCE, UNPERTURBED
 
 # Text by key: condition, time, time_unit, kind, name, unit, scale, statistic, spread (after ±) or replicate.
@@ -45,6 +46,10 @@ STATISTIC_WORDS = meanings(
     low="lower lb lowerbound lowerlimit lcl",
     high="upper ub upperbound upperlimit ucl",
 )
+_SUMMARIES = {
+    w: text for w, text in STATISTIC_WORDS.items() if text in ("mean", "sd", "se", "cv") and w[:3] != "err"
+}
+_TOTALS = meanings(total="sum", n="", other="median min max count var")
 ROLE_WORDS = meanings(
     condition="conditions experiment strain treatment genotype perturbation cond group mutant conditionid"
     " simulationconditionid",
@@ -100,6 +105,7 @@ class Vocabulary:
     is_survey: bool = False
 
     def __post_init__(self) -> None:
+        self.has_samples = "time" in self.roles
         self.role, self.read = cache(self._role), cache(self._read)
 
     def _role(self, heading: str) -> tuple[str, Labels] | None:
@@ -110,7 +116,7 @@ class Vocabulary:
         if word in self.roles and heading[0] != "#" and (word != "times" or heading.isalpha()):
             role = self.roles[word]
             return role, {"kind_hint": KIND_WORDS[word]} if role == "name" and word in KIND_WORDS else {}
-        if "time" not in self.roles:
+        if not self.has_samples:
             return None
         timed = r"(?:(?:elapsed|sampling)[\s_])?time(?:[\s_]*points?)?(?:[\s_]+in\b)?|t(?=[\s_]*[(\[/_])"
         if time := re.fullmatch(rf"(?:{timed})[\s_,/.]*(?:({TIME})\.?|[(\[](.+)[)\]]|)", heading[:99], re.I):
@@ -122,14 +128,19 @@ class Vocabulary:
         word, percent = letters(text), {"unit": "%"} if "%" in text else {}
         if re.search(r"[(\[]", text) or not text:
             return None
-        if (bound := STATISTIC_WORDS.get(re.sub("95|ci|conf", "", word))) in ("low", "high"):
+        quantile = {"2.5%": "low", "97.5%": "high"}.get(text.replace(" ", ""))
+        if (bound := quantile or STATISTIC_WORDS.get(re.sub("95|ci|conf", "", word))) in ("low", "high"):
             return {"statistic": bound}
         if (own := self.own_word(text)) is not None:
             return own | percent
         if both := re.fullmatch(r"(?:mean|average)s? ?(?:±|\+/-) ?(.+)", text, re.IGNORECASE):
             spread = STATISTIC_WORDS.get(letters(both[1]))
             return {"spread": spread} if spread in ("sd", "se") else None
-        if word in STATISTIC_WORDS or text == "n":
+        if (
+            word in STATISTIC_WORDS
+            or text == "n"
+            or re.fullmatch("(n|numberof)(reps?|replicates|samples|obs)", word)
+        ):
             return {"statistic": STATISTIC_WORDS.get(word, "n")} | percent
         if word in SCALE_WORDS:
             return {"scale": SCALE_WORDS[word]} | percent
@@ -142,7 +153,7 @@ class Vocabulary:
     def variable(self, text: str) -> Labels | None:
         if self.is_name(text):
             return {"name": text}
-        forms = ((re.fullmatch(form, text), kind) for form, kind in _FORMS if "time" in self.roles)
+        forms = ((re.fullmatch(form, text), kind) for form, kind in _FORMS if self.has_samples)
         return next(({"name": m[1], "kind": kind} for m, kind in forms if m and self.is_name(m[1])), None)
 
     def _read(self, heading: str, core: str = "") -> tuple[str, Labels]:
@@ -202,13 +213,42 @@ def _qualifies_sample(heading: str, rest: str, word: str, said: Labels) -> bool:
 
 def combined(first: Labels, second: Labels) -> Labels:
     """`log2` says more than `ratio`, and `sd` more than `mean`. Two units make one that is refused."""
-    weak = {key for key, text in second.items() if key in first and text in ("relative", "value", "mean")}
-    joined = {
-        key: f"{first[key]} {second[key]}"
-        for key in ("unit", "condition")
-        if first.get(key, "") not in ("", second.get(key)) and key in second
-    }
-    return first | {key: text for key, text in second.items() if key not in weak} | joined
+    both = first | second
+    for key in first.keys() & second.keys():
+        if key in ("unit", "condition") and first[key] != second[key]:
+            both[key] = f"{first[key]} {second[key]}"
+        elif second[key] in ("relative", "value", "mean"):
+            both[key] = first[key]
+    return both
+
+
+def agreed(column: Labels, row: Labels) -> Labels:
+    """What a column and a row say together. `ValueError` holds a fault and its remedy."""
+    if not (shared := column.keys() & row.keys()):
+        return column | row
+    for key in shared & {"unit", "time", "kind"}:
+        if factor(column[key], row[key]) != 1 and (
+            key != "kind" or kind_word(column[key]) != kind_word(row[key])
+        ):
+            raise ValueError(
+                f"the {key} is given as both {shown(column[key])} and {shown(row[key])}", "Keep one"
+            )
+    return combined(column, row | {key: column[key] for key in shared & {"unit"}})
+
+
+@lru_cache(1_000)
+def summary(text: str) -> tuple[str, str] | None:
+    """What a row's label such as `Mean`, `WT sd` or `mean of WT` summarises, and by which statistic."""
+    if statistic := (_SUMMARIES | _TOTALS).get(letters(text)):
+        return "", statistic
+    for gap in re.finditer(r"(?:\s+of)?[\s_]+", text[:100]):
+        for rest, word in (
+            (text[: gap.start()], text[gap.end() :]),
+            (text[gap.end() :], text[: gap.start()]),
+        ):
+            if statistic := _SUMMARIES.get(letters(word)):
+                return rest, statistic
+    return None
 
 
 def sample_labels(text: str) -> Labels:

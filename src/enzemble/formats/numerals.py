@@ -12,6 +12,9 @@ MISSING = UNDETECTED | {"", ".", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>"
 MISSING |= {"nm", "n.m.", "not determined", "not measured"}
 NO_RESULT = "#FORMULA!"
 ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+|####+")
+NUMBER_LIKE = re.compile(
+    rf"[<>~]?\s*[-+−–]?[.,]?\d[\d.,\s'’]*+([eE][-+−]?\d+\s*)?($|[±%(*]|\+/?-|\S?M\b|\S?mol)|{ERROR.pattern}"
+)
 _SPACES = " \u00a0\u202f\u2009'’"
 _SPELLINGS = {
     mark: re.compile(
@@ -33,13 +36,20 @@ def is_numeral(cell: str | float) -> bool:
     return any(form.fullmatch(cell) for form in _SPELLINGS.values())
 
 
+def is_numeric(cells: list[str]) -> bool:
+    return 3 * sum(bool(NUMBER_LIKE.match(cell)) for cell in cells[:100]) >= max(len(cells[:100]), 1)
+
+
 def is_missing(cell: str | float) -> bool:
     return isnan(cell) if isinstance(cell, float) else cell.lower() in MISSING
 
 
 def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
     """The marks that some cell can only be using for decimals: `0,5` tells, and `1,500` does not."""
-    fitting = ([mark for mark, form in _SPELLINGS.items() if form.fullmatch(cell)] for cell in set(cells))
+    numbers = {
+        part for cell in set(cells) if NUMBER_LIKE.match(cell) for part in re.findall(r"[\d.,]+", cell)
+    }
+    fitting = ([mark for mark, form in _SPELLINGS.items() if form.fullmatch(part)] for part in numbers)
     return frozenset(marks[0] for marks in fitting if len(marks) == 1)
 
 

@@ -47,7 +47,7 @@ def quantity(reader: Reader, entry: Entry, kind: str, *targets: str) -> Quantity
         amount = Quantity.exactly(value)
     else:
         raise ValueError("only one bound is given", "Give both, or a value with its sd")
-    refuse(InputProblem(*fault) for fault in quantity_faults(reader.place(entry), amount))
+    refuse(InputProblem(*fault) for fault in quantity_faults(reader.place(entry.row, entry.column), amount))
     return amount
 
 

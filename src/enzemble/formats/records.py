@@ -41,7 +41,7 @@ class Records:
             | layout.common
             | given
         )
-        if "relative" in layout.roles or "scale" in layout.roles:
+        if "relative" in layout.roles:
             titles.scales.clear()
         reader.read(self.add)
         for scale in set(titles.scales.values()) - {"absolute"}:
@@ -60,12 +60,8 @@ class Records:
     def _check_strangers(self) -> None:
         """A survey names much that the model lacks, but one stranger among few is more likely a slip."""
         reader, layout, read = self.reader, self.reader.layout, {row[3] for row in self.rows}
-        columns = {
-            text: reader.sheet.place(layout.header[-1], c)
-            for c, text in layout.unread.items()
-            if c not in layout.values
-        }
-        strangers = reader.strangers if "name" in layout.roles else columns
+        columns = {text: reader.sheet.place(layout.header[-1], c) for c, text in layout.unread().items()}
+        strangers = reader.rows.strangers if "name" in layout.roles else columns
         unread = {name.casefold(): name for name in self.variables.all_names() if name not in read}
         is_few = len(strangers) <= min(20, max(1, len(read) // 2))
         for written, place in strangers.items() if layout.is_wide else ():
@@ -121,7 +117,10 @@ class Records:
             value, sd = base**value, sd * base**value * log(base)
         if not isfinite(value * ratio):
             raise ValueError(f"{value:g} is too large", "Check its unit")
-        time, place = self.time(labels.get("time", ""), labels.get("time_unit", "")), self.reader.place(entry)
+        time, place = (
+            self.time(labels.get("time", ""), labels.get("time_unit", "")),
+            self.reader.place(entry.row, entry.column),
+        )
         if scale == "absolute":
             self.amounts.add(place)
         is_relative = scale not in ("", "absolute")
@@ -138,7 +137,13 @@ class Records:
         rest, said = self.reader.words.read(unit)
         if "scale" in said and not rest:  # a column of units may say `fold change` or `% of WT`
             unit, scale = said.get("unit", ""), said["scale"]
+        is_bare = not (unit or scale) and self.reader.layout.says("scale")
         unit, scale = self.reader.titles.unit_and_scale(kind, unit, scale)
+        if is_bare and scale not in ("", "absolute"):
+            raise ValueError(
+                f"the title's {scale} may hold only where it is repeated",
+                f"Write {scale} or absolute here too",
+            )
         target = target_unit(kind, self.units)
         if scale == "log_ratio":
             raise ValueError("the base of the logarithms is not stated", "Write log2, log10 or 'ln ratio'")

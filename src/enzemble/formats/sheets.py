@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from itertools import islice, product, zip_longest
@@ -17,11 +18,12 @@ import pandas as pd
 
 from enzemble.errors import InputError
 from enzemble.formats.files import MEGABYTE, read_bytes, read_text
-from enzemble.formats.numerals import decimal_marks, is_numeral, parse_number
+from enzemble.formats.numerals import decimal_marks, is_missing, is_numeral, parse_number
 from enzemble.formats.spreadsheets import TRIM, Grid, TooLarge, check_cells, open_spreadsheet
 
 MAX_BYTES = 20 * MEGABYTE
 MAX_COLUMNS = 10_000
+SAMPLED_ROWS = 1_000
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 # Our own CSV files put an apostrophe before text that a spreadsheet would run as a formula.
@@ -40,6 +42,7 @@ class Sheet:
     name: str | None
     load: Callable[[], Grid]
     separator: str = ""
+    origins: dict[tuple[int, int], tuple[int, int]] = field(default_factory=dict)  # of each merged cell
 
     @cached_property
     def grid(self) -> Grid:
@@ -56,19 +59,19 @@ class Sheet:
     def filled(self) -> list[int]:
         return [row for row, cells in enumerate(self.rows) if cells.count("") < len(cells)]
 
-    def spread_merges(self) -> dict[tuple[int, int], tuple[int, int]]:
-        """Write each merged cell, unless it is a title, into its whole range. Gives each cell's origin."""
-        origins, width = {}, max(map(len, self.rows), default=0)
+    @cached_property
+    def width(self) -> int:
+        return max(map(len, self.rows), default=0)
+
+    def spread_merges(self) -> None:
+        """Write each merged cell, unless it is a title, into its whole range."""
         left = min((min(self.texts(row)) for row in self.filled[:100]), default=0)
         for (top, first), (bottom, last) in self.grid[1]:
             if top < len(self.rows) and not (last > first <= left and len(self.texts(top)) == 1):
-                area = product(
-                    range(top, min(bottom + 1, len(self.rows))), range(first, min(last + 1, width))
-                )
-                for row, column in area:
+                rows, columns = range(len(self.rows))[top : bottom + 1], range(self.width)[first : last + 1]
+                for row, column in product(rows, columns):
                     self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
-                    self.rows[row][column], origins[row, column] = self.cell(top, first), (top, first)
-        return origins
+                    self.rows[row][column], self.origins[row, column] = self.cell(top, first), (top, first)
 
     def cell(self, row: int, column: int) -> Cell:
         cells = self.rows[row]
@@ -80,6 +83,15 @@ class Sheet:
 
     def texts(self, row: int) -> dict[int, str]:
         return {column: self.text(row, column) for column, cell in enumerate(self.rows[row]) if cell != ""}
+
+    def line(self, row: int) -> str:
+        return re.sub(r"(\d): ", r"\1 ", ": ".join(self.texts(row).values()))
+
+    def below(self, start: int, column: int) -> list[str]:
+        """The first values in a column, from the row `start` on."""
+        first = bisect_left(self.filled, start)
+        cells = (self.text(row, column) for row in self.filled[first : first + SAMPLED_ROWS])
+        return [cell for cell in cells if not is_missing(cell)]
 
     def number(self, row: int, column: int, part: Cell | None = None) -> float | None:
         """The number in a cell or in a `part` of it: None if it is missing, `InputError` if it is none."""
@@ -119,8 +131,10 @@ def column_letters(column: int) -> str:
 def _clean(value: object) -> Cell:
     if isinstance(value, str):
         text = value.strip()
-        if not text.isascii():
-            text = normalize("NFC", re.sub(r"[^\S\n]", " ", re.sub("[\u200b\ufeff\u00ad]", "", text))).strip()
+        if not (text.isascii() and text.isprintable()):
+            text = normalize(
+                "NFC", re.sub(r"[^\S\n\r\t]", " ", re.sub("[\0\u200b\ufeff\u00ad]", "", text))
+            ).strip()
         return text[1:].strip() if text[:1] == "'" and _KEPT_AS_TEXT.match(text) else text
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)

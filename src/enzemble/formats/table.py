@@ -1,5 +1,7 @@
 """Tables of measurements, long or wide, matched to a model. `docs/tables.md` describes what is read."""
 
+from unicodedata import normalize
+
 import pandas as pd
 
 from enzemble.errors import InputError, listing, shown
@@ -55,7 +57,10 @@ def table_from_files(
 
 def _unify_conditions(rows: pd.DataFrame, reference: str, source: str, findings: Findings) -> None:
     spellings = {reference.casefold(): REFERENCE, REFERENCE: REFERENCE}
-    renamed = {name: spellings.setdefault(name.casefold(), name) for name in rows["condition"].unique()}
+    renamed = {
+        name: spellings.setdefault(normalize("NFKC", name).casefold(), name)
+        for name in rows["condition"].unique()
+    }
     present = {name.casefold() for name in renamed}
     if reference.casefold() != REFERENCE and {reference.casefold(), REFERENCE} <= present:
         fault = f"{shown(reference)} cannot be the reference, since a condition is called {REFERENCE!r}"

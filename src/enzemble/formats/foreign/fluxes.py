@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from enzemble.errors import InputError, listing
-from enzemble.formats.entries import readers
+from enzemble.formats.entries import Reader, readers
 from enzemble.formats.findings import Findings
 from enzemble.formats.foreign.parsimony import goal, parsimonious_fluxes
 from enzemble.formats.foreign.source import Source
@@ -92,20 +92,36 @@ def _read(files: list[list[Sheet]], source: Source, findings: Findings) -> dict[
     names = source.reaction_names
     words = Vocabulary(lambda text: bool(names.find(text)), ROLES, _own_word, is_survey=True)
 
-    def bare(sheet: Sheet) -> Layout | None:
-        """Names and numbers under no header, or under one that says nothing but a unit."""
-        if not sheet.filled or any(max(sheet.texts(row)) > 1 for row in sheet.filled):
-            return None
-        first = sheet.filled[0]
-        header = [first] if sheet.cell(first, 0) == "" or not is_numeral(sheet.cell(first, 1)) else []
-        labels = words.read(sheet.text(first, 1))[1]
-        return Layout(sheet, words, header, first + len(header), roles={"name": [0]}, values={1: labels})
-
-    tables = readers(files, words, findings, "fluxes", "Head the columns reaction, flux and sd", bare)
+    bare = [_bare(sheets, words) for sheets in files]
+    headed = [sheets for sheets, layout in zip(files, bare, strict=True) if not layout]
+    tables = [Reader(layout, findings, False) for layout in bare if layout]
+    tables += readers(headed, words, findings, "fluxes", "Head the columns reaction, flux and sd")
     units = [target_unit("flux", source.units or Units()), *(() if source.units else ["mmol/gDW/h"])]
     found = by_reaction(tables, names, "flux", *units)
     findings.refuse()
     return {name: flux for name, (flux, _) in found.items()}
+
+
+def _bare(sheets: list[Sheet], words: Vocabulary) -> Layout | None:
+    """Names and numbers under no header, or under one that says nothing but a unit."""
+    sheet = sheets[0]
+    if (
+        len(sheets) > 1
+        or sheet.width != 2
+        or not (rows := [r for r in sheet.filled if sheet.cell(r, 1) != ""])
+    ):
+        return None
+    is_header = sheet.cell(rows[0], 0) == "" or not is_numeral(sheet.cell(rows[0], 1))
+    rest, labels = words.read(sheet.text(rows[0], 1))
+    if (
+        (is_header and not rest)
+        or words.role(sheet.text(rows[0], 1))
+        or not any(is_numeral(sheet.cell(r, 1)) for r in rows[:2])
+    ):
+        return None
+    return Layout(
+        sheet, words, rows[:is_header], rows[0] + is_header, roles={"name": [0]}, values={1: labels}
+    )
 
 
 def _own_word(text: str) -> Labels | None:

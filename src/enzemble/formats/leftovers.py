@@ -1,0 +1,122 @@
+"""Refusing to leave out a column that could change what the other numbers mean."""
+
+import re
+from difflib import get_close_matches
+
+from enzemble.errors import InputError
+from enzemble.formats.columns import LEAVE_OUT, OF_MEANING
+from enzemble.formats.header import is_counting
+from enzemble.formats.headings import SCALE_WORDS, summary, words_of
+from enzemble.formats.layouts import Layout
+from enzemble.formats.names import letters
+from enzemble.formats.numerals import is_numeral, is_numeric
+from enzemble.formats.titles import loose_units
+
+_OF_A_ROW = words_of("note notes comment comments remark remarks source ref description date operator")
+_OF_A_SAMPLE = words_of("sample well id file filename run injection batch plate no nr index vial tube flask")
+
+
+def check_leftovers(layout: Layout) -> None:
+    unread = {column: heading for column, heading in layout.unread().items() if heading[:1] != "#"}
+    _check_meaning(layout, unread)
+    if layout.words.has_samples:
+        _check_replicates(layout, unread)
+
+
+def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
+    words, sheet, name = layout.words, layout.sheet, layout.roles.get("name")
+    rows = [row for row in sheet.filled if row >= layout.start][:200]
+    read = [
+        r for r in rows if len(sheet.texts(r)) > 1 and (not name or words.is_name(sheet.text(r, name[0])))
+    ]
+    last = max(max(sheet.texts(row)) for row in layout.header)
+    for column, heading in unread.items():
+        if not heading and any(map(is_numeral, layout.below(column))):
+            if min([*layout.values, *(name or ())]) < column < last:
+                layout.refuse(column, "a column has no heading", "Head it, or remove it")
+            if column > last and sheet.name is None:
+                row = next(r for r in sheet.filled if r >= layout.start and is_numeral(sheet.cell(r, column)))
+                remedy = "Head every column; with decimal commas, separate the columns by semicolons"
+                raise InputError.at(sheet.place(row), "the row has more cells than the header", remedy)
+        parts, (rest, said) = re.findall(r"[^\W_]+", heading), words.read(heading, "variable")
+        # In a wide table, `X sd` or a bare `sd` may belong to a variable X that the model lacks.
+        is_general = words_of(rest) <= OF_MEANING if rest else column - 1 not in unread
+        is_relevant = not layout.is_wide or is_general or any(map(words.is_name, parts))
+        cells = {sheet.text(row, column) for row in read}
+        if (
+            (
+                is_relevant
+                and (words_of(heading) & OF_MEANING or (said and not rest and not words.role(heading)))
+            )
+            or (len(parts) == 2 and words.is_name(parts[0]) and parts[1].isdecimal())
+            or any(
+                any(loose_units(cell)) or letters(cell) in SCALE_WORDS
+                for cell in cells
+                if not is_numeral(cell)
+            )
+        ):
+            remedy = f"Use value, sd, sem, n, low, high, unit, scale or 'rep 1', or {LEAVE_OUT}"
+            layout.refuse(
+                column, "the column {} is not understood, and may change what the numbers mean", remedy
+            )
+        for role in {"condition", "time", "kind"} & words.roles.keys() - layout.roles.keys():
+            is_near = sorted(role) == sorted(letters(heading)) or get_close_matches(
+                heading.lower()[:50], [role], 1, 0.8
+            )
+            if is_near or (
+                role == "time"
+                and role in words_of(heading)
+                and not words_of(heading) & {"retention", "doubling"}
+            ):
+                layout.refuse(
+                    column,
+                    "the column {} is not understood",
+                    f"Write {role!r} if that is meant, or {LEAVE_OUT}",
+                )
+
+
+def _check_replicates(layout: Layout, unread: dict[int, str]) -> None:
+    """Rows with the same labels are replicates, so nothing that is left out may tell them apart."""
+    roles, first = layout.roles, min(layout.values)
+    if not (layout.says("condition") or "name" in roles):
+        for column in (column for column in unread if column < first):
+            cells = layout.below(column)
+            is_group = letters(unread[column]) in ("", "sample", "samplename") and len(set(cells)) < len(
+                cells
+            )
+            if not is_numeric(cells) and (is_group or "time" not in roles):
+                roles["condition"] = [column]
+                del layout.stacks[column], unread[column]
+                break
+        if not roles.keys() & {"condition", "time"} and not layout.says("time"):
+            if unread.get(0):
+                layout.refuse(
+                    0, "the column {} could hold times or conditions", "Head it 'time' or 'condition'"
+                )
+            if not roles and layout.count_distinct(layout.values) > 1:
+                remedy = "Add a column headed 'time', 'condition' or 'replicate'"
+                layout.refuse(None, "the rows could be times, conditions or replicates", remedy)
+    labels = [column for role, columns in roles.items() if role != "replicate" for column in columns]
+    harmless = _OF_A_ROW | (_OF_A_SAMPLE if layout.says("condition") else set())
+    statistics = {column: said.get("statistic") for column, said in layout.values.items()}
+    factors = [
+        c
+        for c in statistics
+        if statistics[c] == "n" and is_counting(layout.below(c)) and "sd" in statistics.values()
+    ]
+    for column, heading in unread.items() if not (layout.is_wide and "name" in roles) else ():
+        cells = layout.below(column)
+        # Numbers that repeat, or that stand among the labels, were set and not measured.
+        is_leading = heading and column < first <= len(labels) + 2 and "replicate" not in roles
+        is_set = not is_numeric(cells) or 2 * len(set(cells)) <= len(cells) or is_leading
+        if (
+            is_set
+            and not words_of(heading) & harmless
+            and not all(summary(t) or letters(t) == "value" for t in set(cells))
+        ):
+            factors.append(column)
+    count = layout.count_distinct(labels) if factors else 0
+    for column in factors[:10]:
+        if layout.count_distinct([column, *labels]) > count:
+            remedy = "Make it part of the condition's name, or head it 'condition', 'time' or 'replicate'"
+            layout.refuse(column, "rows differ only in {}, so they may not be replicates", remedy)
