@@ -26,6 +26,9 @@ def build_model(**keys: Any) -> Model:
     """A model from the keys of the model file. A bare value is an equation or a concentration.
 
     >>> build_model(reactions={"v1": "S -> A", "v2": {"equation": "A ->", "flux": 1}}, metabolites={"A": 0.2})
+
+    Args:
+        keys: The model file's keys, such as `reactions`, `metabolites` and `units`.
     """
     return built(keys)
 
@@ -34,6 +37,10 @@ def change_model(model: ModelSource, **changes: Any) -> Model:
     """A model with some keys changed, added or, where they are None, removed.
 
     >>> change_model(model, reactions={"vGNMT": {"inhibitors": ["MTHF"]}, "vBHMT": None})
+
+    Args:
+        model: A model file, a GRASP workbook, a `Model`, or the keys of a model file.
+        changes: The model file's keys, with only what is to change.
     """
     return changed(load_inputs(model)[0], changes)
 
@@ -49,8 +56,13 @@ def read_table(
 ) -> Measurements:
     """One table or a list, as every analysis reads it: see `.rows` and `.notices`, or pass it on as the data.
 
-    `kind`, `scale` (relative, log2 or log10) and the name of the `reference` say what the table does not.
-    `units="model"` states that the model's own numbers are in any unit of the table that cannot be converted.
+    Args:
+        data: A file, a DataFrame, or a list of them.
+        model: A model file, a GRASP workbook, a `Model`, or the keys of a model file.
+        kind: The kind of the rows that state none.
+        scale: relative, log2 or log10, for the values that state none.
+        reference: The name of the unperturbed condition.
+        units: "model" states that the model's own numbers are in any unit that cannot be converted.
     """
     if units not in (None, "model"):
         raise InputError.at("units", f"{shown(units)} cannot be used", "Give 'model', or leave it out")
@@ -59,7 +71,12 @@ def read_table(
 
 
 def with_constants(model: ModelSource, constants: Tables) -> Model:
-    """A model with the measured constants in a table of `reaction, constant, metabolite, value, sd`."""
+    """A model with measured constants.
+
+    Args:
+        model: A model file, a GRASP workbook, a `Model`, or the keys of a model file.
+        constants: A table of `reaction, constant, metabolite, value, sd`, or a list of them.
+    """
     return constants_table.with_constants(load_inputs(model)[0], constants)
 
 
@@ -72,9 +89,15 @@ def with_gibbs(
     ionic_strength: float = IONIC_STRENGTH,
     pmg: float = PMG,
 ) -> Model:
-    """A model with Gibbs energies from a table of `reaction, standard_gibbs, sd`, or from "equilibrator".
+    """A model with Gibbs energies.
 
-    `covariance` is a square table for the former; `ph`, `ionic_strength` (M) and `pmg` are for the latter.
+    Args:
+        model: A model file, a GRASP workbook, a `Model`, or the keys of a model file.
+        gibbs: A table of `reaction, standard_gibbs, sd`, a list of them, or "equilibrator".
+        covariance: A square table for the energies of a table, in (kJ/mol)².
+        ph: For eQuilibrator.
+        ionic_strength: For eQuilibrator, in M.
+        pmg: For eQuilibrator.
     """
     is_table = not (isinstance(gibbs, str) and gibbs.lower() == EQUILIBRATOR)
     refuse(gibbs_problems(gibbs, covariance, ph, ionic_strength, pmg))
@@ -105,7 +128,13 @@ def gibbs_problems(
 
 
 def write_model(model: ModelSource, path: PathLike, *, overwrite: bool = False) -> Path:
-    """Save a model file, whole or not at all."""
+    """Save a model file, whole or not at all.
+
+    Args:
+        model: A model file, a GRASP workbook, a `Model`, or the keys of a model file.
+        path: The file to write, which ends in .toml.
+        overwrite: Whether to replace a file that is there.
+    """
     path, content = Path(path), model_text(load_inputs(model)[0]).encode()
     if path.suffix.lower() != ".toml" or path.is_dir():
         raise InputError.at(str(path), "is not the name of a model file", "Give a file that ends in .toml")

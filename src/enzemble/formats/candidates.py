@@ -1,6 +1,7 @@
 """The interactions that a user wants searched: a table `reaction, metabolite, effect`, or lists of names."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from enzemble.errors import InputError, InputProblem, did_you_mean, refuse, shown
@@ -9,7 +10,7 @@ from enzemble.formats.header import MAX_TITLE_ROWS
 from enzemble.formats.headings import meanings
 from enzemble.formats.names import Names, letters
 from enzemble.formats.quantities import ROLES
-from enzemble.formats.sheets import Table, files_of
+from enzemble.formats.sheets import Tables, files_of
 from enzemble.model.model import Model
 
 EFFECTS = ("activator", "inhibitor")
@@ -26,8 +27,8 @@ class Wish(NamedTuple):
     effect: str = ""
 
 
-def read_candidates(source: Table, model: Model) -> list[Wish]:
-    sheets, findings, wishes = files_of(source)[0], Findings(), []
+def read_candidates(source: Tables, model: Model) -> list[Wish]:
+    sheets, findings, wishes = list(chain(*files_of(source))), Findings(), []
     reactions, metabolites = Names(model.reaction_index), Names(model.metabolite_index)
     for sheet in sheets:
         at: dict[str | None, int] = {}
