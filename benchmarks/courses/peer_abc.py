@@ -20,10 +20,10 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.formats.sources import load_table
 from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.state import Slot
 from enzemble.lanes.program import Program
 from enzemble.posterior.posterior import Posterior
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.balances import Slot
 
 CASE, POPULATION = CASES["methionine"], 500
 

@@ -23,9 +23,9 @@ import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.formats.sources import load_table
+from enzemble.kinetics.state import Slot
 from enzemble.lanes import native
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.balances import Slot
 from enzemble.simulate.courses import Courses
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import PRECISE

@@ -19,8 +19,8 @@ from enzemble.simulate.experiments import Experiments
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.formats.sources import load_table
+from enzemble.kinetics.state import Slot
 from enzemble.lanes import native
-from enzemble.simulate.balances import Slot
 from enzemble.simulate.conditions import Conditions
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.stability import Stability

@@ -26,13 +26,17 @@ from .api.regulation import regulation as regulation
 from .api.structure import compare as compare
 from .api.structure import discover as discover
 from .errors import InputError as InputError
+from .model.declarations import Compartment as Compartment
+from .model.declarations import Event as Event
+from .model.declarations import Observable as Observable
+from .model.declarations import Parameter as Parameter
 from .model.model import Constant as Constant
 from .model.model import Metabolite as Metabolite
 from .model.model import Model as Model
 from .model.model import Reaction as Reaction
 from .model.model import Step as Step
-from .model.model import Units as Units
 from .model.quantity import Quantity as Quantity
+from .model.units import Units as Units
 from .report.run import Run as Run
 from .report.run import load as load
 

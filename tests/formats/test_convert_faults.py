@@ -10,7 +10,7 @@ import enzemble
 from course_models import EVERYTHING
 from enzemble import InputError
 from enzemble.formats.foreign import dynamics
-from enzemble.model.model import MOLAR, SECONDS
+from enzemble.model.units import MOLAR, SECONDS
 from sbml_models import FAULTS, chain, rule, unit
 
 

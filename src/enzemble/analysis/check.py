@@ -48,13 +48,13 @@ def check(model: Model, data: Measurements | None, *, threads: int | None = None
         if any(reaction.constants for reaction in model.reactions):
             informed = prior_of(prior.kinetics, TRIAL_DRAWS, 1, 0, workers, silent)
             notices += MeasuredConstants(prior.kinetics).notices(informed.values)
-        tables["ranges"] = _ranges(prior.kinetics)
+        tables |= {"ranges": _ranges(prior.kinetics)} if model.has_reference else {}
         found = viable_draws(prior, TRIAL_DRAWS, 1, 0, workers, silent)
         facts |= {"parameters": len(prior.labels), "stable_share": found.in_prior / found.tried}
         if data:
             values = prior.parameters(found.kept.position, generator(0, 3))
             tables |= _carried(problem, prior.kinetics, values) | _unreached(problem, prior.kinetics, values)
-    notices += prior.kinetics.space.notices
+    notices += prior.kinetics.reference.notices
     return Results("check", model, data, {}, tables, diagnostics=facts, notices=tuple(notices))
 
 
@@ -93,7 +93,9 @@ def _carried(problem: Problem, kinetics: Kinetics, values: np.ndarray) -> dict[s
     rows, names, table, problems = problem.rows, np.array(kinetics.model.balanced), [], []
     experiments = [] if problem.measured.empty else list(problem.readings.experiments)
     unread = set(rows["condition"]) - {own.condition.name for own in experiments}
-    unread -= set(rows["condition"][rows["time"].notna() | (not kinetics.model.steady)])
+    unread -= set(
+        rows["condition"][rows["time"].notna() | (not kinetics.model.steady or bool(kinetics.model.events))]
+    )
     experiments += [Experiment(own) for name, own in problem.conditions.items() if name in unread]
     if not experiments:
         return {}

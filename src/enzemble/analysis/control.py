@@ -37,7 +37,7 @@ def control(
         with workers_for(threads) as workers:
             name = "control" if of == "enzymes" else "responses"
             rows = sensitivities(ensemble, reference, workers, [name])[name]
-    idle = [name for name, flux in ensemble.kinetics.flux.items() if flux == 0]
+    idle = [name for name, flux in ensemble.kinetics.flux.items() if flux == 0 and model.has_reference]
     notice = f"{listing(idle)}: no flux at the reference, so its coefficients are undefined and left empty."
     rows.attrs["notices"] = (notice,) * bool(idle)
     return rows
@@ -62,7 +62,7 @@ def sensitivities(
     effects = [("flux", name) for name in model.reaction_index] + [
         ("concentration", n) for n in model.balanced
     ]
-    outside = [metabolite.id for metabolite in model.metabolites if not metabolite.balanced]
+    outside = model.held
     draws = np.empty((len(model.enzymes) + len(outside), len(effects), ensemble.size))
 
     def fill(values: np.ndarray, span: slice) -> None:

@@ -5,11 +5,12 @@ import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.predict import all_outputs
+from enzemble.kinetics.state import Slot
 from enzemble.model.measurements import REFERENCE
+from enzemble.model.model import Model
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.runs.results import labelled, predicted_summary
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.balances import Slot
 from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.rosenbrock import PRECISE
 from enzemble.simulate.schedule import knots_of
@@ -29,7 +30,7 @@ def course_tables(
     readings, kinetics = likelihood.readings, likelihood.simulator.kinetics
     timed = [experiment for experiment in readings.experiments if not experiment.is_steady]
     fine = [
-        _refined(own)
+        _refined(kinetics.model, own)
         for own in timed
         if own.condition.name != REFERENCE or own.times.any() or len(timed) == 1
     ]
@@ -51,8 +52,8 @@ def course_tables(
     return tables | ({"scales": labelled({"name": list(readings.scaled)}, scales)} if readings.scaled else {})
 
 
-def _refined(experiment: Experiment) -> Experiment:
-    knots = knots_of(experiment)
+def _refined(model: Model, experiment: Experiment) -> Experiment:
+    knots = knots_of(model, experiment)
     parts = -(-GRID // len(knots))
     steps = np.arange((len(knots) - 1) * parts + 1) / parts
     return experiment._replace(times=np.interp(steps, np.arange(len(knots)), knots))

@@ -10,7 +10,6 @@ import pandas as pd
 from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.parameters import StoredParameters
-from enzemble.kinetics.reference import Reference
 from enzemble.posterior.memory import check_predictions
 from enzemble.posterior.posterior import Posterior
 from enzemble.runs.draws import coordinate_draws, physical_draws, stacked, stored_draws
@@ -35,8 +34,7 @@ class Ensemble:
         """The first `draws` of a run."""
         stored, parameters = physical_draws(results), StoredParameters()
         has_discrepancy = discrepancy and results.settings.get("discrepancy", False)
-        reference = Reference.stored(results.model, stored, parameters)
-        kinetics = Kinetics(results.model, has_discrepancy, stored=(parameters, reference))
+        kinetics = Kinetics(results.model, has_discrepancy, stored=(parameters, stored))
         values = stacked(stored, parameters.labels)
         if draws is not None and draws > values.shape[1]:
             raise InputError.at("draws", f"the run has only {values.shape[1]:,}", "Ask for no more than that")

@@ -87,7 +87,7 @@ def fit(
         tables["discrepancy"] = _learned_sizes(posterior, likelihood, values)
         if population.temperature == 1:
             groups["sample_stats"] = _sample_stats(posterior, population)
-            groups |= _pointwise(likelihood, predicted, posterior.split(values, likelihood)[1], seed)
+            groups |= _pointwise(likelihood, predicted, errors, seed)
     tables["fit"] = fit_table(rows, predicted, errors)
     tables["failures"] = failure_table(posterior.tests[1:], start.tally[1:])
     diagnostics |= {
@@ -122,11 +122,11 @@ def _sample_stats(posterior: Posterior, drawn: Population) -> dict[str, Variable
 
 
 def _pointwise(
-    likelihood: Likelihood, predicted: np.ndarray, own: np.ndarray, seed: int
+    likelihood: Likelihood, predicted: np.ndarray, errors: np.ndarray, seed: int
 ) -> dict[str, dict[str, Variable]]:
     parts = {
-        "log_likelihood": likelihood.log_likelihoods(predicted, own),
-        "posterior_predictive": likelihood.replicates(predicted, own, generator(seed, 7)),
+        "log_likelihood": likelihood.log_likelihoods(predicted, errors),
+        "posterior_predictive": likelihood.replicates(predicted, errors, generator(seed, 7)),
     }
     return {name: {"measured": Variable(("draw", "measurement"), part.T)} for name, part in parts.items()}
 

@@ -8,15 +8,16 @@ import pandas as pd
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.input_notices import planned_input_notices
 from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.state import Slot
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import Measurements
-from enzemble.model.roles import is_input
+from enzemble.model.roles import as_planned, is_input
 from enzemble.posterior.failures import failure_table
 from enzemble.posterior.memory import check_predictions
 from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results, predicted_summary
 from enzemble.sampling.screening import tally_of
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.balances import Slot
 from enzemble.simulate.conditions import STEADY, Experiment
 from enzemble.simulate.simulator import Simulator
 
@@ -48,11 +49,17 @@ def predict(
         keys = keys.merge(pd.DataFrame({"time": times}), how="cross")
     keys = keys.merge(pd.DataFrame(outputs)[["kind", "name"]], how="cross")
     predicted = predicted.reshape(len(keys), -1)
+    signed = [item.id for item in results.model.metabolites if item.signed]
     # Rounding leaves a metabolite that has run out on either side of zero.
-    np.maximum(predicted, 0, out=predicted, where=(keys[["kind"]] == "concentration").to_numpy())
+    np.maximum(
+        predicted,
+        0,
+        out=predicted,
+        where=((keys["kind"] == "concentration") & ~keys["name"].isin(signed)).to_numpy()[:, None],
+    )
     table = draw_table(keys, predicted, per_draw)
     notices = [*failure_notices(simulator.names, outcomes), *planned_input_notices(problem, rows)]
-    if len(unused := rows[~is_input(rows, results.model)]):
+    if len(unused := rows[~is_input(as_planned(rows, results.model), results.model)]):
         count = "1 row is a result, not an input, and plays"
         count = count if len(unused) == 1 else f"{len(unused):,} rows are results, not inputs, and play"
         advice = " To set a balanced concentration, use the kind clamp or initial."
@@ -67,7 +74,11 @@ def predict(
 def all_outputs(kinetics: Kinetics) -> list[Slot]:
     model = kinetics.model
     fluxes = [Slot("flux", name, False) for name in model.reaction_index]
-    return fluxes + [Slot("concentration", name, False) for name in model.balanced]
+    # Without a reference, the model is the user's own, and so is every species in it.
+    names = (*model.balanced, *model.medium) if model.has_reference else model.metabolite_index
+    others = [Slot(BIOMASS, BIOMASS, False)] * bool(model.medium)
+    others += [Slot("observable", item.id, False) for item in model.observables]
+    return fluxes + [Slot("concentration", name, False) for name in names] + others
 
 
 def draw_table(keys: pd.DataFrame, draws: np.ndarray, per_draw: bool) -> pd.DataFrame:

@@ -17,7 +17,8 @@ from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.parameters import DRAW, STATE
 from enzemble.lanes.graph import Node, Value, ancestors, frontier
 from enzemble.lanes.operations import Op
-from enzemble.model.model import MOLAR, SECONDS, Reaction
+from enzemble.model.model import Reaction
+from enzemble.model.units import MOLAR, SECONDS
 
 MAX_DEPTH = 12  # of a formula; deeper parts become terms
 _FUNCTIONS = {

@@ -45,7 +45,11 @@ def ensemble_results(
     ]
     reference = pd.concat([part for part in parts if len(part)], ignore_index=True)
     tables = {"reference": reference, "elasticities": elasticities(ensemble, posterior.reference), **tables}
-    notices = [*model.notices, *(data.notices if data else ()), *kinetics.space.notices, *notices]
+    notices = [*model.notices, *(data.notices if data else ()), *kinetics.reference.notices, *notices]
+    if named := kinetics.reference.named:
+        tables["parameters"] = labelled(
+            {"name": list(named)}, kinetics.evaluate(list(named.values()), ensemble.values)
+        )
     notices += fitted_input_notices(kinetics.model, data.rows) if data else ()
     for term in posterior.terms:
         notices += term.notices(ensemble.values) if isinstance(term, MeasuredConstants) else []

@@ -11,6 +11,7 @@ from enzemble.model.model import Model
 
 # What a bare value stands for, as in `reactions={"v1": "A -> B"}`.
 _SHORTHANDS = {"reactions": "equation", "metabolites": "concentration"}
+_BARE = {"parameters.": "value", "observables.": "formula"}  # as the model file allows too
 
 
 def built(keys: Mapping[str, Any]) -> Model:
@@ -73,6 +74,8 @@ def _merged(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str) -> dict
             merged.pop(key, None)
         elif isinstance(value, Mapping) and prefix.count(".") < 5:
             earlier = old.get(key)
+            if prefix in _BARE and key in old:
+                earlier = earlier if isinstance(earlier, Mapping) else {_BARE[prefix]: earlier}
             merged[key] = _merged(earlier if isinstance(earlier, Mapping) else {}, value, f"{prefix}{key}.")
         else:
             merged[key] = value

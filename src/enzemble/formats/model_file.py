@@ -9,9 +9,24 @@ from typing import Any
 
 from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.formats.files import MEGABYTE, read_text
-from enzemble.formats.model_keys import ENZYME, METABOLITE, REACTION, TOP, UNITS, Reader
-from enzemble.model.model import Metabolite, Model, Reaction, Side, Step, Units
+from enzemble.formats.model_keys import (
+    COMPARTMENT,
+    ENZYME,
+    EVENT,
+    METABOLITE,
+    OBSERVABLE,
+    PARAMETER,
+    REACTION,
+    TOP,
+    UNITS,
+    Reader,
+)
+from enzemble.model.declarations import Compartment, Event, Observable, Parameter
+from enzemble.model.equation import Side
+from enzemble.model.model import Metabolite, Model, Reaction, Step
+from enzemble.model.quantity import Quantity
 from enzemble.model.solvent import with_unit_activities
+from enzemble.model.units import Units
 from enzemble.model.validation import MAX_REACTIONS, structural_problems
 
 MAX_BYTES = 2 * MEGABYTE
@@ -70,6 +85,7 @@ def draft_model(document: Mapping[str, Any], source: str) -> tuple[Model, list[I
     metabolites = listed | {name: Metabolite(name) for name in reacting if name not in listed}
     draft.check_spelling(metabolites, listed)
     reactions = tuple(draft.reaction(name, keys, metabolites) for name, keys in entries.items())
+    top |= draft.declarations(top)
     name = top.pop("name", Path(source).stem)
     model = Model(
         name, tuple(metabolites.values()), reactions, promiscuous, units=units, source=source, **top
@@ -108,18 +124,49 @@ class _Draft:
         return values
 
     def tables(
-        self, top: dict[str, Any], section: str, readers: Mapping[str, Reader]
+        self, top: dict[str, Any], section: str, readers: Mapping[str, Reader], bare: bool = False
     ) -> Iterator[tuple[str, Any]]:
+        """Where a `bare` value is allowed, it stands for the first key."""
         for name, given in top.pop(section, {}).items():
+            if bare and not isinstance(given, Mapping):
+                given = {next(iter(readers)): given}
             if isinstance(given, Mapping):
                 yield str(name), self.table(given, f"{section}.{name}.", readers)
             else:
                 remedy = f"Write {name} = {{ {next(iter(readers))} = ... }}"
                 self.problems.append(InputProblem(f"{self.source}: {section}.{name}", "not a table", remedy))
 
+    def declarations(self, top: dict[str, Any]) -> dict[str, tuple[Any, ...]]:
+        compartments = [
+            Compartment(name, **keys) for name, keys in self.tables(top, "compartments", COMPARTMENT)
+        ]
+        parameters = []
+        for name, keys in self.tables(top, "parameters", PARAMETER, bare=True):
+            if numbers := {key: keys.pop(key) for key in ("mean", "sd", "low", "high") if key in keys}:
+                keys |= self.table({"value": numbers}, f"parameters.{name}.", PARAMETER)
+            parameters.append(Parameter(name, **{"value": Quantity(), **keys}))
+        observables = self.whole(top, "observables", OBSERVABLE, ["formula"])
+        events = self.whole(top, "events", EVENT, ["time", "set"])
+        return {
+            "compartments": tuple(compartments),
+            "parameters": tuple(parameters),
+            "observables": tuple(Observable(name, **keys) for name, keys in observables),
+            "events": tuple(Event(name, **keys) for name, keys in events),
+        }
+
+    def whole(
+        self, top: dict[str, Any], section: str, readers: Mapping[str, Reader], needed: list[str]
+    ) -> Iterator[tuple[str, Any]]:
+        for name, keys in self.tables(top, section, readers, bare=len(needed) == 1):
+            if missing := [key for key in needed if key not in keys]:
+                place = f"{self.source}: {section}.{name}"
+                self.problems.append(InputProblem(place, f"it has no {missing[0]}", "Add that key"))
+            else:
+                yield name, keys
+
     def reaction(self, name: str, keys: dict[str, Any], metabolites: Mapping[str, Metabolite]) -> Reaction:
         place, keys = f"{self.source}: reactions.{name}", {"enzyme": name, **keys}
-        if "rate" in keys and "mechanism" in keys and keys["mechanism"] != "ordered":
+        if "rate" in keys and "mechanism" in keys and keys["mechanism"] not in ("ordered", "growth"):
             self.problems.append(
                 InputProblem(f"{place}.rate", "given together with a mechanism", "Keep one of them")
             )

@@ -9,8 +9,8 @@ from enzemble.errors import InputError, did_you_mean, shown
 from enzemble.formats.units import concentration_unit, time_unit
 from enzemble.model.constant_checks import PER_METABOLITE
 from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
-from enzemble.model.equation import parse_equation
-from enzemble.model.model import CONSTANT_KINDS, MECHANISMS, Constant, Side
+from enzemble.model.equation import Side, parse_equation
+from enzemble.model.model import CONSTANT_KINDS, MECHANISMS, Constant
 from enzemble.model.quantity import Quantity
 
 Reader = Callable[[Any, str], Any]
@@ -110,6 +110,32 @@ def _correlations(value: Any, place: str) -> tuple[tuple[str, str, float], ...]:
     )
 
 
+def _formula(value: Any, place: str) -> str:
+    return value if isinstance(value, str) and value else repr(_number(value, place))
+
+
+def _formulas(value: Any, place: str) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (str(name), _formula(text, f"{place}.{name}")) for name, text in _table(value, place).items()
+    )
+
+
+def _word(value: Any, place: str) -> str:
+    return _text(value, place).strip().lower()
+
+
+def _amount_unit(written: str) -> str:
+    amount, _, weight = written.partition("/")
+    if re.fullmatch(r"\s*g\W?(c?dw|dcw)\s*", weight, re.IGNORECASE):
+        return f"{re.sub('[µμ]', 'u', amount.strip())}/gDW"
+    return concentration_unit(written) or written
+
+
+def _flux_unit(value: Any, place: str) -> str:
+    amount, _, time = _text(value, place).rpartition("/")
+    return f"{_amount_unit(amount)}/{time_unit(time) or time}" if amount else value
+
+
 TOP: dict[str, Reader] = {
     "name": _text,
     "temperature": _number,
@@ -117,25 +143,45 @@ TOP: dict[str, Reader] = {
     "tense_activity": _flag,
     "gibbs_correlations": _correlations,
     **dict.fromkeys(("units", "metabolites", "enzymes", "reactions"), _table),
+    **dict.fromkeys(("compartments", "parameters", "observables", "events"), _table),
+    **dict.fromkeys(("cell_volume", "biomass"), _number),
+    "formulas": _formulas,
 }
 UNITS: dict[str, Reader] = {
-    "concentration": lambda value, place: concentration_unit(_text(value, place)) or value,
+    "concentration": lambda value, place: _amount_unit(_text(value, place)),
+    "flux": _flux_unit,
     "time": lambda value, place: time_unit(_text(value, place)) or value,
 }
 METABOLITE: dict[str, Reader] = {
     "concentration": _quantity,
     "balanced": _flag,
     "compound": _text,
-    "unit_activity": _flag,
+    **dict.fromkeys(("unit_activity", "signed"), _flag),
+    "compartment": _text,
+    **dict.fromkeys(("charge", "hydrogens"), _number),
+    "start": _formula,
 }
+COMPARTMENT: dict[str, Reader] = dict.fromkeys(("volume", "ph", "potential"), _number)
+PARAMETER: dict[str, Reader] = {
+    "value": _quantity,
+    **dict.fromkeys(("mean", "sd", "low", "high", "nominal"), _number),
+    **dict.fromkeys(("scale", "distribution"), _word),
+    "unit": _text,
+}
+OBSERVABLE: dict[str, Reader] = {
+    **dict.fromkeys(("formula", "error"), _formula),
+    **dict.fromkeys(("transform", "distribution"), _word),
+}
+EVENT: dict[str, Reader] = {"time": _formula, "set": _formulas}
 ENZYME: dict[str, Reader] = {"promiscuous": _flag}
 REACTION: dict[str, Reader] = {
     "equation": lambda value, place: parse_equation(_text(value, place), place),
-    **dict.fromkeys(("enzyme", "rate", "isoenzymes"), _text),
+    **dict.fromkeys(("enzyme", "isoenzymes", "genes"), _text),
+    "rate": _formula,
     **dict.fromkeys(("flux", "gibbs", "standard_gibbs", "enzyme_concentration"), _quantity),
     "mechanism": _mechanism,
     "subunits": _count,
     **dict.fromkeys(ALLOSTERIC + DEAD_ENDS, _names),
-    **dict.fromkeys(("transport", "gibbs_at_reference_only"), _flag),
+    **dict.fromkeys(("transport", "gibbs_at_reference_only", "native"), _flag),
     "constants": _constants,
 }

@@ -7,11 +7,12 @@ from dataclasses import asdict, fields
 from math import isinf
 from typing import Any
 
-from enzemble.model.equation import equation_text
-from enzemble.model.model import Metabolite, Model, Reaction, Side
+from enzemble.model.equation import Side, equation_text
+from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
 
 _CORRELATIONS = "gibbs_correlations"
+_LISTS = ("compartments", "metabolites", "parameters", "formulas", "observables", "events")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
@@ -26,11 +27,9 @@ def model_text(model: Model, notes: Mapping[str, Sequence[str]] | None = None) -
         return "\n".join([title, *comments, *lines]).strip()
 
     document = model_document(model)
-    tables = {key: document.pop(key, {}) for key in ("metabolites", "enzymes", "reactions", _CORRELATIONS)}
-    blocks = [
-        block("", "", _pairs(document)),
-        block("[metabolites]", "metabolites", _pairs(tables["metabolites"])),
-    ]
+    tables = {key: document.pop(key) for key in (*_LISTS, "enzymes", "reactions", _CORRELATIONS)}
+    blocks = [block("", "", _pairs(document))]
+    blocks += [block(f"[{key}]", key, _pairs(tables[key])) for key in _LISTS if tables[key]]
     blocks += [
         block(f"[enzymes.{_key(name)}]", "enzymes", _pairs(keys)) for name, keys in tables["enzymes"].items()
     ]
@@ -48,13 +47,22 @@ def model_text(model: Model, notes: Mapping[str, Sequence[str]] | None = None) -
 
 def model_document(model: Model) -> dict[str, Any]:
     """The model file's keys as nested dicts, with each quantity left as a `Quantity`."""
-    document = {"name": model.name, "temperature": model.temperature, "units": asdict(model.units)}
+    units = {key: unit for key, unit in asdict(model.units).items() if unit}
+    document = {"name": model.name, "temperature": model.temperature, "units": units}
+    document |= {
+        key: getattr(model, key) for key in ("cell_volume", "biomass") if getattr(model, key) is not None
+    }
     correlations: dict[str, dict[str, float]] = {}
     for first, second, correlation in model.gibbs_correlations:
         correlations.setdefault(first, {})[second] = correlation
     return document | {
         **{key: False for key in ("steady", "tense_activity") if not getattr(model, key)},
+        "compartments": {item.id: _stated(item) for item in model.compartments},
         "metabolites": {item.id: _stated(item) for item in model.metabolites},
+        "parameters": {item.id: _bare(_stated(item)) for item in model.parameters},
+        "formulas": dict(model.formulas),
+        "observables": {item.id: _bare(_stated(item)) for item in model.observables},
+        "events": {item.id: {"time": item.time, "set": dict(item.set)} for item in model.events},
         "enzymes": {name: {"promiscuous": True} for name in model.promiscuous},
         "reactions": {reaction.id: _reaction(reaction) for reaction in model.reactions},
         _CORRELATIONS: correlations,
@@ -80,7 +88,11 @@ def _reaction(reaction: Reaction) -> dict[str, Any]:
     return keys
 
 
-def _stated(item: Metabolite | Reaction) -> dict[str, Any]:
+def _bare(keys: dict[str, Any]) -> Any:
+    return keys if len(keys) > 1 else next(iter(keys.values()))
+
+
+def _stated(item: Any) -> dict[str, Any]:
     return {
         field.name: getattr(item, field.name)
         for field in fields(item)

@@ -113,7 +113,7 @@ def _draft(
             parse_toml(read_text(Path(source), MAX_BYTES), str(source)), str(source)
         )
     findings.add(problems)
-    if not model.reactions or not all(
+    if not (model.reactions or model.observables) or not all(
         reaction.substrates or reaction.products for reaction in model.reactions
     ):
         findings.refuse()

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from enzemble.model.model import MOLAR, SECONDS, Units
+from enzemble.model.units import MOLAR, SECONDS, Units
 
 TIME = r"(?i:m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?)"
 _INVERSE = r"\^?(?:[-−–]1|⁻¹)"

@@ -6,7 +6,6 @@ The driving force is 1 - exp(ΔG/RT), in the direction of the reference flux, an
 Saturation is the rest: how the active site is occupied. A rate law that lacks a factor has 1 in its place.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,8 +42,8 @@ class Factors:
 
     def __init__(self, kinetics: Kinetics, metabolites: Sequence[str]) -> None:
         model, nodes = kinetics.model, kinetics.graph.inputs(len(metabolites), STATE)
-        x: dict[str, Value] = defaultdict(lambda: 1.0, zip(metabolites, nodes, strict=True))
-        rates = list(kinetics.rates(x).values())
+        x = kinetics.state(dict(zip(metabolites, nodes, strict=True)))
+        rates = list(x.rates().values())
         self.links: list[Link] = []
         factors: list[Value] = []
         elasticities: list[Value] = []

@@ -7,13 +7,17 @@ from importlib import import_module
 import numpy as np
 
 from enzemble.errors import refuse
-from enzemble.kinetics.discrepancy import Discrepancy, deviation
+from enzemble.kinetics.discrepancy import Discrepancy, deviation, ligands_of
+from enzemble.kinetics.gene_levels import gene_level
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.rate_law import RateLaw
 from enzemble.kinetics.reference import Reference
+from enzemble.kinetics.starting_point import starting_point
+from enzemble.kinetics.state import Slot, State
 from enzemble.kinetics.variant import PLAIN, Variant, sparse_weights
 from enzemble.lanes.graph import Value
 from enzemble.lanes.program import Program
+from enzemble.model.genes import parse_rule
 from enzemble.model.model import Model, Reaction
 from enzemble.model.validation import kinetic_problems
 from enzemble.thermo.reference import reference_space
@@ -22,7 +26,7 @@ from enzemble.thermo.reference import reference_space
 class Kinetics:
     """By default the parameters follow the prior, and the reference is drawn from its feasible `space`.
 
-    `stored` gives the parameters and the reference of a run instead. `flux`, `gibbs` and `concentration` are the
+    `stored` gives the parameters and the draws of a run instead. `flux`, `gibbs` and `concentration` are the
     reference's.
     """
 
@@ -31,14 +35,18 @@ class Kinetics:
         model: Model,
         discrepancy: bool = False,
         variant: Variant = PLAIN,
-        stored: tuple[Parameters, Reference] | None = None,
+        stored: tuple[Parameters, Mapping[str, np.ndarray]] | None = None,
     ) -> None:
-        if stored is None:
-            refuse(kinetic_problems(model))
-            self.space, parameters = reference_space(model), Parameters()
-            stored = parameters, Reference.drawn(model, self.space, parameters)
-        self.model, (self.parameters, self.reference) = model, stored
-        self.graph, reference = self.parameters.graph, self.reference
+        self.model, (self.parameters, draws) = model, stored or (Parameters(), None)
+        refuse(kinetic_problems(model) if draws is None else ())
+        if not model.has_reference:
+            reference = starting_point(model, self.parameters, draws)
+        elif draws is None:
+            self.space = reference_space(model)
+            reference = Reference.drawn(model, self.space, self.parameters)
+        else:
+            reference = Reference.stored(model, draws, self.parameters)
+        self.graph, self.reference = self.parameters.graph, reference
         self.flux, self.gibbs, self.concentration = reference.flux, reference.gibbs, reference.concentration
         self.laws: list[RateLaw] = [
             import_module(f"enzemble.kinetics.rate_laws.{site[0].law.module}").Law(
@@ -60,17 +68,57 @@ class Kinetics:
                 self._perturbations[member][term.metabolite] = (
                     sparse_weights(*normals) if variant.sparse else normals
                 )
+        self._genes = {
+            r.id: gene_level(parse_rule(r.genes), f"gene {r.id}", self.parameters)
+            for r in model.reactions
+            if r.genes
+        }
 
-    def rates(self, relative: Mapping[str, Value]) -> dict[str, Value]:
-        """Each rate at reference enzyme levels, given concentrations over the reference's (1 if left out)."""
-        x = defaultdict(lambda: 1.0, relative)
-        found = {r.id: rate for law in self.laws for r, rate in zip(law.reactions, law.rates(x), strict=True)}
-        rates = {name: found[name] for name in self.model.reaction_index}
-        for name, weights in self._perturbations.items():
-            rates[name] *= deviation(weights, x)
-        if self.discrepancy:
-            return {name: rate * self.discrepancy.factor(name, x) for name, rate in rates.items()}
-        return rates
+    def state(self, x: Mapping[str, Value], inputs: Mapping[Slot, Value] | None = None) -> State:
+        """Where `x` gives no level, or `inputs` set nothing, it is as at the reference."""
+        return State(self.reference, self._rate, x, inputs or {})
+
+    def rates(self, x: Mapping[str, Value]) -> dict[str, Value]:
+        """Each rate at the reference's levels of enzyme."""
+        return self.state(x).rates()
+
+    def anchoring(self, reaction: Reaction) -> Value:
+        """The factor by which a law gives its reference flux although one of its ligands is absent there."""
+        if not self._lacks_ligand(reaction):
+            return 1.0
+        law = self.law_of[reaction.id]
+        return self.flux[reaction.id] / law.rates(self.state({}))[law.reactions.index(reaction)]
+
+    def _lacks_ligand(self, reaction: Reaction) -> bool:
+        ligands = (name for member in self.law_of[reaction.id].reactions for name in ligands_of(member))
+        is_anchored = reaction.rate is None and bool(self.reference.direction[reaction.id])
+        return (
+            is_anchored
+            and bool(self.reference.level)
+            and any(name in self.reference.level for name in ligands)
+        )
+
+    def _rate(self, state: State, reaction: Reaction) -> Value:
+        law, name = self.law_of[reaction.id], reaction.id
+        rate = (
+            law.rates(state)[law.reactions.index(reaction)]
+            * self.anchoring(reaction)
+            * self._deviation(name, state)
+        )
+        if self._lacks_ligand(reaction):
+            rate *= 1 / self._deviation(name, self.state({}))
+
+        def level(gene: str) -> Value:
+            return 1.0 if gene == reaction.enzyme else state.inputs.get(Slot("enzyme", gene, True), 1.0)
+
+        is_present = reaction.enzyme not in self.reference.absent
+        rate *= state.inputs.get(Slot("enzyme", reaction.enzyme, True), float(is_present))
+        return rate * self._genes[name](level) if name in self._genes else rate
+
+    def _deviation(self, name: str, x: Mapping[str, Value]) -> Value:
+        return deviation(self._perturbations.get(name, {}), x) * (
+            self.discrepancy.factor(name, x) if self.discrepancy else 1.0
+        )
 
     def evaluate(self, results: list[Value], values: np.ndarray) -> np.ndarray:
         """`[result, draw]` for results that depend only on the parameters, whose `values` are given."""

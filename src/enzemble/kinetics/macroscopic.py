@@ -6,6 +6,7 @@ from typing import NamedTuple
 from enzemble.kinetics.laws import Kinetics
 from enzemble.lanes.graph import Value, exp, product
 from enzemble.model.model import Reaction
+from enzemble.model.units import USUAL_CELL_VOLUME, molar_size
 
 LARGEST_ENERGY = 1000.0  # kJ/mol. Far beyond it, Keq overflows
 RELATIVE = "× reference"
@@ -29,12 +30,15 @@ def constants_of(kinetics: Kinetics, reactions: set[str] | None = None) -> list[
 
 def _of_law(kinetics: Kinetics, reaction: Reaction) -> Iterator[Macroscopic]:
     units, taken = kinetics.model.units, set[tuple[str, str]]()
+    volume = kinetics.model.cell_volume or USUAL_CELL_VOLUME
     for constant, name, value, site in kinetics.law_of[reaction.id].constants(reaction):
         if constant.startswith("vmax"):
-            yield Macroscopic(reaction.id, constant, "", f"{units.concentration}/{units.time}", value)
+            value *= kinetics.anchoring(reaction)
+            yield Macroscopic(reaction.id, constant, "", kinetics.model.flux_unit(reaction.id), value)
             if sites := kinetics.enzyme_concentration.get(reaction.id):
+                capacity = molar_size(units.concentration, volume) / molar_size(units.extent, volume)
                 kcat = constant.replace("vmax", "kcat")
-                yield Macroscopic(reaction.id, kcat, "", f"1/{units.time}", value / sites)
+                yield Macroscopic(reaction.id, kcat, "", f"1/{units.time}", value / (sites * capacity))
         elif not name:
             yield Macroscopic(reaction.id, constant, "", "", value)
         else:

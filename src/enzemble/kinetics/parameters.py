@@ -1,14 +1,15 @@
 """The unknowns of a kinetic model: labelled inputs of a graph, and the prior that they follow."""
 
 from collections.abc import Sequence
-from math import isfinite, log1p, sqrt
+from math import inf, isfinite, log, log1p, sqrt
 
 import numpy as np
 
 from enzemble.kinetics.prior import PRIOR, Prior
 from enzemble.lanes.derivatives import pull_back
-from enzemble.lanes.graph import Graph, Node, Value, exp, normal_to_exponential, total
+from enzemble.lanes.graph import Graph, Node, Value, exp, normal_to_exponential, total, where_positive
 from enzemble.lanes.program import Program
+from enzemble.model.declarations import Parameter
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.polytope import Affine, Polytope, join
 
@@ -28,6 +29,7 @@ class Parameters:
         self.bounded: dict[str, Node] = {}
         self.normals: dict[str, Node] = {}
         self.quantities: dict[str, Value] = {}
+        self.margins: list[Value] = []  # a draw belongs to the prior only where all are positive
         self._regions: list[tuple[Polytope, Affine]] = []
 
     @property
@@ -49,6 +51,10 @@ class Parameters:
             self.bounded[label] = self.graph.input(DRAW)
         return self.bounded[label]
 
+    def given(self, label: str, draws: np.ndarray) -> Value:
+        """An input for `draws`, unless they are all alike."""
+        return self.input(label) if np.ptp(draws) else float(draws[0])
+
     def physical(self, label: str, value: Value) -> Value:
         """Mark a quantity that means the same under any prior. Rate laws may depend on nothing else."""
         return self.quantities.setdefault(label, value)
@@ -65,6 +71,22 @@ class Parameters:
             return given.centre
         uniform = exp(-normal_to_exponential(self.normal(label)))
         return self.physical(label, given.high - (given.high - given.low) * uniform)
+
+    def named(self, label: str, parameter: Parameter) -> Value:
+        """A quantity with a prior of the modeller's own."""
+        given, is_log = parameter.value, parameter.is_logarithmic
+        if given.is_exact or not (given.sd or isfinite(given.high - given.low)):
+            return given.centre
+        normal = self.normal(label)
+        low, high = ((log(end) if end > 0 else -inf) if is_log else end for end in (given.low, given.high))
+        if given.sd:
+            sd = sqrt(log1p((given.sd / given.centre) ** 2)) if is_log else given.sd
+            variate = _laplace(normal) if parameter.distribution == "laplace" else normal
+            value = (log(given.centre) - sd**2 / 2 if is_log else given.centre) + sd * variate
+            self.margins += [sign * (value - end) for sign, end in ((1, low), (-1, high)) if isfinite(end)]
+        else:
+            value = high - (high - low) * exp(-normal_to_exponential(normal))
+        return self.physical(label, exp(value) if is_log else value)
 
     def shares(self, labels: Sequence[str]) -> list[Value]:
         """A flat Dirichlet draw."""
@@ -89,6 +111,8 @@ class Parameters:
 
     def region(self) -> tuple[Polytope, Affine]:
         """The polytope, and the map from it to the bounded parameters."""
+        if not self._regions:
+            return Polytope(np.zeros((0, 0)), np.zeros(0), np.zeros(0)), Affine(np.zeros(0), np.zeros((0, 0)))
         polytope, first, maps = join([part for part, _ in self._regions]), 0, []
         for part, affine in self._regions:
             maps.append(affine.padded(first, polytope.dimension - first - part.dimension))
@@ -104,6 +128,12 @@ class StoredParameters(Parameters):
 
     def physical(self, label: str, value: Value) -> Value:
         return self.quantities.setdefault(label, self.input(label))
+
+
+def _laplace(normal: Value) -> Value:
+    """The quantile of Laplace's law with an sd of 1, at that of a standard normal."""
+    size = (normal_to_exponential(abs(normal)) - log(2)) / sqrt(2)
+    return where_positive(normal, size, -size)
 
 
 def stack(maps: Sequence[Affine]) -> Affine:

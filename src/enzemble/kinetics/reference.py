@@ -2,24 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from enzemble.kinetics.parameters import Parameters, stack
-from enzemble.lanes.graph import Value, exp, total
+from enzemble.lanes.graph import Value, exp, sqrt, total
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.model import Model, Reaction
 from enzemble.thermo.reference import ReferenceSpace
 
-KINDS = ("flux", "concentration", "gibbs")
+BIOMASS_SCALE = 0.1  # gDW/L
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
     """Each mapping is by name. Energies are in kJ/mol, and 0 for a reaction that has none.
 
-    A metabolite whose concentration is not `known` has 1 in its place. `direction` is the sign of each flux,
-    which is the same in every draw. A draw belongs to the prior only where `margin` is positive.
+    `concentration` is the scale of each metabolite: its concentration, or 1 if that is not `known`. Where it is
+    zero, the rate laws are anchored at another, and its `level` over that scale is 0 in place of 1. `direction` is
+    the sign of each flux, which is the same in every draw. A draw belongs to the prior only where `margin` is
+    positive. `named` holds the model's own parameters.
     """
 
     model: Model
@@ -31,6 +35,13 @@ class Reference:
     typical_flux: float
     typical_gibbs: dict[str, float]
     margin: Value = 1.0
+    named: dict[str, Value] = field(default_factory=dict)
+    level: dict[str, Value] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.model.medium:
+            self.level[BIOMASS] = (self.model.biomass or 0.0) / BIOMASS_SCALE
 
     @classmethod
     def drawn(cls, model: Model, space: ReferenceSpace, parameters: Parameters) -> "Reference":
@@ -49,16 +60,23 @@ class Reference:
             dict(zip(reactions, map(int, space.direction), strict=True)),
             space.polytope.centre,
         )
+        zeros: dict[str, Value] = {item.id: 0.0 for item in model.metabolites if item.is_zero}
         return cls(
             model,
             flux | _isoenzyme_fluxes(model, flux, direction, parameters),
-            {name: exp(value) for name, value in logs.items()},
+            {
+                name: parameters.physical(f"anchor {name}", exp(value)) if name in zeros else exp(value)
+                for name, value in logs.items()
+            },
             gibbs,
             frozenset(name for name, has in zip(metabolites, space.has_concentration, strict=True) if has),
             direction,
             typical_size(space.flux(centre)),
             dict(zip(reactions, space.gibbs(centre).tolist(), strict=True)),
             margin,
+            named_parameters(model, parameters),
+            zeros,
+            space.notices,
         )
 
     @classmethod
@@ -66,10 +84,9 @@ class Reference:
         """As inputs for the `draws` of a run, which are labelled as in `quantities`."""
 
         def value(label: str, otherwise: float) -> Value:
-            if label not in draws:
-                return otherwise
-            return parameters.input(label) if np.ptp(draws[label]) else float(draws[label][0])
+            return parameters.given(label, draws[label]) if label in draws else otherwise
 
+        zeros: dict[str, Value] = {name: 0.0 for name in model.metabolite_index if f"anchor {name}" in draws}
         flux, gibbs = (
             {name: float(np.median(draws.get(f"{kind} {name}", 0.0))) for name in model.reaction_index}
             for kind in ("flux", "gibbs")
@@ -77,21 +94,28 @@ class Reference:
         return cls(
             model,
             {name: value(f"flux {name}", 0.0) for name in flux},
-            {name: value(f"concentration {name}", 1.0) for name in model.metabolite_index},
+            {
+                name: value(f"{'anchor' if name in zeros else 'concentration'} {name}", 1.0)
+                for name in model.metabolite_index
+            },
             {name: value(f"gibbs {name}", 0.0) for name in gibbs},
             frozenset(name for name in model.metabolite_index if f"concentration {name}" in draws),
             {name: int(np.sign(median)) for name, median in flux.items()},
             typical_size(np.array(list(flux.values()))),
             gibbs,
+            named=named_parameters(model, parameters),
+            level=zeros,
         )
 
     @property
     def quantities(self) -> dict[str, dict[str, Value]]:
-        """What is known of each of `KINDS`. A run labels them `flux NAME` and so on."""
+        """The fluxes, concentrations and energies that are known. A run labels them `flux NAME` and so on."""
         return {
             "flux": self.flux,
             "concentration": {
-                name: value for name, value in self.concentration.items() if name in self.known
+                name: value * self.level.get(name, 1.0)
+                for name, value in self.concentration.items()
+                if name in self.known
             },
             "gibbs": {r.id: self.gibbs[r.id] for r in self.model.reactions if r.is_reversible},
         }
@@ -100,15 +124,52 @@ class Reference:
         """ΔG/RT."""
         return self.gibbs[reaction.id] / self.model.rt
 
+    def scale(self, name: str) -> Value:
+        """The concentration, or the biomass, at which x is 1."""
+        return self.concentration.get(name, BIOMASS_SCALE if name == BIOMASS else 1.0)
+
+    def lacks_enzyme(self, reaction: Reaction) -> bool:
+        """Whether a reaction without flux would run at the reference if its enzyme were there."""
+        if self.direction[reaction.id] or not reaction.law.is_approximate:
+            return not reaction.native
+        sides = (reaction.substrates, reaction.products) if reaction.is_reversible else (reaction.substrates,)
+        is_starved = [any(name in self.level for name, _ in side) for side in sides]
+        rests = all(is_starved) or (
+            reaction.is_reversible and not any(is_starved) and self.gibbs[reaction.id] == 0
+        )
+        return not (reaction.native and rests)
+
+    @cached_property
+    def absent(self) -> frozenset[str]:
+        """The enzymes whose level at the reference is 0."""
+        present = {reaction.enzyme for reaction in self.model.reactions if not self.lacks_enzyme(reaction)}
+        return frozenset(self.model.enzymes) - present
+
+    def capacity(self, reaction: Reaction, parameters: Parameters) -> Value:
+        """The flux that an idle reaction could carry: about half its Vmax if that is given, else a typical one."""
+        if self.lacks_enzyme(reaction) and reaction.enzyme not in self.absent:
+            return 0.0  # the enzyme is there for its other reactions, and cannot do this one
+        given = {constant.kind: constant.value.centre for constant in reaction.constants}
+        if "kcat" in given and reaction.enzyme_concentration:
+            given["vmax"] = given["kcat"] * reaction.enzyme_concentration.centre
+        label, usual = f"capacity {reaction.id}", given["vmax"] / 2 if "vmax" in given else self.typical_flux
+        return parameters.physical(
+            label, usual * exp(parameters.prior.exchange_spread * parameters.normal(label))
+        )
+
     def conductance(self, reaction: Reaction, parameters: Parameters) -> Value:
-        """-v/(ΔG/RT): at equilibrium the exchange flux, and 0 where the enzyme is absent."""
+        """-v/(ΔG/RT) at the reference, where the enzyme has the level 1. At equilibrium it is the exchange flux."""
         if self.direction[reaction.id]:
             return -self.model.rt * self.flux[reaction.id] / self.gibbs[reaction.id]
-        if self.gibbs[reaction.id] != 0:
-            return 0.0
+        if self.lacks_enzyme(reaction) or any(name in self.level for name, _ in reaction.substrates):
+            return self.capacity(reaction, parameters) / sqrt(1 + self.energy(reaction) ** 2)
         label = f"exchange {reaction.id}"
         spread = parameters.prior.exchange_spread
         return parameters.physical(label, self.typical_flux * exp(spread * parameters.normal(label)))
+
+
+def named_parameters(model: Model, parameters: Parameters) -> dict[str, Value]:
+    return {item.id: parameters.named(f"parameter {item.id}", item) for item in model.parameters}
 
 
 def typical_size(fluxes: np.ndarray) -> float:

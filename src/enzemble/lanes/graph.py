@@ -95,6 +95,13 @@ class Node:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any) -> Value:
         return _UFUNCS[ufunc.__name__](*(x if isinstance(x, Node) else float(x) for x in operands))
 
+    def __array_function__(self, function: Any, types: Any, operands: Any, options: Any) -> Value:
+        """`np.where`, for which any number but 0 is true."""
+        if function is not np.where:
+            return NotImplemented
+        test, then, otherwise = (x if isinstance(x, Node) else float(x) for x in operands)
+        return where_positive(abs(test), then, otherwise)
+
 
 def _function(op: Op, on_numbers: Callable[..., float]) -> Callable[..., Value]:
     def apply(*operands: Value) -> Value:
@@ -126,6 +133,18 @@ _UFUNCS: dict[str, Callable[..., Value]] = {
     "sqrt": sqrt,
     "maximum": maximum,
     "minimum": minimum,
+    "greater": lambda a, b: where_positive(a - b, 1.0, 0.0),
+    "less": lambda a, b: where_positive(b - a, 1.0, 0.0),
+    "greater_equal": lambda a, b: where_positive(b - a, 0.0, 1.0),
+    "less_equal": lambda a, b: where_positive(a - b, 0.0, 1.0),
+    "equal": lambda a, b: where_positive(abs(a - b), 0.0, 1.0),
+    "not_equal": lambda a, b: where_positive(abs(a - b), 1.0, 0.0),
+    "logical_not": lambda a: where_positive(abs(a), 0.0, 1.0),
+    "logical_and": lambda a, b: where_positive(minimum(abs(a), abs(b)), 1.0, 0.0),
+    "logical_or": lambda a, b: where_positive(maximum(abs(a), abs(b)), 1.0, 0.0),
+    "logical_xor": lambda a, b: where_positive(
+        abs(a), _UFUNCS["logical_not"](b), where_positive(abs(b), 1.0, 0.0)
+    ),
 }
 
 

@@ -4,9 +4,9 @@ import re
 from math import isfinite
 
 from enzemble.errors import InputError, shown
-from enzemble.model.model import Side
 
 MAX_CHARACTERS = 20_000
+Side = tuple[tuple[str, float], ...]
 
 # Any name can be written between backticks; a backtick in it is doubled.
 QUOTED = r"`(?:[^`]|``)++`"

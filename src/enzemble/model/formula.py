@@ -25,6 +25,7 @@ EVERYTHING = frozenset({*FUNCTIONS, *COMPARISONS, *CONSTANTS, TIME})
 
 T = TypeVar("T")
 Operation = tuple[Callable[..., Any], int]  # with its number of arguments
+Watch = Callable[[Callable[..., Any], Any], None]
 Instruction = float | str | Operation | None  # None is the time
 
 # A name may start with a digit, as 3PG does.
@@ -45,13 +46,20 @@ class Formula:
     def reads_time(self) -> bool:
         return None in self.program
 
-    def evaluate(self, values: Mapping[str, T], time: T | float | None = None) -> T:
-        """The result for the `values` of its names, at `time`. A formula without either gives a float."""
+    def evaluate(
+        self, values: Mapping[str, T], time: T | float | None = None, watch: Watch | None = None
+    ) -> T:
+        """The result for the `values` of its names, at `time`. A formula without either gives a float.
+
+        `watch` is shown each operation with its result.
+        """
         stack: list[Any] = []
         for item in self.program:
             if isinstance(item, tuple):
                 function, count = item
                 stack[-count:] = [function(*stack[-count:])]
+                if watch:
+                    watch(function, stack[-1])
             else:
                 stack.append(values[item] if isinstance(item, str) else time if item is None else item)
         return stack[0]

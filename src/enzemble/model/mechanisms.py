@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
-from enzemble.model.model import Reaction, Side, Step
+from enzemble.model.equation import Side
+from enzemble.model.model import Reaction, Step
 
 FREE = "E"
 Ligands = Sequence[str | None]

@@ -1,17 +1,31 @@
 """A pathway as its modeller describes it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from enzemble.model.declarations import (
+    BIOMASS,
+    DILUTION_RATE,
+    FEED,
+    FEED_RATE,
+    MEDIUM,
+    Compartment,
+    Event,
+    Observable,
+    Parameter,
+)
+from enzemble.model.equation import Side
+from enzemble.model.formula import EVERYTHING, Formula, Watch, parse_formula
+from enzemble.model.genes import genes_of, parse_rule
 from enzemble.model.quantity import Quantity
+from enzemble.model.units import USUAL_CELL_VOLUME, Units, molar_size
 
 GAS_CONSTANT = 8.314e-3  # kJ/mol/K, to the digits that GRASP uses
-MOLAR = {"M": 1.0, "mM": 1e-3, "uM": 1e-6, "nM": 1e-9}
-SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0}
 
 
 class Mechanism(NamedTuple):
@@ -33,19 +47,11 @@ MECHANISMS = {
     "modular": Mechanism("modular"),
     "mass-action": Mechanism("mass_action", is_saturable=False),
     "diffusion": Mechanism("diffusion", is_reversible=False, is_saturable=False),
+    "growth": Mechanism("growth", is_reversible=False, is_approximate=False),
     "fixed": Mechanism("fixed", False, False, False),
 }
 ConstantKind = Literal["kcat", "vmax", "keq", "km", "ki", "ka"]
 CONSTANT_KINDS: tuple[ConstantKind, ...] = get_args(ConstantKind)
-Side = tuple[tuple[str, float], ...]
-
-
-@dataclass(frozen=True)
-class Units:
-    """Keys of `MOLAR` and `SECONDS`. Fluxes are concentration per time; energies are kJ/mol."""
-
-    concentration: str = "mM"
-    time: str = "h"
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Metabolite:
     """`compound` is its entry in a database, such as `kegg:C00002`, by which eQuilibrator finds it.
 
     `unit_activity` says whether it is water or the proton; None leaves that to its name and `compound`.
+    `charge` and `hydrogens` are those of the form that crosses a membrane. In a model without a reference,
+    `concentration` or the formula `start` is where it begins, and one that is `signed` may be negative.
     """
 
     id: str
@@ -60,6 +68,15 @@ class Metabolite:
     balanced: bool = True
     compound: str | None = None
     unit_activity: bool | None = None
+    compartment: str | None = None
+    charge: float | None = None
+    hydrogens: float | None = None
+    start: str | None = None
+    signed: bool = False
+
+    @property
+    def is_zero(self) -> bool:
+        return self.concentration == Quantity.exactly(0.0)
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,7 @@ class Reaction:
     in every draw. A `transport` reaction is in no loop of energies. With `gibbs_at_reference_only`, a law that is
     not built from an energy has one all the same, which constrains the reference.
     `enzyme_concentration` is that of active sites at the reference, which links `kcat` to `vmax`.
+    `genes` is a rule such as `pfkA or pfkB`. An enzyme that is not `native` is absent until a condition brings it in.
     """
 
     id: str
@@ -120,6 +138,8 @@ class Reaction:
     enzyme_concentration: Quantity | None = None
     constants: tuple[Constant, ...] = ()
     gibbs_at_reference_only: bool = False
+    genes: str | None = None
+    native: bool = True
 
     def __post_init__(self) -> None:
         # One order, so that a reaction equals itself however its constants were listed.
@@ -154,6 +174,8 @@ class Model:
 
     `tense_activity` is false where the T state of allosteric enzymes is wholly inactive, as in GRASP.
     `gibbs_correlations` holds (reaction, reaction, correlation) for the errors of their `standard_gibbs`.
+    `cell_volume` is in mL/gDW, and `biomass` is a culture's start in gDW/L. `formulas` are (name, formula) for
+    use in others, as `observables` may be too.
     `source` and `places` say where things were written, for messages; `notices` are what the reader assumed.
     `table_places` are the rows of a table from which reference values were taken.
     """
@@ -171,6 +193,13 @@ class Model:
     places: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     notices: tuple[str, ...] = field(default=(), compare=False)
     table_places: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    compartments: tuple[Compartment, ...] = ()
+    cell_volume: float | None = None
+    biomass: float | None = None
+    parameters: tuple[Parameter, ...] = ()
+    formulas: tuple[tuple[str, str], ...] = ()
+    observables: tuple[Observable, ...] = ()
+    events: tuple[Event, ...] = ()
 
     def place(self, key: str) -> str:
         """Where a key of the model file, such as `reactions.vCBS.flux`, stands in the user's files."""
@@ -196,7 +225,113 @@ class Model:
 
     @cached_property
     def balanced(self) -> tuple[str, ...]:
-        return tuple(metabolite.id for metabolite in self.metabolites if metabolite.balanced)
+        """Those that are at a steady state at the reference, which the medium is not."""
+        return tuple(item.id for item in self.metabolites if item.balanced and item.compartment != MEDIUM)
+
+    @cached_property
+    def medium(self) -> tuple[str, ...]:
+        """Those outside the cells that change in a culture."""
+        return tuple(item.id for item in self.metabolites if item.balanced and item.compartment == MEDIUM)
+
+    @cached_property
+    def held(self) -> tuple[str, ...]:
+        """Those that are not `balanced`."""
+        return tuple(item.id for item in self.metabolites if not item.balanced or item.compartment == MEDIUM)
+
+    @cached_property
+    def has_reference(self) -> bool:
+        """Where every reaction has a `rate`, nothing needs anchoring: concentrations are only a start."""
+        return any(reaction.rate is None for reaction in self.reactions)
+
+    @cached_property
+    def growth(self) -> Reaction | None:
+        return next((reaction for reaction in self.reactions if reaction.mechanism == "growth"), None)
+
+    def compartment_of(self, name: str) -> Compartment:
+        """A metabolite's. One that names none is in the first."""
+        own = self.metabolites[self.metabolite_index[name]].compartment
+        return next(
+            (item for item in self.compartments if own in (None, item.id)), Compartment(own or "cell")
+        )
+
+    @property
+    def molar(self) -> float:
+        """The unit of concentration, in mol/L."""
+        return molar_size(self.units.concentration, self.cell_volume or USUAL_CELL_VOLUME)
+
+    def capacity(self, name: str) -> float:
+        """The flux that changes a metabolite's concentration by 1 per time; for the medium, at 1 gDW/L."""
+        cell_volume, compartment = self.cell_volume or USUAL_CELL_VOLUME, self.compartment_of(name)
+        first = self.compartments[0].volume if self.compartments else 1.0
+        volume = 1e3 / cell_volume if compartment.id == MEDIUM else compartment.volume / first
+        return volume * self.molar / molar_size(self.units.extent, cell_volume)
+
+    def flux_unit(self, name: str) -> str:
+        return f"1/{self.units.time}" if self.growth and self.growth.id == name else self.units.rate
+
+    @cached_property
+    def culture_names(self) -> tuple[str, ...]:
+        """`biomass`, and then the parameters that a model has by having a medium."""
+        return (BIOMASS, DILUTION_RATE, FEED_RATE, *(FEED + name for name in self.medium)) * bool(self.medium)
+
+    @cached_property
+    def parameter_names(self) -> tuple[str, ...]:
+        return (*(item.id for item in self.parameters), *self.culture_names[1:])
+
+    @cached_property
+    def definitions(self) -> dict[str, str]:
+        """The formula of each name that has one. A reaction's id stands for its rate unless it is taken."""
+        taken = {*self.metabolite_index, *self.parameter_names, *self.culture_names}
+        rates = {r.id: r.rate for r in self.reactions if r.rate is not None and r.id not in taken}
+        return rates | dict(self.formulas) | {item.id: item.formula for item in self.observables}
+
+    def formula(self, text: str) -> Formula:
+        """`text`, in which a word such as `pi` or `time` is special unless the model has it as a name."""
+        if text not in self._parsed:
+            # With `inf` among the words, 1/0 is no error.
+            unused = {"inf", "nan"} - set(re.findall(r"\w+", text))
+            names = {name for name in self._special_names if not re.search(rf"\b{name}\s*\(", text)}
+            self._parsed[text] = parse_formula(text, "formula", EVERYTHING - unused - names)
+        return self._parsed[text]
+
+    def reads(self, text: str) -> list[str]:
+        """The names without a formula that `text` rests on, through any that have one."""
+        found, pending = dict[str, None](), [text]
+        while pending:
+            new = [name for name in self.formula(pending.pop()).names if name not in found]
+            found |= dict.fromkeys(new)
+            pending += [self.definitions[name] for name in new if name in self.definitions]
+        return [name for name in found if name not in self.definitions]
+
+    def evaluate(self, text: str, known: dict[str, Any], time: Any = 0.0, watch: Watch | None = None) -> Any:
+        """A formula on numbers or arrays. `known` gains the names that it needs; one without a formula is NaN."""
+        formula = self.formula(text)
+        for name in formula.names:
+            if name not in known:
+                own = self.definitions.get(name)
+                known[name] = self.evaluate(own, known, time, watch) if own else np.float64(np.nan)
+        with np.errstate(all="ignore"):
+            return formula.evaluate(known, time, watch)
+
+    @cached_property
+    def reads_time(self) -> bool:
+        others = [text for event in self.events for _, text in event.set]
+        others += [item.error for item in self.observables if item.error]
+        texts = [*(r.rate for r in self.reactions if r.rate), *self.definitions.values(), *others]
+        return any(self.formula(text).reads_time for text in texts)
+
+    @cached_property
+    def _parsed(self) -> dict[str, Formula]:
+        return {}
+
+    @cached_property
+    def _special_names(self) -> frozenset[str]:
+        return EVERYTHING & {*self.metabolite_index, *self.parameter_names, *self.definitions}
+
+    @cached_property
+    def genes(self) -> tuple[str, ...]:
+        rules = [parse_rule(reaction.genes) for reaction in self.reactions if reaction.genes]
+        return tuple(dict.fromkeys(gene for rule in rules for gene in genes_of(rule)))
 
     @cached_property
     def enzymes(self) -> tuple[str, ...]:

@@ -23,7 +23,9 @@ def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFram
     given = rows[(rows["condition"] == REFERENCE) & rows["time"].isna() & ~rows["relative"]]
     absorbed: list[int] = []
     places = {}
-    for (kind, name), group in given[given["kind"].isin(("flux", "concentration"))].groupby(["kind", "name"]):
+    for (kind, name), group in given[
+        given["kind"].isin(("concentration", *["flux"] * model.has_reference))
+    ].groupby(["kind", "name"]):
         index = (model.reaction_index if kind == "flux" else model.metabolite_index)[name]
         known, (mean, sd) = model.reference_value(kind, name), pooled(group)
         is_set = is_input(group, model).all()
@@ -44,7 +46,7 @@ def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFram
             quantity = Quantity(known.low if known else -inf, known.high if known else inf, mean, sd)
         if kind == "flux":
             reactions[index] = replace(reactions[index], flux=quantity)
-        elif mean > 0:
+        elif mean > 0 or (is_set and mean == 0):
             metabolites[index] = replace(metabolites[index], concentration=quantity)
         else:
             continue
@@ -56,7 +58,7 @@ def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFram
 
 def _with_course_concentrations(model: Model, rows: pd.DataFrame) -> Model:
     """The model with a broad range for each concentration that it lacks and that timed `rows` give."""
-    if rows["time"].isna().all():
+    if rows["time"].isna().all() or not model.has_reference:
         return model
     levels = rows[rows["kind"].isin(("concentration", "initial", "clamp")) & ~rows["relative"]]
     metabolites = []

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from copy import copy
 from math import isnan, sqrt
 
+import numpy as np
 import pandas as pd
 
 from enzemble.errors import InputProblem
 from enzemble.gp.series import FEWEST_TIMES
+from enzemble.model.declarations import BIOMASS, DILUTION_RATE
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 
@@ -17,9 +19,27 @@ Level = tuple[float, float]  # with its standard error
 
 def is_input(rows: pd.DataFrame, model: Model) -> pd.Series:
     """Whether each row sets something, and is not a result."""
-    fixed = [reaction.id for reaction in model.reactions if reaction.is_fixed]
-    is_flux, is_level = rows["kind"] == "flux", rows["kind"] == "concentration"
-    return ~((is_flux & ~rows["name"].isin(fixed)) | (is_level & rows["name"].isin(model.balanced)))
+    fixed, kind = [reaction.id for reaction in model.reactions if reaction.is_fixed], rows["kind"]
+    is_result = ((kind == "flux") & ~rows["name"].isin(fixed)) | (kind == "observable")
+    is_result |= (kind == "concentration") & rows["name"].isin(model.balanced)
+    if model.medium:
+        # The vessel is what a steady state is given, except in a chemostat.
+        flows = rows["condition"][
+            (kind == "parameter") & (rows["name"] == DILUTION_RATE) & (rows["value"] > 0)
+        ]
+        is_result |= is_in_vessel(rows, model) & (np.isfinite(rows["time"]) | rows["condition"].isin(flows))
+    return ~is_result
+
+
+def is_in_vessel(rows: pd.DataFrame, model: Model) -> pd.Series:
+    """The levels of the medium and of the biomass."""
+    return ((rows["kind"] == "concentration") & rows["name"].isin(model.medium)) | (rows["kind"] == BIOMASS)
+
+
+def as_planned(rows: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """`rows` of conditions that are yet to be tried, where the vessel at time 0 is a start and not a result."""
+    is_start = is_in_vessel(rows, model) & ~(rows["time"] > 0)
+    return rows.assign(kind=rows["kind"].mask(is_start, "initial")) if is_start.any() else rows
 
 
 def pooled(rows: pd.DataFrame) -> Level:
@@ -53,7 +73,7 @@ class EnzymeLevels:
         self.stated = {key: _known(pooled(part)) for key, part in self._given.groupby(["kind", "name"])}
         self.own: dict[tuple[str, str, str], Level] = {}
         others: dict[tuple[str, str], list[float]] = {}
-        timed = amounts[amounts["time"].notna()]
+        timed = amounts[np.isfinite(amounts["time"])]
         for (condition, kind, name), series in timed.groupby(["condition", "kind", "name"]):
             if series["time"].min() < 0 or is_measured_course(kind, series):
                 level = pooled(series[(series["time"] < 0) | (series["time"] == series["time"].min())])[0]

@@ -14,8 +14,9 @@ import pandas as pd
 from enzemble.errors import InputProblem, listing
 from enzemble.model.constant_checks import Fault
 from enzemble.model.dependence import rate_depends_on
+from enzemble.model.equation import Side
 from enzemble.model.measurements import REFERENCE
-from enzemble.model.model import MOLAR, Metabolite, Model, Reaction, Side, Step
+from enzemble.model.model import Metabolite, Model, Reaction, Step
 
 Kind = Literal["water", "proton"]
 
@@ -86,7 +87,7 @@ def _letter_h(model: Model, metabolite: Metabolite) -> Literal["proton", "doubtf
                 for_proton |= bool(cofactors)
                 against |= set(beside) <= cofactors and not set(across) <= cofactors
     if metabolite.concentration is not None:
-        molar = metabolite.concentration.centre * MOLAR[model.units.concentration]
+        molar = metabolite.concentration.centre * model.molar
         for_proton |= not metabolite.balanced and (NEUTRAL[0] <= molar < NEUTRAL[1] or isclose(molar, 1))
         against |= molar >= ACID and not isclose(molar, 1)
     return "doubtful" if for_proton == against else "proton" if for_proton else None
@@ -184,7 +185,7 @@ def _is_inert(model: Model, name: str) -> bool:
     metabolite = model.metabolites[model.metabolite_index[name]]
     if metabolite.balanced or not metabolite.unit_activity:
         return False
-    return not any(name in rate_depends_on(reaction) for reaction in model.reactions)
+    return not any(name in rate_depends_on(model, reaction) for reaction in model.reactions)
 
 
 def inert_rows(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:

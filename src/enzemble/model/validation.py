@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from enzemble.errors import MAX_PROBLEMS, InputError, InputProblem, did_you_mean, shown
+from enzemble.errors import MAX_PROBLEMS, InputProblem, did_you_mean, shown
 from enzemble.model.constant_checks import (
     Fault,
     constant_faults,
@@ -12,10 +12,10 @@ from enzemble.model.constant_checks import (
     is_positive,
     quantity_faults,
 )
+from enzemble.model.declaration_checks import declaration_faults
 from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
-from enzemble.model.formula import parse_formula
 from enzemble.model.mechanisms import ligands
-from enzemble.model.model import MECHANISMS, MOLAR, SECONDS, Model, Reaction
+from enzemble.model.model import MECHANISMS, Model, Reaction
 from enzemble.model.solvent import solvent_faults
 from enzemble.model.step_checks import MAX_STEPS, step_faults
 
@@ -48,7 +48,7 @@ def _structural(model: Model) -> Iterator[Fault]:
         fault = f"more than {MAX_REACTIONS:,} reactions or {MAX_METABOLITES:,} metabolites"
         yield "reactions", fault, "Model a part of the network"
         return
-    if not model.reactions:
+    if not (model.reactions or model.observables):
         yield (
             "reactions",
             "the model has no reactions",
@@ -60,9 +60,7 @@ def _structural(model: Model) -> Iterator[Fault]:
             f"{model.temperature:g} is not a temperature of life in kelvin",
             "Write 310.15 for 37 °C",
         )
-    for key, known in (("concentration", MOLAR), ("time", SECONDS)):
-        if (unit := getattr(model.units, key)) not in known:
-            yield f"units.{key}", f"{shown(unit)} is not a unit of {key}", f"Use one of {', '.join(known)}"
+    yield from declaration_faults(model)
     for table, items in (("metabolites", model.metabolites), ("reactions", model.reactions)):
         for name, count in Counter(item.id for item in items).items():
             if count > 1 or not name.strip():
@@ -84,15 +82,16 @@ def _structural(model: Model) -> Iterator[Fault]:
 
 def _metabolites(model: Model) -> Iterator[Fault]:
     reacting = {name for reaction in model.reactions for name, _ in reaction.substrates + reaction.products}
+    reacting |= {name for event in model.events for name, _ in event.set}
     for metabolite in model.metabolites:
         key, amount = f"metabolites.{metabolite.id}", metabolite.concentration
         if metabolite.balanced and metabolite.id not in reacting:
             remedy = did_you_mean(metabolite.id, reacting, "Remove it, or set balanced = false")
             yield key, f"{shown(metabolite.id)} is balanced but is in no equation", remedy
         yield from quantity_faults(f"{key}.concentration", amount)
-        if amount and not is_positive(amount):
-            fault = f"the concentration of {metabolite.id} is negative or zero"
-            yield f"{key}.concentration", fault, "Give a positive value or range, or leave it out"
+        if amount and not (is_positive(amount) or metabolite.is_zero or metabolite.signed):
+            fault = f"the concentration of {metabolite.id} is negative"
+            yield f"{key}.concentration", fault, "Give 0, or a positive value or range, or leave it out"
 
 
 def _reaction(reaction: Reaction, model: Model) -> Iterator[Fault]:
@@ -100,11 +99,6 @@ def _reaction(reaction: Reaction, model: Model) -> Iterator[Fault]:
     named["equation"] = [name for name, _ in reaction.substrates + reaction.products]
     if not named["equation"]:
         yield "equation", "the equation has no metabolites", "Write it like 'A + B -> C'"
-    if reaction.rate is not None:
-        try:
-            named["rate"] = parse_formula(reaction.rate).names
-        except InputError as error:
-            yield from (("rate", problem.fault, problem.remedy) for problem in error.problems)
     if not isinstance(reaction.mechanism, str):
         named["mechanism"] = [
             name for step in reaction.mechanism for name in (step.binds, step.releases) if name
@@ -119,7 +113,6 @@ def _reaction(reaction: Reaction, model: Model) -> Iterator[Fault]:
         for name in dict.fromkeys(names):
             if name not in model.metabolite_index:
                 remedy = "List it among the metabolites, as unbalanced"
-                remedy += "; if it is a constant, write its value in its place" * (key == "rate")
                 remedy = did_you_mean(name, model.metabolite_index, remedy)
                 yield key, f"{shown(name)} is not a metabolite of the model", remedy
     for key in ("flux", "gibbs", "standard_gibbs"):
@@ -151,6 +144,12 @@ def _idle_energy(reaction: Reaction) -> Iterator[Fault]:
 
 
 def _kinetic(reaction: Reaction, model: Model) -> Iterator[Fault]:
+    if not model.has_reference and reaction.gibbs_at_reference_only:
+        yield (
+            "gibbs_at_reference_only",
+            "where every reaction has a rate there is no reference",
+            "Remove the energy",
+        )
     if reaction.is_reversible and reaction.gibbs is None and reaction.standard_gibbs is None:
         remedy = (
             "Give gibbs or standard_gibbs in kJ/mol; gibbs = [-50, -1] says little more than the direction"

@@ -1,6 +1,7 @@
 """The likelihood of a problem's readings, as a term of the posterior."""
 
 import numpy as np
+from scipy.sparse import vstack
 
 from enzemble.errors import InputError, refuse
 from enzemble.kinetics.laws import Kinetics
@@ -28,9 +29,12 @@ class Likelihood:
         refuse(scale_problems(kinetics, zip(readings.slots, readings.place, strict=True)))
         self.noise = Noise(readings)
         errors = self.noise.errors(np.full((len(self.noise.labels), 1), -1.0))  # as if a modest 4%
-        self.method = method or quick_for(float(np.linalg.norm(self.noise.measured / errors)))
+        self.method = method or quick_for(
+            float(np.linalg.norm(self.noise.measured / (errors * self.noise.unit))),
+            kinetics.model.has_reference,
+        )
         self.simulator = simulator = Simulator(kinetics, readings.experiments, readings.outputs, self.method)
-        self._transposed = readings.design.T.tocsr()
+        self._transposed = vstack([readings.design, readings.error_design]).T.tocsr()
         self._scaled = [rows for rows, _ in readings.scaled.values()]
         self._centres = np.reshape([centre for _, centre in readings.scaled.values()], (-1, 1))
         self.labels = [*simulator.labels, *(f"scale {name}" for name in readings.scaled), *self.noise.labels]
@@ -49,16 +53,20 @@ class Likelihood:
 
     def predict(self, values: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The prediction and the sd of each reading, `[reading, draw]`."""
-        predicted = self.read(self.simulator.solve(values, own[self._inputs]).outputs, own)
-        return predicted, np.broadcast_to(self.noise.errors(own[self._errors]), predicted.shape)
+        outputs = self.simulator.solve(values, own[self._inputs]).outputs
+        predicted, errors = (
+            self.read(outputs, own),
+            self.noise.errors(own[self._errors], self._stated(outputs)),
+        )
+        return predicted, np.broadcast_to(errors * self.noise.unit, predicted.shape)
 
-    def log_likelihoods(self, predicted: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def log_likelihoods(self, predicted: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """`[reading, draw]`, given what `predict` gave."""
-        return self.noise.pointwise(predicted, own[self._errors])
+        return self.noise.pointwise(predicted, errors / self.noise.unit)
 
-    def replicates(self, predicted: np.ndarray, own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def replicates(self, predicted: np.ndarray, errors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """`[reading, draw]`: what new measurements might be, given what `predict` gave."""
-        return self.noise.replicates(predicted, own[self._errors], rng)
+        return self.noise.replicates(predicted, errors / self.noise.unit, rng)
 
     def evaluate(
         self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray, near: np.ndarray | None = None
@@ -69,13 +77,15 @@ class Likelihood:
         self, values: np.ndarray, own: np.ndarray, near: np.ndarray, wanted: np.ndarray
     ) -> tuple[Evaluation, np.ndarray, np.ndarray]:
         solution = self.simulator.solve(values, own[self._inputs], wanted, near)
-        found, by_readings, by_errors = self._evaluated(solution, own)
+        found, by_readings, by_errors, by_stated = self._evaluated(solution, own)
         by_scales = self.scales(own)
         for scale, rows in zip(by_scales, self._scaled, strict=True):
             by_scale = SCALE_SPREAD * np.einsum("rn,rn->n", by_readings[rows], found.predicted[rows])
             by_readings[rows] *= scale
             scale[:] = by_scale
-        weights = (self._transposed @ by_readings).reshape(solution.outputs.shape)
+        weights = (
+            self._transposed @ (np.vstack([by_readings, by_stated]) if len(by_stated) else by_readings)
+        ).reshape(solution.outputs.shape)
         by_values, by_inputs = self.simulator.gradient(values, own[self._inputs], solution, weights)
         return found, by_values, np.concatenate([by_inputs, by_scales, by_errors])
 
@@ -86,14 +96,26 @@ class Likelihood:
             predicted[rows] *= scale
         return predicted
 
-    def _evaluated(self, solution: Solution, own: np.ndarray) -> tuple[Evaluation, np.ndarray, np.ndarray]:
+    def _stated(self, outputs: np.ndarray) -> np.ndarray:
+        flat, design = outputs.reshape(-1, outputs.shape[2]), self.readings.error_design
+        return design @ flat if design.shape[0] else flat[:0]
+
+    def _evaluated(
+        self, solution: Solution, own: np.ndarray
+    ) -> tuple[Evaluation, np.ndarray, np.ndarray, np.ndarray]:
         predicted = self.read(solution.outputs, own)
-        log_likelihood, by_readings, by_errors = self.noise.evaluate(predicted, own[self._errors])
-        log_likelihood[(solution.outcomes != Outcome.SOLVED).any(axis=0)] = -np.inf
+        with np.errstate(
+            all="ignore"
+        ):  # an error or a logged prediction that is not positive has likelihood zero
+            log_likelihood, *gradients = self.noise.evaluate(
+                predicted, own[self._errors], self._stated(solution.outputs)
+            )
+        log_likelihood[(solution.outcomes != Outcome.SOLVED).any(axis=0) | np.isnan(log_likelihood)] = -np.inf
         return (
             Evaluation(log_likelihood, solution.state, solution.outcomes, predicted),
-            by_readings,
-            by_errors,
+            gradients[0],
+            gradients[1],
+            gradients[2],
         )
 
 

@@ -9,27 +9,31 @@ import pandas as pd
 from enzemble.errors import InputError
 from enzemble.gp.curve import Curve
 from enzemble.gp.series import Series
+from enzemble.kinetics.state import Slot
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_measured_course, pooled
 from enzemble.sampling.target import generator
-from enzemble.simulate.balances import Slot
-from enzemble.simulate.conditions import Driver
+from enzemble.simulate.conditions import STEADY, Driver
 
 MOST_KNOTS = 48  # of a course or a driver; between them, denser data are compared with an interpolation
 CURVES, EXPLAINED, MOST_COMPONENTS = 500, 0.99, 12
 # The prior of a measured start: its sd is 30% or three errors, and its mean at least 1% of the largest.
 START_SPREAD, START_ERRORS, LEAST_START = 0.3, 3.0, 0.01
+LATE_SPREAD = 1.0  # where the first reading comes after the start
 
 
-def input_slot(kind: str, name: str, relative: bool) -> Slot:
+def input_slot(model: Model, kind: str, name: str, relative: bool) -> Slot:
     if kind in ENZYME_KINDS:
         return Slot("enzyme", name, True)
+    if kind == BIOMASS or (kind == "concentration" and name in model.medium):
+        kind = "initial"
     return Slot("concentration" if kind == "clamp" else kind, name, bool(relative) or kind == "pool")
 
 
 def measured_inputs(
-    inputs: pd.DataFrame, levels: EnzymeLevels
+    model: Model, inputs: pd.DataFrame, levels: EnzymeLevels
 ) -> tuple[pd.DataFrame, dict[str, list[Driver]]]:
     """The rows that are steps from time 0 on, and for each condition the drivers that smooth the others."""
     keys, drivers = ["condition", "kind", "name", "relative"], defaultdict(list)
@@ -46,7 +50,9 @@ def measured_inputs(
             raise InputError.at(place, fault, f"Give its level in the condition '{REFERENCE}'")
         if is_measured_course(kind, after):
             curves = _Curves.of(after, earlier, base)
-            drivers[condition].append(Driver(input_slot(kind, name, relative), curves.knots, curves, place))
+            drivers[condition].append(
+                Driver(input_slot(model, kind, name, relative), curves.knots, curves, place)
+            )
         else:
             steps += [after] if (after["time"] == 0).any() else [before.assign(time=0.0), after]
     return pd.concat(steps), drivers
@@ -106,17 +112,29 @@ class _Curves:
 
 
 def own_starts(model: Model, results: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
-    """A broad `initial` where a course has its own start: read before time 0, or at it in a closed batch."""
-    levels = results[(results["kind"] == "concentration") & ~results["relative"] & results["time"].notna()]
+    """A broad `initial` where a course has its own start.
+
+    That is so where it was read before time 0; or at it, if nothing else says where it starts; and in a culture.
+    """
+    levels = results[
+        results["kind"].isin(("concentration", BIOMASS)) & ~results["relative"] & results["time"].notna()
+    ]
     levels, starts = levels[levels["condition"] != REFERENCE], [inputs.head(0)]
     given = inputs[~(inputs["time"] > 0)]
     taken = set(zip(given["condition"], given["name"].where(given["kind"] != "pool", ""), strict=True))
+    settled = set(inputs["condition"][inputs["time"] == -STEADY])
+    stated = {
+        item.id for item in model.metabolites if model.has_reference or item.concentration or item.start
+    }
     for (condition, name), series in levels.groupby(["condition", "name"], sort=False):
-        first = series[series["time"] < 0 if model.steady else series["time"] <= 0]
-        if len(first) and not taken & {(condition, name), (condition, "")}:
+        times = series["time"]
+        if name in (*model.medium, BIOMASS):
+            first = series[times <= max(times.min(), 0)]
+        else:
+            first = series[times < 0 if model.steady and name in stated else times <= 0]
+        if len(first) and condition not in settled and not taken & {(condition, name), (condition, "")}:
             mean = max(first["value"].mean(), LEAST_START * series["value"].max(), 0.0)
-            sd = max(
-                START_SPREAD * mean + max(mean - first["value"].mean(), 0), START_ERRORS * first["sd"].max()
-            )
+            spread = START_SPREAD if times.min() <= 0 else LATE_SPREAD
+            sd = max(spread * mean + max(mean - first["value"].mean(), 0), START_ERRORS * first["sd"].max())
             starts.append(first.head(1).assign(time=0.0, kind="initial", value=mean, sd=sd))
     return pd.concat(starts)

@@ -1,5 +1,7 @@
 """Draws from the prior that are stable and can be solved, or the reason why there are too few."""
 
+import numpy as np
+
 from enzemble.errors import InputError, InputProblem
 from enzemble.posterior.failures import failure_table
 from enzemble.posterior.posterior import Posterior
@@ -36,7 +38,9 @@ def why_none_is_viable(posterior: Posterior, found: Screened) -> InputProblem:
     if failures.empty or found.in_prior < found.tried / 100:
         fault = f"only {found.in_prior:,} of {found.tried:,} draws from the prior are stable"
         remedy = "Look for autocatalytic loops, and for metabolites that only fixed fluxes consume"
-        backward = backward_diffusion(posterior.kinetics.model, posterior.kinetics.space.direction)
+        backward = backward_diffusion(
+            posterior.kinetics.model, np.array([*posterior.kinetics.reference.direction.values()])
+        )
         return InputProblem(source, fault, next(backward, remedy))
     by_condition = failures.groupby("condition")["share"].sum()
     worst = failures[failures["condition"] == by_condition.idxmax()].sort_values("count").iloc[-1]

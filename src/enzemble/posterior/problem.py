@@ -9,14 +9,15 @@ from math import hypot, isnan
 import pandas as pd
 
 from enzemble.errors import listing, refuse
+from enzemble.kinetics.state import Slot
 from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
 from enzemble.model.model import Model
 from enzemble.model.reference_rows import is_absent_at_first, with_reference
-from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_input, pooled
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, as_planned, is_input, pooled
 from enzemble.posterior.measured_inputs import input_slot, measured_inputs, own_starts
 from enzemble.posterior.readings import Readings, readings_of
-from enzemble.simulate.balances import ABSENT, Slot
-from enzemble.simulate.conditions import Condition, Driver, Setting
+from enzemble.simulate.balances import ABSENT
+from enzemble.simulate.conditions import STEADY, Condition, Driver, Setting
 
 
 class Problem:
@@ -56,21 +57,22 @@ class Problem:
     def conditions(self) -> dict[str, Condition]:
         """The reference and each experiment as it was done. An input that was measured over time is smoothed."""
         refuse(self.enzyme_levels.problems())
-        steps, drivers = measured_inputs(_inputs(self.rows, self.model), self.enzyme_levels)
+        is_earlier = (inputs := _inputs(self.rows, self.model))["time"] == -STEADY
+        steps, drivers = measured_inputs(self.model, inputs[~is_earlier], self.enzyme_levels)
         names = [*self.rows["condition"].unique(), REFERENCE]
-        steps = pd.concat([self.own_starts, steps])
+        steps = pd.concat([inputs[is_earlier], self.own_starts, steps])
         return _conditions(self.model, names, steps, drivers, self.enzyme_levels, self._absent)
 
     @cached_property
     def readings(self) -> Readings:
-        return readings_of(self.measured, self.conditions, self.own_starts)
+        return readings_of(self.model, self.measured, self.conditions, self.own_starts)
 
     def planned(self, rows: pd.DataFrame) -> list[Condition]:
         """The conditions that the inputs among other `rows` set, in steps."""
         own = EnzymeLevels(rows[rows["condition"] == REFERENCE])
         refuse(own.problems())
         names, absent = rows["condition"].unique(), self._absent + _absent(rows, self.model)
-        steps, levels = _inputs(rows, self.model), own.under(self.enzyme_levels)
+        steps, levels = _inputs(as_planned(rows, self.model), self.model), own.under(self.enzyme_levels)
         return list(_conditions(self.model, names, steps, {}, levels, absent).values())
 
     def notices(self) -> Iterator[str]:
@@ -104,19 +106,32 @@ def _conditions(
     keys = ["condition", "time", "kind", "name", "relative"]
     is_repeated = steps.duplicated(keys, keep=False)
     means = {key: pooled(part) for key, part in steps[is_repeated].groupby(keys)} if is_repeated.any() else {}
+    signed = {item.id for item in model.metabolites if item.signed}
     settings: dict[str, dict[tuple[float, str, str], Setting]] = defaultdict(dict)
     for *key, value, error, place in steps[[*keys, "value", "sd", "place"]].itertuples(index=False):
         (condition, time, kind, name, relative), (mean, sd) = key, means.get(tuple(key), (value, error))
-        slot, sd = input_slot(kind, name, relative), 0.0 if isnan(sd) else sd
+        slot, sd = input_slot(model, kind, name, relative), 0.0 if isnan(sd) else sd
         if kind in ENZYME_KINDS and not relative and (unit := levels(condition, kind, name)):
             mean, sd = mean / unit[0], hypot(sd, mean * unit[1] / unit[0]) / unit[0]
-        mean = mean if kind == "flux" else max(mean, ABSENT if slot.kind == "concentration" else 0.0)
+        mean = (
+            mean
+            if kind in ("flux", "parameter") or name in signed
+            else max(mean, ABSENT if slot.kind == "concentration" else 0.0)
+        )
         settings[condition][time, slot.kind, name] = Setting(slot, mean, sd, time, place)
     conditions = {}
+    earlier: dict[tuple[tuple[Slot, float, float], ...], Condition] = {}
     for name in names:
         own = sorted(settings[name].values(), key=lambda setting: setting.time)
         given = {setting.slot.name for setting in own if setting.time <= 0}
         empty = [Slot("initial", item, False) for item in absent if name != REFERENCE and item not in given]
-        starts = [Setting(slot, 0.0, place=model.source) for slot in dict.fromkeys(empty)]
-        conditions[name] = Condition(name, (*starts, *own), tuple(drivers.get(name, ())))
+        starts, before = [Setting(slot, 0.0, place=model.source) for slot in dict.fromkeys(empty)], None
+        if first := [setting._replace(time=0.0) for setting in own if setting.time == -STEADY]:
+            # Conditions that settle alike share one solve. What they hold stays so, until it is set again.
+            before = earlier.setdefault(
+                tuple(setting[:3] for setting in first), Condition(name, (*starts, *first))
+            )
+            starts = [setting for setting in first if setting.slot.kind not in ("initial", "pool")]
+        later = [setting for setting in own if setting.time > -STEADY]
+        conditions[name] = Condition(name, (*starts, *later), tuple(drivers.get(name, ())), before)
     return conditions

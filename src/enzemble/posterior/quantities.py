@@ -103,7 +103,7 @@ class Reported:
         model, size = self.kinetics.model, values.shape[1]
         effects = [f"flux of {name}" for name in model.reaction_index]
         effects += [f"concentration of {name}" for name in model.balanced]
-        causes = [*model.enzymes, *(own.id for own in model.metabolites if not own.balanced)]
+        causes = [*model.enzymes, *model.held]
         found, step = np.empty((len(effects), len(causes), size)), max(BATCH // coefficient_count(model), 1)
         for first in range(0, size, step):
             part = self.posterior.reference.sensitivities(

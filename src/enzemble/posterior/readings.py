@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csr_array
 
+from enzemble.kinetics.state import Slot
+from enzemble.model.declarations import BIOMASS, Observable
 from enzemble.model.measurements import REFERENCE
+from enzemble.model.model import Model
 from enzemble.posterior.measured_inputs import thinned
-from enzemble.simulate.balances import Slot
 from enzemble.simulate.conditions import STEADY, Condition, Experiment
 
 # A reading near zero is as uncertain as one of this share of the same quantity's largest.
@@ -20,7 +22,8 @@ LEAST_SIZE = 0.05
 class Readings:
     """`design[reading, moment·output]` takes the outputs of a `Simulator` of the `experiments` to the readings.
 
-    `sd` is NaN where none is given, and a relative error then multiplies `size`. `scaled` maps each metabolite
+    Where `sd` is NaN, `error_design` gives it for the readings `with_formula`; for the others a relative error
+    multiplies `size`. `observables` has that of each reading, or None. `scaled` maps each metabolite
     whose course is in arbitrary units to its readings, and to a guess at the reading of its reference level.
     """
 
@@ -34,12 +37,23 @@ class Readings:
     scaled: dict[str, tuple[np.ndarray, float]]
     condition: np.ndarray
     place: np.ndarray
+    observables: list[Observable | None]
+    with_formula: np.ndarray
+    error_design: csr_array
 
 
-def readings_of(rows: pd.DataFrame, conditions: Mapping[str, Condition], starts: pd.DataFrame) -> Readings:
+def readings_of(
+    model: Model, rows: pd.DataFrame, conditions: Mapping[str, Condition], starts: pd.DataFrame
+) -> Readings:
     """`starts` are the rows by which courses have a start of their own."""
     slots = [Slot(*key) for key in rows[["kind", "name", "relative"]].itertuples(index=False)]
-    outputs = {slot: i for i, slot in enumerate(dict.fromkeys(slots))}
+    named = {item.id: item for item in model.observables}
+    observables = [named[name] if kind == "observable" else None for kind, name, _ in slots]
+    with_formula = np.flatnonzero(
+        [bool(own and own.error) for own in observables] & ~(rows["sd"] > 0).to_numpy()
+    )
+    errors = [Slot("error", slots[i].name, False) for i in with_formula]
+    outputs = {slot: i for i, slot in enumerate(dict.fromkeys([*slots, *errors]))}
     read, experiments, entries, size = _moments(rows, starts), [], [], 0
     for (name, _), part in read.groupby(["condition", read["time"] == STEADY], sort=False):
         times, (weights, readings, moments) = _interpolation(conditions[name], part["time"].to_numpy())
@@ -47,12 +61,12 @@ def readings_of(rows: pd.DataFrame, conditions: Mapping[str, Condition], starts:
         entries.append((weights, part.index[readings], size + moments))
         size += len(times)
     weights, readings, moments = (np.concatenate(column) for column in zip(*entries, strict=True))
-    cells = moments * len(outputs) + np.array([outputs[slot] for slot in slots])[readings]
+    at_moments = coo_array((weights, (readings, moments)), (len(rows), size)).tocsr()
     relative = rows[(rows["kind"] == "concentration") & rows["relative"] & (read["time"] != STEADY)]
     return Readings(
         experiments,
         list(outputs),
-        coo_array((weights, (readings, cells)), (len(rows), size * len(outputs))).tocsr(),
+        _design(at_moments, [outputs[slot] for slot in slots], len(outputs)),
         slots,
         rows["value"].to_numpy(),
         rows["sd"].where(rows["sd"] > 0).to_numpy(),
@@ -63,7 +77,17 @@ def readings_of(rows: pd.DataFrame, conditions: Mapping[str, Condition], starts:
         },
         rows["condition"].to_numpy(),
         rows["place"].to_numpy(),
+        observables,
+        with_formula,
+        _design(at_moments[with_formula], [outputs[slot] for slot in errors], len(outputs)),
     )
+
+
+def _design(at_moments: csr_array, outputs: list[int], width: int) -> csr_array:
+    """From `[reading, moment]` to `[reading, moment·output]`, given each reading's output."""
+    (readings, moments), shape = (entries := at_moments.tocoo()).coords, at_moments.shape
+    cells = moments * width + np.array(outputs, int)[readings]
+    return coo_array((entries.data, (readings, cells)), (shape[0], shape[1] * width)).tocsr()
 
 
 def _moments(rows: pd.DataFrame, starts: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +99,7 @@ def _moments(rows: pd.DataFrame, starts: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({"condition": rows["condition"], "time": STEADY})
     keys = ["condition", "name"]
     has_start = pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(starts[keys]))
-    is_earlier = (rows["time"] < 0) & ~(has_start & (rows["kind"] == "concentration"))
+    is_earlier = (rows["time"] < 0) & ~(has_start & rows["kind"].isin(("concentration", BIOMASS)))
     times = rows["time"].fillna((rows["condition"] == REFERENCE).map({True: 0.0, False: STEADY}))
     return pd.DataFrame({"condition": rows["condition"].mask(is_earlier, REFERENCE), "time": times.clip(0)})
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.model.model import Units
+from enzemble.model.units import Units
 from enzemble.report import regulation
 from enzemble.report.blocks import Finding, Section, figure, paragraph, table
 from enzemble.report.charts import Limits, Panel

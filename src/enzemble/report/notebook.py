@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.model.model import Units
+from enzemble.model.units import Units
 from enzemble.report.charts import Panel, chart
 from enzemble.report.heat_map import colour_limit, heat_map
 from enzemble.report.intervals import interval_chart

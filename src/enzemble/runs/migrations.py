@@ -1,8 +1,14 @@
 """Runs of earlier formats, brought to the present one. No other code knows those formats."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from enzemble.errors import InputError
+from enzemble.model.declarations import Parameter
+from enzemble.model.formula import name_text
+from enzemble.model.model import Model
+from enzemble.model.quantity import Quantity
 from enzemble.model.solvent import resembles_solvent
 from enzemble.runs.results import COORDINATES, GROUPS, SUMMARY, Results
 
@@ -70,16 +76,21 @@ def _physical(results: Results, version: int) -> Results:
     if version == 1:
         prior = first_prior
         draws[REACH] = np.zeros(len(coordinates.values))
-    parameters = Parameters(prior)
-    reference = Reference.stored(results.model, draws, parameters)
-    if any(label.startswith("exchange ") for label in labels):  # in units of the prior's typical flux
-        space = reference_space(
-            with_reference(results.model, results.data.rows)[0] if results.data else results.model
-        )
-        reference = replace(reference, typical_flux=typical_size(space.flux(space.polytope.centre)))
-    kinetics = Kinetics(
-        results.model, results.settings.get("discrepancy", False), stored=(parameters, reference)
-    )
+    parameters, model = Parameters(prior), results.model
+    if exchanges := [label for label in labels if label.startswith("exchange ")]:
+        # They were in units of the prior's typical flux. That of the draws is near it, and must do where today's
+        # checks refuse the model.
+        with suppress(InputError):
+            space = reference_space(with_reference(model, results.data.rows)[0] if results.data else model)
+            ratio = (
+                typical_size(space.flux(space.polytope.centre))
+                / Reference.stored(model, draws, Parameters()).typical_flux
+            )
+            draws |= {label: draws[label] + np.log(ratio) / prior.exchange_spread for label in exchanges}
+    model = _with_rescaled_rates(model, draws)
+    kinetics = Kinetics(model, results.settings.get("discrepancy", False), stored=(parameters, draws))
+    # An enzyme that was absent at the reference could not be brought in.
+    draws = {label: np.full(len(coordinates.values), -1e3) for label in parameters.labels} | draws
     groups, coords = stored_draws(results.kind, kinetics, labels, stacked(draws, parameters.labels))
     own = {**results.groups[group], "parameters": groups[group]["parameters"]}
     tables = dict(results.tables)
@@ -90,8 +101,27 @@ def _physical(results: Results, version: int) -> Results:
     return replace(
         results,
         tables=tables,
+        model=model,
         groups={**results.groups, group: own, COORDINATES: {"position": position}},
         coords={**results.coords, "parameter": coords["parameter"], "coordinate": labels},
         settings={**results.settings, "prior": drawn_from.settings},
         diagnostics={key: value for key, value in results.diagnostics.items() if key != "earlier_prior"},
     )
+
+
+def _with_rescaled_rates(model: Model, draws: dict[str, Any]) -> Model:
+    """A known rate was rescaled to each draw's reference flux. That factor becomes a parameter, added to `draws`."""
+    import numpy as np
+
+    reactions, parameters = list(model.reactions), []
+    levels = {name: draws.get(f"concentration {name}", 1.0) for name in model.metabolite_index}
+    for j, reaction in enumerate(reactions):
+        if reaction.rate is None or not (flux := draws[f"flux {reaction.id}"]).any():
+            continue
+        if not np.allclose(factor := flux / model.evaluate(reaction.rate, levels), 1.0, 1e-9, 0.0):
+            name = f"factor of {reaction.id}"
+            # With a normal prior of sd 1 about 0, the sampler's coordinate is the factor itself.
+            parameters.append(Parameter(name, Quantity(mean=0.0, sd=1.0), "linear"))
+            draws[f"parameter {name}"] = factor
+            reactions[j] = replace(reaction, rate=f"{name_text(name)} * ({reaction.rate})")
+    return replace(model, reactions=tuple(reactions), parameters=tuple(parameters))

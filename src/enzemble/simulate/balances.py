@@ -1,58 +1,65 @@
-"""The mass balances of a model under a condition's inputs:  c_ref · dx/dt = N · rates(x)."""
+"""The mass balances of a model under a condition's inputs:  mass · dx/dt = N · rates(x).
+
+A metabolite's mass is its scale times the capacity of its compartment.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.state import Slot, State
 from enzemble.lanes.graph import Value, dot, minimum, total
+from enzemble.model.declarations import BIOMASS
+from enzemble.simulate.culture import VOLUME, source
 from enzemble.thermo.pools import conserved_pools, dependent
 
 Rows = list[dict[int, Value]]
 
 # Anything slower than this share of the slowest turnover counts as standing still.
 STILL = 1e-9
+STILL_WITHOUT_REFERENCE = 1e-10  # per time
 ABSENT = 1e-30  # stands for a concentration of zero, whose logarithm some rate laws take
 
 
-class Slot(NamedTuple):
-    """An input or an output: a kind of measurement, and whether it is a multiple of the reference's.
+class Balances:
+    """The state x is that of the `free` metabolites: the balanced ones and those of a `culture`, unless `clamped`.
 
-    An input is the sum of its relative and its absolute slot, so a condition sets the one that it does not use
-    to zero. A clamp is the kind `concentration`.
+    Where the cells grow or are in a culture, each balance has one more rate of its own, after the reactions'.
+    `inputs` are symbols.
     """
 
-    kind: str
-    name: str
-    relative: bool
-
-
-class Balances:
-    """The state x is that of the `free` metabolites: balanced and not `clamped`. `inputs` are symbols."""
-
-    def __init__(self, kinetics: Kinetics, clamped: frozenset[str] = frozenset()) -> None:
-        self.kinetics = kinetics
-        self.free = tuple(name for name in kinetics.model.balanced if name not in clamped)
-        self.stoichiometry = kinetics.model.balances(self.free)
-        self.masses = [kinetics.concentration[name] for name in self.free]
-        self.pools = conserved_pools(self.stoichiometry) if self.free else np.zeros((0, 0))
+    def __init__(
+        self, kinetics: Kinetics, clamped: frozenset[str] = frozenset(), culture: Sequence[str] = ()
+    ) -> None:
+        self.kinetics, model = kinetics, kinetics.model
+        inside = tuple(name for name in model.balanced if name not in clamped)
+        self.free = (*inside, *(name for name in culture if name not in clamped))
+        self.masses = [
+            kinetics.reference.scale(name) * (1.0 if name in (BIOMASS, VOLUME) else model.capacity(name))
+            for name in self.free
+        ]
+        signed = {item.id for item in model.metabolites if item.signed}
+        self.signed, outside = [name in signed for name in self.free], len(self.free) - len(inside)
+        self.stoichiometry = np.pad(model.balances(inside), ((0, outside), (0, 0)))
+        self._has_sources = bool(model.growth or outside)
+        if self._has_sources:
+            self.stoichiometry = np.hstack([self.stoichiometry, np.eye(len(self.free))])
+        self.pools = np.pad(
+            conserved_pools(model.balances(inside)) if inside else np.zeros((0, 0)), ((0, 0), (0, outside))
+        )
         # The balance of one member of each pool gives way to the pool's total.
         self.pool_of = dict(zip(dependent(self.pools), self.pools, strict=True)) if len(self.pools) else {}
 
-    def rates(self, x: Sequence[Value], inputs: Mapping[Slot, Value]) -> list[Value]:
-        rates = self.kinetics.rates(self.concentrations(x, inputs))
-        for reaction in self.kinetics.model.reactions:
-            rates[reaction.id] *= inputs.get(Slot("enzyme", reaction.enzyme, True), 1.0) * inputs.get(
-                Slot("flux", reaction.id, True), 1.0
-            )
-            rates[reaction.id] += inputs.get(Slot("flux", reaction.id, False), 0.0)
-        return list(rates.values())
+    def state(self, x: Sequence[Value], inputs: Mapping[Slot, Value]) -> State:
+        return self.kinetics.state(dict(zip(self.free, x, strict=True)), inputs)
 
-    def concentrations(self, x: Sequence[Value], inputs: Mapping[Slot, Value]) -> dict[str, Value]:
-        """Every metabolite's concentration over the reference's."""
-        held = {name: self.level("concentration", name, inputs) for name in self.kinetics.concentration}
-        return held | dict(zip(self.free, x, strict=True))
+    def rates(self, x: Sequence[Value], inputs: Mapping[Slot, Value]) -> list[Value]:
+        state = self.state(x, inputs)
+        sources = [
+            source(state, *pair) for pair in zip(self.free, self.masses, strict=True) if self._has_sources
+        ]
+        return [*state.rates().values(), *sources]
 
     def changes(self, rates: Sequence[Value]) -> list[Value]:
         """N · rates."""
@@ -92,7 +99,7 @@ class Balances:
 
     def start(self, inputs: Mapping[Slot, Value]) -> list[Value]:
         """The state at time 0, with the members of each pool scaled alike to meet its total."""
-        x = self._initial(inputs)
+        x = self.levels("initial", inputs)
         if any(slot.kind == "pool" for slot in inputs):
             overlap = np.count_nonzero(self.pools, axis=0).max(initial=0) > 1
             for _ in range(30 if overlap else 1):
@@ -104,39 +111,33 @@ class Balances:
                         ]
         return x
 
-    def output(self, slot: Slot, concentrations: Mapping[str, Value], rates: Sequence[Value]) -> Value:
-        kinetics = self.kinetics
-        if slot.kind == "flux":
-            rate = rates[kinetics.model.reaction_index[slot.name]]
-            return rate * (1 / kinetics.flux[slot.name]) if slot.relative else rate
-        return concentrations[slot.name] * (1.0 if slot.relative else kinetics.concentration[slot.name])
-
     @property
     def stillness(self) -> Value:
         """A rate of change, per time, too slow to matter."""
-        sizes = [abs(flux) for flux in self.kinetics.flux.values()]
+        if not self.kinetics.model.has_reference:
+            return STILL_WITHOUT_REFERENCE
+        sizes, typical = (
+            [abs(flux) for flux in self.kinetics.flux.values()],
+            self.kinetics.reference.typical_flux,
+        )
         slowest: Value = np.inf
-        for row, mass in zip(np.abs(self.stoichiometry), self.masses, strict=True):
-            slowest = minimum(
-                slowest, (_sparse_dot(row, sizes) + 1e-3 * self.kinetics.reference.typical_flux) / mass
-            )
+        for row, mass in zip(np.abs(self.stoichiometry[:, : len(sizes)]), self.masses, strict=True):
+            slowest = minimum(slowest, (_sparse_dot(row, sizes) + 1e-3 * typical) / mass)
         return STILL * slowest if self.free else 1.0
 
-    def _initial(self, inputs: Mapping[Slot, Value]) -> list[Value]:
-        return [self.level("initial", name, inputs) for name in self.free]
-
-    def level(self, kind: str, name: str, inputs: Mapping[Slot, Value]) -> Value:
-        level = inputs.get(Slot(kind, name, True), 1.0)
-        if (absolute := Slot(kind, name, False)) in inputs:
-            level = level + inputs[absolute] * (1 / self.kinetics.concentration[name])
-        return level
+    def levels(self, kind: str, inputs: Mapping[Slot, Value]) -> list[Value]:
+        """The x that the `inputs` of this kind give each free metabolite."""
+        state = self.kinetics.state({}, inputs)
+        return [state.level(kind, name) for name in self.free]
 
     def _totals(self, inputs: Mapping[Slot, Value]) -> dict[int, Value]:
-        totals, initial = {}, self._initial(inputs)
+        totals, resting = {}, self.levels("initial", {})
+        # Growth washes out whatever a start adds to a pool.
+        initial = resting if self.kinetics.model.growth else self.levels("initial", inputs)
         for i, pool in self.pool_of.items():
             named = [Slot("pool", self.free[k], True) for k in _members(pool)]
             extra = total(inputs[slot] - 1 for slot in named if slot in inputs)
-            totals[i] = self._amount(pool, initial) + extra * self._amount(pool, [1.0] * len(pool))
+            totals[i] = self._amount(pool, initial) + extra * self._amount(pool, resting)
         return totals
 
     def _amount(self, pool: np.ndarray, x: Sequence[Value]) -> Value:

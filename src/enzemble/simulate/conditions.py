@@ -1,20 +1,21 @@
 """What an experiment sets, and when it is observed."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, isclose
 from typing import NamedTuple
 
 import numpy as np
 
 from enzemble.errors import InputProblem, listing
 from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.state import Slot
+from enzemble.model.declarations import DILUTION_RATE
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
-from enzemble.simulate.balances import Slot
 from enzemble.thermo.pools import conserved_pools
 
-STEADY = inf  # the time at which a steady state is observed
+STEADY = inf  # the time at which a steady state is observed; at minus that, one comes before the experiment
 
 
 class Setting(NamedTuple):
@@ -44,11 +45,19 @@ class Driver(NamedTuple):
 
 @dataclass(frozen=True)
 class Condition:
-    """`settings` are in order of time. Conditions of one `name` share the errors of their inputs."""
+    """`settings` are in order of time. Conditions of one `name` share the errors of their inputs.
+
+    It starts from the steady state of the condition `before`, if there is one.
+    """
 
     name: str
     settings: tuple[Setting, ...] = ()
     drivers: tuple[Driver, ...] = ()
+    before: "Condition | None" = None
+
+    @property
+    def is_chemostat(self) -> bool:
+        return any(own.slot[:2] == ("parameter", DILUTION_RATE) and own.mean > 0 for own in self.settings)
 
     @property
     def inputs(self) -> list[Setting | Driver]:
@@ -62,7 +71,10 @@ class Condition:
     def clamped(self, model: Model) -> frozenset[str]:
         """The balanced metabolites that are held from time 0."""
         slots = [own.slot for own in self.inputs if isinstance(own, Driver) or not own.time]
-        return frozenset(slot.name for slot in slots if slot.kind == "concentration") & set(model.balanced)
+        return frozenset(slot.name for slot in slots if slot.kind == "concentration") & {
+            *model.balanced,
+            *model.medium,
+        }
 
     def scaled(self, kind: str, name: str, fold: float) -> "Condition":
         """The same, with one input `fold` times as high throughout."""
@@ -73,7 +85,8 @@ class Condition:
         drivers = [own.scaled(fold) if own.slot[:2] == (kind, name) else own for own in self.drivers]
         at_first = [own.slot[:2] for own in self.inputs if isinstance(own, Driver) or not own.time]
         added = [Setting(Slot(kind, name, True), fold)] * ((kind, name) not in at_first)
-        return replace(self, settings=(*added, *settings), drivers=tuple(drivers))
+        before = self.before and self.before.scaled(kind, name, fold)
+        return replace(self, settings=(*added, *settings), drivers=tuple(drivers), before=before)
 
 
 class Experiment(NamedTuple):
@@ -84,7 +97,7 @@ class Experiment(NamedTuple):
 
     @property
     def is_steady(self) -> bool:
-        return bool(self.times[0] == STEADY)
+        return bool(np.isinf(self.times[0]))
 
 
 def scale_problems(kinetics: Kinetics, placed: Iterable[tuple[Slot, str]]) -> Iterator[InputProblem]:
@@ -93,7 +106,11 @@ def scale_problems(kinetics: Kinetics, placed: Iterable[tuple[Slot, str]]) -> It
         if kind == "flux" and relative and kinetics.flux[name] == 0:
             fault = f"{name} carries no flux at the reference, so a multiple of it says nothing"
             yield InputProblem(place, fault, "Give the flux in the model's units")
-        if kind in ("concentration", "initial") and not relative and name not in kinetics.reference.known:
+        is_level = kind in ("concentration", "initial")
+        if is_level and relative and kinetics.state({}).resting(name) == 0:
+            fault = f"{name} is absent at the reference, so a multiple of it says nothing"
+            yield InputProblem(place, fault, "Give it in the model's units")
+        if is_level and not relative and name in kinetics.concentration.keys() - kinetics.reference.known:
             remedy = f"Give its concentration in the model or in a row for the condition '{REFERENCE}'"
             yield InputProblem(place, f"{name} has no reference concentration to compare with", remedy)
 
@@ -102,8 +119,10 @@ def experiment_problems(model: Model, experiment: Experiment) -> Iterator[InputP
     condition = experiment.condition
     if experiment.is_steady:
         remedy = "Give the times of the results: in the table, or with --times or --at"
-        if not model.steady:
+        if model.has_reference and not model.steady:
             yield InputProblem(model.source, "a closed batch has no steady state", remedy)
+        if model.events and experiment.times[0] > 0:
+            yield InputProblem(model.source, "a steady state would pass over the model's events", remedy)
         for own in [own for own in condition.inputs if isinstance(own, Driver) or own.time][:1]:
             yield InputProblem(own.place, "an input has a time, but a steady state is asked for", remedy)
     for slot, _, _, time, place in condition.settings:
@@ -118,7 +137,11 @@ def _pool_problems(model: Model, settings: list[Setting], held: frozenset[str]) 
     pools, named = conserved_pools(model.balances(free)), [own.slot.name for own in settings]
     for (_, name, _), total, _, time, place in settings:
         own = [pool for pool in pools if name in free and pool[free.index(name)]]
-        if time > 0:
+        if model.growth:
+            yield InputProblem(
+                place, "a growing cell restores its pools", "Clamp a member, or remove the row"
+            )
+        elif time > 0:
             remedy = "Set it at time 0, or add to one member with the kind initial"
             yield InputProblem(place, f"the pool of {name} is set after time 0", remedy)
         elif not own:
@@ -134,3 +157,18 @@ def _pool_problems(model: Model, settings: list[Setting], held: frozenset[str]) 
             yield InputProblem(place, f"{name} is in the same pool as {first}", "Set its total in one row")
         if total <= 0:
             yield InputProblem(place, "a pool cannot be empty", "Give a positive multiple of the reference's")
+
+
+def volume_problems(model: Model, experiments: Sequence[Experiment]) -> Iterator[InputProblem]:
+    """Fluxes per gDW and concentrations per litre say nothing of time unless the cells' volume is known."""
+    if model.cell_volume is None:
+        names = [*model.balanced[:1]] * any(not own.is_steady for own in experiments)
+        names += [*model.medium[:1]] * any(
+            not own.is_steady or own.condition.is_chemostat for own in experiments
+        )
+        if any(
+            not isclose(model.capacity(name), replace(model, cell_volume=1.0).capacity(name))
+            for name in names
+        ):
+            fault = f"a flux in {model.units.rate} cannot be turned into a change of concentration"
+            yield InputProblem(model.place("cell_volume"), fault, "Give cell_volume in mL per gDW, such as 2")

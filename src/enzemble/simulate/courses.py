@@ -9,15 +9,18 @@ from functools import cached_property
 import numpy as np
 
 from enzemble.kinetics.parameters import CONDITION, DRAW, STATE
+from enzemble.kinetics.state import TIME, Slot
 from enzemble.lanes.derivatives import pull_back, sparse_jacobian
 from enzemble.lanes.graph import Node, Value, frontier, maximum, where_positive
 from enzemble.lanes.program import Program
 from enzemble.lanes.stepping import Stepper
 from enzemble.simulate import rosenbrock
-from enzemble.simulate.balances import ABSENT, Balances, Slot
+from enzemble.simulate.balances import ABSENT, Balances
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.schedule import Feature, Schedule
 from enzemble.simulate.solver import Forward
+
+INSIDE = 1e-9
 
 
 class Courses:
@@ -37,10 +40,9 @@ class Courses:
 
         self._method, self._starts = method, self._start()
         step = self._advance()
-        slots = self._slots(0.0)
-        levels = self._held(self._pulsed(0.0), slots)
-        rates, concentrations = balances.rates(levels, slots), balances.concentrations(levels, slots)
-        self._outputs = [balances.output(slot, concentrations, rates) for slot in outputs]
+        slots = self._slots(0.0, is_inside=False)
+        state = balances.state(self._held(self._pulsed(0.0), slots), slots)
+        self._outputs = [state.output(slot) for slot in outputs]
         self._constants = frontier([*self._starts, *step, *self._outputs], DRAW)
         self._prepare = Program(self._constants, kinetics.parameters.nodes)
         self._begin = Program(self._starts, self._constants, self._inputs)
@@ -87,7 +89,8 @@ class Courses:
             normals, adjoints[:, count:]
         )
 
-    def _slots(self, elapsed: Value) -> dict[Slot, Value]:
+    def _slots(self, elapsed: Value, is_inside: bool = True) -> dict[Slot, Value]:
+        """The time is kept just inside its interval, so that a test of it holds or fails throughout."""
         given, slots = self._given, {}
         for feature, value in given.items():
             if feature.role == "value" and isinstance(slot := feature.of, Slot):
@@ -97,38 +100,56 @@ class Courses:
                     level += share * (
                         given[Feature("slope", slot)] + share * given[Feature("curvature", slot)]
                     )
-                    level = level if slot.kind == "flux" else maximum(level, ABSENT)
+                    level = level if slot.kind in ("flux", "parameter") else maximum(level, ABSENT)
                 slots[slot] = level
+        if TIME in slots and is_inside:
+            duration = given[Feature("duration")]
+            slots[TIME] += (1 - 2 * INSIDE) * elapsed + INSIDE * duration
         return slots
 
     def _flag(self, role: str, name: str) -> Value:
         return self._given.get(Feature(role, name), 0.0)
 
     def _held(self, x: Sequence[Value], slots: dict[Slot, Value]) -> list[Value]:
+        held = self.balances.levels("concentration", slots)
         return [
-            where_positive(self._flag("held", name), self.balances.level("concentration", name, slots), value)
-            for name, value in zip(self.balances.free, x, strict=True)
+            where_positive(self._flag("held", name), *pair)
+            for name, *pair in zip(self.balances.free, held, x, strict=True)
         ]
 
+    def _floored(self, name: str, value: Value) -> Value:
+        return value if self.balances.signed[self.balances.free.index(name)] else maximum(value, ABSENT)
+
     def _pulsed(self, elapsed: Value) -> list[Value]:
-        x, slots = [], self._slots(0.0)
-        for name, value in zip(self.balances.free, self._x, strict=True):
-            is_now = where_positive(elapsed, 0.0, self._flag("pulsed", name))
-            x.append(
-                where_positive(is_now, maximum(self.balances.level("initial", name, slots), ABSENT), value)
-            )
-        return x
+        """The state after what is set at a knot, and then after the model's own events there."""
+        balances, slots = self.balances, self._slots(0.0, is_inside=False)
+        x: dict[str, Value] = dict(zip(balances.free, self._x, strict=True))
+
+        def put(name: str, flag: Value, value: Value) -> None:
+            x[name] = where_positive(where_positive(elapsed, 0.0, flag), self._floored(name, value), x[name])
+
+        for name, level in zip(balances.free, balances.levels("initial", slots), strict=True):
+            put(name, self._flag("pulsed", name), level)
+        for event in balances.kinetics.model.events:
+            before = balances.state(list(x.values()), slots)
+            for name, text in event.set:
+                put(
+                    name,
+                    self._flag("event", event.id),
+                    before.evaluate(text) * (1 / before.reference.scale(name)),
+                )
+        return list(x.values())
 
     def _start(self) -> list[Value]:
         """Which pools there are depends on what is clamped."""
-        slots, names = self._slots(0.0), self.balances.free
-        x = {name: maximum(self.balances.level("initial", name, slots), ABSENT) for name in names}
+        slots = self._slots(0.0, is_inside=False)
+        x = dict(zip(self.balances.free, self.balances.levels("initial", slots), strict=True))
         for feature, flag in self._given.items():
             if isinstance(feature.of, frozenset):
                 balances = Balances(self.balances.kinetics, feature.of)
                 for name, value in zip(balances.free, balances.start(slots), strict=True):
-                    x[name] = where_positive(flag, maximum(value, ABSENT), x[name])
-        return list(x.values())
+                    x[name] = where_positive(flag, value, x[name])
+        return [self._floored(name, value) for name, value in x.items()]
 
     def _system(self, elapsed: Value, x: Sequence[Value]) -> rosenbrock.System:
         balances = self.balances
@@ -152,7 +173,7 @@ class Courses:
             {k: where_positive(flag, 0.0, slope) for k, slope in row.items()}
             for flag, row in zip(held, balances.jacobian(derivatives), strict=True)
         ]
-        return rosenbrock.System(balances.masses, changes, jacobian, time_derivatives)
+        return rosenbrock.System(balances.masses, changes, jacobian, time_derivatives, balances.signed)
 
     def _advance(self) -> list[Value]:
         """A step's results, with notes of its length, and the time and state that it starts from."""

@@ -60,14 +60,17 @@ PRECISE = Method(5, 0.21193756319429014, _RODAS5P, tolerance=1e-7, floor=1e-4, l
 QUICK = Method(3, 0.5, _RODAS3, tolerance=3e-3, floor=0.02, limit=1000)
 
 
-def quick_for(signal: float) -> Method:
+def quick_for(signal: float, has_reference: bool) -> Method:
     """For data whose values over their errors have the norm `signal`.
 
     The log likelihood was then within about 0.1 of `PRECISE`'s, on the methionine cycle and a closed cascade.
+    Without a reference, a start says less of the size that matters.
     """
     tolerance = min(max(2 / (signal + 1), 1e-5), 1e-2)
     return QUICK._replace(
-        tolerance=tolerance, limit=round(QUICK.limit * (QUICK.tolerance / tolerance) ** (1 / 3))
+        floor=QUICK.floor if has_reference else 1e-3,
+        tolerance=tolerance,
+        limit=round(QUICK.limit * (QUICK.tolerance / tolerance) ** (1 / 3)),
     )
 
 
@@ -78,6 +81,12 @@ class System(NamedTuple):
     changes: Callable[[Value, Sequence[Value]], list[Value]]
     jacobian: Rows
     time_derivatives: Sequence[Value]
+    signed: Sequence[bool]
+
+    def floored(self, x: Sequence[Value]) -> list[Value]:
+        return [
+            value if signed else maximum(value, ABSENT) for value, signed in zip(x, self.signed, strict=True)
+        ]
 
     def factors(self, shift: Value) -> SparseLU:
         """Of shift·M - J."""
@@ -98,9 +107,10 @@ def step(
     A `proposed` length that is not positive asks for a guess. On arrival, the next proposal is negated.
     """
     rates = system.changes(elapsed, x)
+    sizes = [abs(value) if signed else value for value, signed in zip(x, system.signed, strict=True)]
     speeds = [
-        rate * (1 / mass) / (value + method.floor)
-        for rate, mass, value in zip(rates, system.masses, x, strict=True)
+        rate * (1 / mass) / (size + method.floor)
+        for rate, mass, size in zip(rates, system.masses, sizes, strict=True)
     ]
     guess = method.tolerance ** (1 / method.order) / (largest(map(abs, speeds)) + 1e-200)
     proposed, left = where_positive(proposed, proposed, guess), duration - elapsed
@@ -110,18 +120,23 @@ def step(
 
     # Falling below zero is an error too.
     shares = [
-        maximum(abs(error), -new) / (maximum(old, new) + method.floor)
-        for error, old, new in zip(errors, x, moved, strict=True)
+        (abs(error) if signed else maximum(abs(error), -new))
+        / (maximum(old, abs(new) if signed else new) + method.floor)
+        for error, old, new, signed in zip(errors, sizes, moved, system.signed, strict=True)
     ]
     is_finite = 1e200 - abs(total(moved))
     excess = where_positive(is_finite, largest(shares) * (1 / method.tolerance), 1e200)
-    is_good, ending = 1 - excess, [maximum(value, ABSENT) for value in moved]
+    is_good, ending = 1 - excess, system.floored(moved)
     factor = SAFETY * exp(log(excess + 1e-200) * (-1 / method.order))
     following = minimum(
         length * maximum(factor, MOST_SHRINKAGE), maximum(MOST_GROWTH * length, minimum(proposed, duration))
     )
     has_arrived = where_positive(is_short, 0.0, is_good)
-    drain = largest(where_positive(2 * ABSENT - v, -speed, 0.0) for v, speed in zip(x, speeds, strict=True))
+    drain = largest(
+        where_positive(2 * ABSENT - v, -speed, 0.0)
+        for v, speed, signed in zip(x, speeds, system.signed, strict=True)
+        if not signed
+    )
     outcome = where_positive(has_arrived, float(Outcome.SOLVED), 0.0)
     outcome = where_positive(drain * duration - 100 * method.tolerance, float(Outcome.RUNS_DRY), outcome)
     outcome = where_positive(1e200 - abs(total(rates)), outcome, float(Outcome.NOT_FINITE))
@@ -142,7 +157,10 @@ def stages(
     for alpha, d, a, c in ((0.0, method.gamma, (), ()), *method.stages):
         point = [dot((1.0, *a), (value, *own)) for value, own in zip(x, increments, strict=True)]
         # Some laws take logarithms, and the others have poles below zero.
-        positive = [new if new is old else maximum(new, ABSENT) for new, old in zip(point, x, strict=True)]
+        positive = [
+            old if new is old else kept
+            for new, old, kept in zip(point, x, system.floored(point), strict=True)
+        ]
         rates = system.changes(time + alpha * length, positive)
         last = factors.solve(
             [

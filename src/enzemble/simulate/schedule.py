@@ -11,10 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from enzemble.kinetics.reference import Reference
+from enzemble.kinetics.state import TIME, Slot
 from enzemble.model.model import Model
-from enzemble.simulate.balances import Slot
 from enzemble.simulate.conditions import Condition, Driver, Experiment, Setting
+from enzemble.simulate.switches import event_times, switch_times
 
+LATE = 1e15  # the time at a steady state
 # The coefficients of 1, s and s² on [0, 1], from a parabola's values at 0, 1/2 and 1.
 _PARABOLA = np.array([[1, 0, 0], [-3, 4, -1], [2, -4, 2]])
 
@@ -24,11 +27,19 @@ class Feature(NamedTuple):
 
     A slot is `value + slope·s + curvature·s²`, with s the share of the `duration` to the next knot that has
     passed. `restart` is 1 where something is set. `held` and `pulsed` are 1 where the metabolite `of` is clamped
-    or set anew, and `clamps` where the set `of` is clamped at the start. Steady states have only values.
+    or set anew, and `clamps` where the set `of` is clamped at the start. `event` is 1 where
+    the model's event `of` happens. Steady states have only values.
     """
 
     role: str
     of: Slot | str | frozenset[str] | None = None
+
+
+class Inherited(NamedTuple):
+    """In place of a normal: the concentration that a metabolite has settled at `before` an experiment."""
+
+    before: Condition
+    name: str
 
 
 class Schedule:
@@ -37,33 +48,44 @@ class Schedule:
     The knots of one experiment follow those of the last. `outputs` are the knots at their `times`, in order.
     """
 
-    def __init__(self, model: Model, experiments: Sequence[Experiment]) -> None:
-        self._model, self._is_timed = model, not experiments[0].is_steady
-        knots = [knots_of(experiment) for experiment in experiments]
+    def __init__(self, reference: Reference, experiments: Sequence[Experiment]) -> None:
+        self._model, self._absent, self._is_timed = (
+            reference.model,
+            reference.absent,
+            not experiments[0].is_steady,
+        )
+        knots = [knots_of(reference.model, experiment) for experiment in experiments]
         ends = np.cumsum([len(own) for own in knots])
         self.firsts, self.lasts = np.r_[0, ends[:-1]], ends - 1
         self.is_last = np.isin(np.arange(ends[-1]), self.lasts)
         self.outputs = np.concatenate(
             [
-                first + np.searchsorted(own, np.minimum(experiment.times, own[-1]))
+                first + np.searchsorted(own, np.clip(experiment.times, 0, own[-1]))
                 for first, own, experiment in zip(self.firsts, knots, experiments, strict=True)
             ]
         )
         self._columns: dict[Feature, np.ndarray] = {}
-        self._spreads: dict[str, float] = {}  # of each normal's log-normal variate; 0 for the normal itself
-        self._loadings: list[tuple[Feature, np.ndarray, str, np.ndarray]] = []
+        self._spreads: dict[
+            str | Inherited, float
+        ] = {}  # of each normal's log-normal variate; 0 for the normal itself
+        self._loadings: list[tuple[Feature, np.ndarray, str | Inherited, np.ndarray]] = []
         if self._is_timed:
             self._column(Feature("duration"))[:] = np.concatenate(
                 [np.diff(k, append=k[-1] + 1) for k in knots]
             )
             self._column(Feature("restart"))
-        for first, own, (condition, _) in zip(self.firsts, knots, experiments, strict=True):
-            self._add(condition, own, first + np.arange(len(own)))
+        for first, own, (condition, times) in zip(self.firsts, knots, experiments, strict=True):
+            self._add(condition, own, rows := first + np.arange(len(own)))
+            if self._model.reads_time:
+                self._column(Feature("value", TIME))[rows] = (
+                    own if self._is_timed else np.clip(times, 0, LATE)
+                )
 
         self.features, self.labels = list(self._columns), list(self._spreads)
         self._fixed = np.reshape(list(self._columns.values()), (len(self.features), ends[-1])).T.copy()
         self._spread = np.reshape(list(self._spreads.values()), (-1, 1))
-        feature, label = ({key: i for i, key in enumerate(keys)} for keys in (self.features, self.labels))
+        feature = {key: i for i, key in enumerate(self.features)}
+        label = {key: i for i, key in enumerate(self.labels)}
         entries = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))] + [
             (weights, rows * len(feature) + feature[of], np.full(len(rows), label[name]))
             for of, rows, name, weights in self._loadings
@@ -92,13 +114,18 @@ class Schedule:
 
     def _column(self, feature: Feature) -> np.ndarray:
         if feature not in self._columns:
-            at_reference = feature.role == "value" and isinstance(feature.of, Slot) and feature.of.relative
-            self._columns[feature] = np.full(len(self.is_last), float(at_reference))
+            role, slot = feature
+            is_one = role == "value" and isinstance(slot, Slot) and slot.relative
+            is_absent = isinstance(slot, Slot) and slot.kind == "enzyme" and slot.name in self._absent
+            self._columns[feature] = np.full(len(self.is_last), float(is_one and not is_absent))
         return self._columns[feature]
 
     def _add(self, condition: Condition, knots: np.ndarray, rows: np.ndarray) -> None:
-        until: dict[tuple[str, str], int] = {}
+        model, until = self._model, dict[tuple[str, str], int]()
+        is_culture = self._is_timed or condition.is_chemostat
         for setting in reversed(condition.settings):
+            if setting.slot.name in model.medium and setting.slot.kind == "initial" and not is_culture:
+                setting = setting._replace(slot=setting.slot._replace(kind="concentration"))
             key, first = setting.slot[:2], int(knots.searchsorted(setting.time))
             is_instant = setting.slot.kind in ("initial", "pool")
             lasting = rows[first : min(until.get(key, len(rows)), first + 1 if is_instant else len(rows))]
@@ -107,16 +134,32 @@ class Schedule:
                 self._set(condition, setting, lasting)
         for driver in condition.drivers:
             self._drive(condition, driver, knots, rows)
+        for name, time in event_times(model, condition).items() if self._is_timed else ():
+            for feature in (Feature("event", name), Feature("restart")):
+                self._column(feature)[rows[knots == time]] = 1.0
+        for name in [*model.balanced, *[*model.medium, *model.culture_names[:1]] * is_culture]:
+            if condition.before and until.get(("initial", name)) != 0:
+                self._replace_reference(slot := Slot("initial", name, False), rows[:1])
+                self._column(Feature("value", slot))
+                self._spreads[label := Inherited(condition.before, name)] = 0.0
+                self._loadings.append((Feature("value", slot), rows[:1], label, np.ones(1)))
 
     def _replace_reference(self, slot: Slot, rows: np.ndarray) -> None:
         """An input is the sum of its relative and its absolute slot."""
         self._column(Feature("value", slot._replace(relative=True)))[rows] = 0.0
-        if self._is_timed and slot.kind == "concentration" and slot.name in self._model.balanced:
+        if (
+            self._is_timed
+            and slot.kind == "concentration"
+            and slot.name in (*self._model.balanced, *self._model.medium)
+        ):
             self._column(Feature("held", slot.name))[rows] = 1.0
 
     def _set(self, condition: Condition, setting: Setting, rows: np.ndarray) -> None:
         slot, mean, sd, time, _ = setting
-        feature, is_normal = Feature("value", slot), slot.kind == "flux"
+        feature, is_normal = (
+            Feature("value", slot),
+            slot.kind == "flux" or (slot.kind == "parameter" and mean <= 0),
+        )
         is_drawn = sd > 0 and (mean > 0 or is_normal)
         self._replace_reference(slot, rows)
         self._column(feature)[rows] = 0.0 if is_drawn and not is_normal else mean
@@ -145,9 +188,17 @@ class Schedule:
                 self._loadings.append((Feature(role, slot), rows, label, part[:, i]))
 
 
-def knots_of(experiment: Experiment) -> np.ndarray:
+def knots_of(model: Model, experiment: Experiment) -> np.ndarray:
     condition, times = experiment
     if experiment.is_steady:
         return np.zeros(1)
-    knots = np.unique(np.concatenate([times, condition.changes, *(own.knots for own in condition.drivers)]))
-    return knots[knots <= times.max()]
+    parts = [
+        times,
+        condition.changes,
+        *(own.knots for own in condition.drivers),
+        [*event_times(model, condition).values()],
+    ]
+    knots = np.unique(
+        np.concatenate([*parts, switch_times(model, condition, times.max()) if model.reads_time else []])
+    )
+    return knots[(knots >= 0) & (knots <= times.max())]

@@ -11,11 +11,13 @@ from functools import cached_property
 import numpy as np
 
 from enzemble.kinetics.parameters import CONDITION, DRAW, STATE
+from enzemble.kinetics.state import Slot
 from enzemble.lanes.derivatives import pull_back, sparse_jacobian
 from enzemble.lanes.graph import Value, frontier, largest, maximum, minimum, total, where_positive
 from enzemble.lanes.program import Program
 from enzemble.lanes.sparse import SparseLU
-from enzemble.simulate.balances import Balances, Slot
+from enzemble.model.declarations import BIOMASS
+from enzemble.simulate.balances import Balances
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.schedule import Schedule
 from enzemble.simulate.solver import Forward
@@ -24,7 +26,7 @@ from enzemble.simulate.stability import Stability
 # Strides a tenth as long take many times the steps, and end elsewhere in 0.1 to 0.6% of the prior's solves.
 STRIDE, LONGEST_STRIDE = 0.6, 0.85
 SMALL = 1e-3  # of the reference: changes in a metabolite that is scarcer than this hardly limit the step
-PILED_UP, DRY = 1e7, 1e-16
+PILED_UP, DRY = 1e7, 1e-16  # a start says less of the scale than a reference does, and gets the square
 DEEPEST_FALL = 0.01  # in one step
 # The first shift, the tolerance and the most steps. The last step is applied, so the error is about the square.
 COLD, WARM = (0.0, 1e-5, 400), (1e-300, 3e-2, 12)
@@ -40,14 +42,20 @@ class SteadyStates:
         self._x = graph.inputs(len(balances.free), STATE)
         self._inputs = graph.inputs(len(inputs), CONDITION)
         given = dict(zip(inputs, self._inputs, strict=True))
-        rates, levels = balances.rates(self._x, given), balances.concentrations(self._x, given)
+        rates, state = balances.rates(self._x, given), balances.state(self._x, given)
         self._residuals = balances.residuals(self._x, rates, given)
         elasticities = sparse_jacobian(rates, self._x)
         self._derivatives = balances.jacobian(elasticities)
         self._laws = [x for rate, row in zip(rates, elasticities, strict=True) for x in (rate, *row.values())]
-        self._outputs = [balances.output(slot, levels, rates) for slot in outputs]
+        self._outputs = [state.output(slot) for slot in outputs]
         self._output_derivatives = sparse_jacobian(self._outputs, self._x)
         self._stillness, start = balances.stillness, balances.start(given)
+        # A chemostat that is not inoculated would stay sterile.
+        start = [
+            where_positive(x, x, 1.0) if name == BIOMASS else x
+            for name, x in zip(balances.free, start, strict=True)
+        ]
+        self._lowest = np.where(balances.signed, -np.inf, DRY / 10)[:, None]
         self._stability = Stability(balances, self._derivatives)
 
         step = self._step()
@@ -72,7 +80,7 @@ class SteadyStates:
         constants, inputs, count = self._prepare(values), self.schedule.inputs(normals), len(self._x)
         jobs = np.empty((len(inputs), count + 2 + inputs.shape[1], inputs.shape[2]))
         start = self._start.run(constants, inputs)[0] if near is None else near.reshape(jobs[:, :count].shape)
-        np.maximum(start, DRY / 10, out=jobs[:, :count])
+        np.maximum(start, self._lowest, out=jobs[:, :count])
         jobs[:, count], jobs[:, count + 1], limit = COLD if near is None else WARM
         jobs[:, count + 2 :] = inputs
         outcomes = np.zeros(inputs.shape[::2], np.int8)
@@ -97,7 +105,11 @@ class SteadyStates:
         """The outcome, the next x and shift, then x again and the outputs. A shift of 0 starts a solve."""
         balances, x = self.balances, self._x
         self._shift, self._tolerance = self._graph.inputs(2, STATE)
-        scales = [1 / (value + SMALL) for value in x]
+        levels = [abs(value) if signed else value for value, signed in zip(x, balances.signed, strict=True)]
+        scales = [
+            1 / (level + (1.0 if signed else SMALL))
+            for level, signed in zip(levels, balances.signed, strict=True)
+        ]
         explicit = largest(
             abs(self._residuals[i]) * scales[i] * (1 / (STRIDE * balances.masses[i]))
             for i in range(len(x))
@@ -108,13 +120,15 @@ class SteadyStates:
         full = factors.solve(self._residuals)
         sizes = [abs(change) * scale for change, scale in zip(full, scales, strict=True)]
         # Enzymes are saturated by a metabolite that has piled up, so it may take longer strides.
-        stride = largest(size / minimum(1 + 0.2 * value, 4.0) for size, value in zip(sizes, x, strict=True))
+        stride = largest(
+            size / minimum(1 + 0.2 * value, 4.0) for size, value in zip(sizes, levels, strict=True)
+        )
         # A step that is longer than a growing mode's time scale would run against the dynamics.
         is_sound = factors.sign * balances.orientation
         share = where_positive(is_sound, LONGEST_STRIDE / maximum(stride, LONGEST_STRIDE), 0.0)
         moved = [
-            maximum(value + share * change, DEEPEST_FALL * value)
-            for value, change in zip(x, full, strict=True)
+            value + share * change if signed else maximum(value + share * change, DEEPEST_FALL * value)
+            for value, change, signed in zip(x, full, balances.signed, strict=True)
         ]
         excess = stride * (1 / STRIDE)
         eased = shift * (excess * minimum(excess, 1.0) + 1e-16)
@@ -122,13 +136,18 @@ class SteadyStates:
 
         is_newton = 1.5 * self._stillness - shift
         deficit = largest(
-            where_positive(DRY - value, -change, 0.0) for value, change in zip(x, full, strict=True)
+            where_positive(DRY - value, -change, 0.0)
+            for value, change, signed in zip(x, full, balances.signed, strict=True)
+            if not signed
         )
         outcome: Value = 0.0
         for test, result in (
             (minimum(self._tolerance - largest(sizes), is_newton), Outcome.SOLVED),
             (deficit - 1e-5, Outcome.RUNS_DRY),
-            (largest(moved) - PILED_UP, Outcome.PILES_UP),
+            (
+                largest(moved) - PILED_UP ** (1 if balances.kinetics.model.has_reference else 2),
+                Outcome.PILES_UP,
+            ),
         ):
             outcome = where_positive(test, float(result), outcome)
         outcome = where_positive(1e300 - abs(total(full)), outcome, float(Outcome.NOT_FINITE))

@@ -3,8 +3,7 @@
 from math import exp, inf, log, log1p, sqrt
 
 from enzemble.errors import listing
-from enzemble.model.formula import parse_formula
-from enzemble.model.model import MOLAR, Model
+from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.thermo.claims import Claim
 
@@ -18,21 +17,21 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
         if reaction.standard_gibbs is not None:
             needed.update(model.metabolites[i].id for i in column.nonzero()[0])
         if reaction.rate is not None:
-            needed.update(parse_formula(reaction.rate).names)
+            needed.update(model.reads(reaction.rate))
     unit = model.units.concentration
-    molar, claims, assumed, closed = MOLAR[unit], {}, [], []
+    molar, claims, assumed, closed = model.molar, {}, [], []
     for i, metabolite in enumerate(model.metabolites):
         name, given = metabolite.id, metabolite.concentration
         subject, cost = f"the concentration of {name}", model.rt
-        if given is not None:
+        if given is not None and not metabolite.is_zero:
             value = _logarithm(given, molar)
             if not given.sd and (given.low <= 0 or given.high == inf):
                 closed.append(f"{name} ({_shown(value, molar)} {unit})")
             cost *= 5 if given.is_exact else 2
-        elif name in needed:
+        elif name in needed or metabolite.is_zero:
             value = _logarithm(Quantity(), molar)
             subject, cost = f"the default concentration of {name}", cost / 2
-            assumed.append(name)
+            assumed += [name] * (given is None)
         else:
             continue
         place = model.place(f"metabolites.{name}.concentration")

@@ -22,7 +22,7 @@ def flux_claims(model: Model) -> Claims:
     splits = list(_even_splits(model))
     equations = np.vstack([model.balances(balanced), *splits])
     laws = (*(f"the balance of {name}" for name in balanced), *["an even split of isoenzymes"] * len(splits))
-    unit = f"{model.units.concentration}/{model.units.time}"
+    unit = model.units.rate
     largest = max((abs(r.flux.centre) for r in model.reactions if r.flux), default=0.0) or 1.0
     claims = []
     for j, reaction in enumerate(model.reactions):

@@ -9,7 +9,7 @@ import numpy as np
 
 from enzemble.errors import InputError
 from enzemble.model.formula import Formula, parse_formula
-from enzemble.model.model import MOLAR, Model
+from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.elimination import null_space, without_rounding
 from enzemble.thermo.claims import PLAUSIBLE, Claim, Claims
@@ -52,7 +52,7 @@ class KnownRate:
 
     def __call__(self, logs: Mapping[int, Any]) -> Any:
         """The rate at ln(molar concentration) by metabolite: numbers, arrays or nodes of a graph."""
-        molar = MOLAR[self.model.units.concentration]
+        molar = self.model.molar
         pairs = zip(self.formula.names, self.concentrations, strict=True)
         with np.errstate(all="ignore"):
             return self.formula.evaluate(
@@ -95,7 +95,7 @@ def with_rates(fluxes: Claims, laws: Sequence[KnownRate]) -> Claims:
     claims, given = [], list(fluxes.claims)
     for law in laws:
         units, rate = law.model.units, float(law(law.central))
-        subject, unit = f"the known rate of {law.name}", f"{units.concentration}/{units.time}"
+        subject, unit = f"the known rate of {law.name}", units.rate
         claim = Claim(law.index, law.reach, law.place, subject, unit, cost=1.1)
         if law.uncertain:
             claims.append(claim)

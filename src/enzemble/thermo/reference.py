@@ -10,7 +10,7 @@ import numpy as np
 
 from enzemble.errors import InputError, InputProblem, listing, refuse
 from enzemble.lanes.graph import Value, dot
-from enzemble.model.model import MOLAR, Model
+from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.constraints import Unbounded, solve
 from enzemble.polytope.polytope import Affine, Polytope, join
@@ -141,7 +141,7 @@ def reference_space(model: Model) -> ReferenceSpace:
             f"No flux passes {listing(absent)}, although the Gibbs energy cannot be zero: "
             "the enzyme is taken as absent."
         )
-    first, molar = len(model.metabolites), MOLAR[model.units.concentration]
+    first, molar = len(model.metabolites), model.molar
     known = np.array([metabolite.id in concentrations for metabolite in model.metabolites])
     energy = energy.padded(flux_polytope.dimension, 0)
     space = ReferenceSpace(

@@ -23,7 +23,7 @@ def undetermined_totals(
     elasticities = np.zeros((len(model.reactions), len(rows)))
     for j, reaction in enumerate(model.reactions):
         if reaction.id not in absent and (direction[j] or reaction.mechanism != "diffusion"):
-            columns = [rows[name] for name in rate_depends_on(reaction) if name in rows]
+            columns = [rows[name] for name in rate_depends_on(model, reaction) if name in rows]
             elasticities[j, columns] = rng.uniform(1, 2, len(columns))
     responds, balances = elasticities.any(axis=1), model.balances(model.balanced)
     # A metabolite that nothing reaches stays where it is.

@@ -8,12 +8,13 @@ import pandas as pd
 
 from enzemble.analysis.course_fits import FOR_PLOTS
 from enzemble.analysis.ensemble import Ensemble
+from enzemble.kinetics.state import Slot
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.roles import ENZYME_KINDS, is_input, pooled
 from enzemble.posterior.problem import Problem
 from enzemble.runs.draws import coordinate_draws
 from enzemble.runs.results import Results
-from enzemble.simulate.balances import ABSENT, Slot
+from enzemble.simulate.balances import ABSENT
 from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.simulator import Simulator
 

@@ -9,10 +9,10 @@ from scipy.optimize import nnls
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.trials import find_output
+from enzemble.kinetics.state import Slot
 from enzemble.model.roles import is_input
 from enzemble.posterior.readings import LEAST_SIZE
 from enzemble.runs.results import Results
-from enzemble.simulate.balances import Slot
 
 USUAL_ERROR = 0.1  # of a quantity that the run's data do not hold
 KIND_WORDS = {"fluxes": "flux", "concentrations": "concentration"}

@@ -22,12 +22,12 @@ from enzemble.analysis.planning.trials import (
     multiplied,
 )
 from enzemble.errors import InputError
+from enzemble.kinetics.state import Slot
 from enzemble.model.measurements import Measurements
 from enzemble.model.roles import is_input
 from enzemble.runs.results import Progress, Results, silent
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.balances import Slot
 
 FOLDS = (0.25, 0.5, 1.5, 3.0)
 MOST_TIMES, USUAL_SAMPLES = 24, 5  # of the data's own times

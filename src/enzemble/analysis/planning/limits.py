@@ -8,7 +8,7 @@ import pandas as pd
 
 from enzemble.analysis.planning.trials import Bench, Lever, enzyme_levers, find_output
 from enzemble.errors import InputError
-from enzemble.simulate.balances import Slot
+from enzemble.kinetics.state import Slot
 
 # Unless told otherwise, no steady concentration may rise further than this fold. Where an ensemble settles
 # higher still, the true pathway often does not settle at all.

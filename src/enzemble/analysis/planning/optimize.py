@@ -28,11 +28,11 @@ from enzemble.analysis.planning.trials import (
 )
 from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
+from enzemble.kinetics.state import Slot
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.runs.results import SUMMARY, Progress, Results, predicted_summary, silent, summarise
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.balances import Slot
 
 SEARCH_DRAWS = 128  # the plans that they favour are then judged on every draw
 CHECKS = 8  # times along a course at which the limits must hold

@@ -11,13 +11,13 @@ import pandas as pd
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
+from enzemble.kinetics.state import Slot
 from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements, measurement_rows
 from enzemble.model.model import Model
-from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_input
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, as_planned, is_input
 from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.balances import Slot
 from enzemble.simulate.conditions import STEADY, Experiment
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import PRECISE
@@ -74,7 +74,7 @@ def _multiplied(records: list[Any], condition: str, folds: Folds) -> Iterator[tu
 
 def inputs_of(table: Measurements, problem: Problem) -> pd.DataFrame:
     """The rows that set something, with every enzyme's level as a multiple of the reference's."""
-    rows, is_reference = table.rows, table.rows["condition"] == REFERENCE
+    rows, is_reference = as_planned(table.rows, problem.model), table.rows["condition"] == REFERENCE
     levels = EnzymeLevels(rows[is_reference]).under(problem.enzyme_levels)
     if (rows := rows[is_input(rows, problem.model) & ~is_reference].copy()).empty:
         raise InputError.at(table.source, "no row sets an input", "Give enzyme levels or other inputs")

@@ -11,8 +11,9 @@ from enzemble.formats.foreign.boundary import Part
 from enzemble.formats.foreign.fluxes import Fluxes
 from enzemble.formats.foreign.source import Process, Source, balance_matrix
 from enzemble.model.mechanisms import generate_steps
-from enzemble.model.model import Metabolite, Model, Reaction, Units
+from enzemble.model.model import Metabolite, Model, Reaction
 from enzemble.model.quantity import Quantity
+from enzemble.model.units import Units
 
 MARK = "FILL IN"
 MAX_LIGANDS = 8

@@ -15,8 +15,8 @@ from enzemble.formats.numerals import is_numeral
 from enzemble.formats.quantities import ROLES, by_reaction, range_word
 from enzemble.formats.sheets import Sheet, Tables, files_of
 from enzemble.formats.units import target_unit
-from enzemble.model.model import Units
 from enzemble.model.quantity import Quantity
+from enzemble.model.units import Units
 
 STEADY_STATE, PFBA, NONE = METHODS = ("steady-state", "pfba", "none")
 IDLE = 1e-9  # of the largest flux: the rounding of a solver

@@ -8,7 +8,7 @@ from typing import TypeVar
 from enzemble.errors import listing
 from enzemble.formats.foreign.sbml.description import Description, Reaction
 from enzemble.formats.foreign.sbml.values import value_of
-from enzemble.model.model import MOLAR, SECONDS, Units
+from enzemble.model.units import MOLAR, SECONDS, Units
 
 Item = TypeVar("Item", str, float)
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from enzemble.errors import InputError, InputProblem, refuse, shown
 from enzemble.formats.files import MEGABYTE, decoded, read_bytes
 from enzemble.formats.names import Names
-from enzemble.model.model import Units
+from enzemble.model.units import Units
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

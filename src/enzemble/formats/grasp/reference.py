@@ -12,8 +12,10 @@ from enzemble.formats.grasp.tabs import Tab, defining_tab, flag, is_entry, keyed
 from enzemble.formats.names import Names
 from enzemble.formats.numerals import is_missing
 from enzemble.formats.sheets import Sheet
-from enzemble.model.model import MOLAR, Metabolite, Model, Reaction, Side, Units
+from enzemble.model.equation import Side
+from enzemble.model.model import Metabolite, Model, Reaction
 from enzemble.model.quantity import Quantity
+from enzemble.model.units import MOLAR, Units
 from enzemble.model.validation import MAX_METABOLITES, MAX_REACTIONS
 
 _BOUNDS = {"min": r"min|lower|lb$", "max": r"max|upper|ub$"}

@@ -17,9 +17,10 @@ from enzemble.formats.grasp.reference import read_network
 from enzemble.formats.names import letters
 from enzemble.formats.sheets import Sheet, read_sheets
 from enzemble.model.measurements import Measurements
-from enzemble.model.model import MOLAR, Model
+from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.model.solvent import with_unit_activities
+from enzemble.model.units import MOLAR
 from enzemble.model.validation import structural_problems
 
 REQUIRED = ("general", "stoic", "mets", "rxns", "thermoRxns", "thermoMets", "measRates", "kinetics1")

@@ -20,31 +20,39 @@ from enzemble.lanes.graph import Value, exp, product, total
 from enzemble.model.model import Reaction
 
 
+def saturation(reaction: Reaction, role: str, name: str, law: Normal, parameters: Parameters) -> Value:
+    """A metabolite's reference concentration over its K, whose log10 has the normal `law`."""
+    label = f"saturation {reaction.id} {role} {name}"
+    return parameters.physical(label, exp(log(10) * (law[0] + law[1] * parameters.normal(label))))
+
+
+def inhibitor_saturations(reaction: Reaction, parameters: Parameters) -> dict[str, dict[str, Value]]:
+    return {
+        site: {
+            name: saturation(reaction, site, name, parameters.prior.inhibitor_saturation, parameters)
+            for name in getattr(reaction, f"{site}_inhibitors") + reaction.mixed_inhibitors
+        }
+        for site in ("competitive", "uncompetitive")
+    }
+
+
 class Law(mass_action.Law):
     def __init__(
         self, reactions: Sequence[Reaction], reference: Reference, parameters: Parameters, cooperative: bool
     ) -> None:
         super().__init__(reactions, reference, parameters, cooperative)
         reaction, prior = self.reaction, parameters.prior
-
-        def saturation(role: str, name: str, law: Normal) -> Value:
-            label = f"saturation {reaction.id} {role} {name}"
-            return parameters.physical(label, exp(log(10) * (law[0] + law[1] * parameters.normal(label))))
-
         laws = [prior.substrate_saturation, prior.product_saturation][
             :: reference.direction[reaction.id] or 1
         ]
         self._sides = [
-            [(name, order, saturation(role, name, law)) for name, order in getattr(reaction, f"{role}s")]
+            [
+                (name, order, saturation(reaction, role, name, law, parameters))
+                for name, order in getattr(reaction, f"{role}s")
+            ]
             for role, law in zip(("substrate", "product"), laws, strict=True)
         ]
-        self._inhibitors = {
-            site: {
-                name: saturation(site, name, prior.inhibitor_saturation)
-                for name in getattr(reaction, f"{site}_inhibitors") + reaction.mixed_inhibitors
-            }
-            for site in ("competitive", "uncompetitive")
-        }
+        self._inhibitors = inhibitor_saturations(reaction, parameters)
         self._allostery = None
         if cooperative or is_allosteric(reactions):
             self._allostery = Allostery(reactions, reference.model.tense_activity, parameters)
