@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 from pathlib import Path
 
+import libsbml
 import pandas as pd
 import pytest
 
@@ -85,6 +86,7 @@ def test_every_command_and_file_repeats_a_doubt(command, fitted, facts, words):
         "design run --experiments 1 -o out/design.csv --report out/design.html",
         "optimize run --maximize left --changes 1 -o out/optimize.csv --report out/optimize.html",
         "validate run --quick -o out/validate",
+        "export run --sbml out/models --draws 1",
     ):
         ended = command(*line.split())
         assert ended.status == 0 and ended.err.count(words) >= 1, line
@@ -96,6 +98,8 @@ def test_every_command_and_file_repeats_a_doubt(command, fitted, facts, words):
             assert words in "".join(lines), path
         elif path.name != "measurements.csv":
             assert lines[0].endswith("caution") and all(words in line for line in lines[1:]), path
+    exported = libsbml.readSBMLFromFile("out/models/draw_0.xml")
+    assert words in exported.getModel().getNotesString() and not exported.getNumErrors()
     assert words in pd.read_csv(io.StringIO(command("control", "run").out))["caution"][0]
     assert words in enzemble.load("out/validate").findings[0]
     assert command("predict", "run", "out/optimize.csv").status == 0

@@ -2,64 +2,91 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from enzemble.api.models import IONIC_STRENGTH, PH, PMG, gibbs_problems, with_constants, with_gibbs
-from enzemble.api.options import positive_number_problems
+from enzemble.api import options as shared
+from enzemble.api.checks import names, positive
+from enzemble.api.declaration import Option, command
+from enzemble.api.options import IONIC_STRENGTH, OUTPUT, PH, PMG, PathLike, tables_option
 from enzemble.errors import InputProblem, refuse
-from enzemble.formats.conversion import convert_native
-from enzemble.formats.foreign.conversion import Choices, convert_foreign
-from enzemble.formats.model_file import model_from_text
-from enzemble.formats.sheets import SPREADSHEETS
-from enzemble.formats.table import Table
-from enzemble.model.model import Model
-from enzemble.runs.output import PathLike, check_writable, csv_bytes, write_new_files
+
+if TYPE_CHECKING:
+    from enzemble.formats.foreign.conversion import Choices
+    from enzemble.formats.table import Table
+    from enzemble.model.model import Model
+
+FLUXES, ENERGIES = "Its reference fluxes", "Energies and constants"
+_part = partial(Option, check=names, metavar="A,B", many=True, panel="Part of an SBML or COBRA model")
 
 
 @dataclass(frozen=True)
 class Converted:
     """The model, the files written (none without a folder), and what was assumed on the way."""
 
-    model: Model
+    model: "Model"
     files: tuple[Path, ...]
     notices: tuple[str, ...]
 
 
+@command
 def convert(
-    source: PathLike,
-    folder: PathLike | None = None,
+    source: Annotated[
+        PathLike, Option("A GRASP workbook, SBML, COBRA JSON or YAML, or a model file.", metavar="SOURCE")
+    ],
+    folder: Annotated[
+        PathLike | None, Option("Where to write the files.", metavar="DIR", flags=OUTPUT, required=True)
+    ] = None,
     *,
-    reactions: Sequence[str] = (),
-    subsystems: Sequence[str] = (),
-    fluxes: Table | None = None,
-    objective: str | None = None,
-    flux_scale: float = 1.0,
-    constant: Sequence[str] = (),
-    balanced: Sequence[str] = (),
-    gibbs: Table | None = None,
-    covariance: Table | None = None,
-    ph: float = PH,
-    ionic_strength: float = IONIC_STRENGTH,
-    pmg: float = PMG,
-    constants: Table | None = None,
-    patterns: PathLike | None = None,
+    reactions: Annotated[Sequence[str], _part("Reactions to keep.", default="all")] = (),
+    subsystems: Annotated[
+        Sequence[str], _part("Subsystems to keep.", metavar="NAME", flags=("--subsystem",))
+    ] = (),
+    fluxes: Annotated[
+        "Table | list[Table] | None",
+        tables_option(
+            "Tables, or steady-state, pfba or none.", default="what the source allows", panel=FLUXES
+        ),
+    ] = None,
+    objective: Annotated[
+        str | None, Option("The flux that pfba maximises.", metavar="REACTION", panel=FLUXES)
+    ] = None,
+    flux_scale: Annotated[
+        float,
+        Option("Multiplies the fluxes: gDW/L for mmol/gDW/h.", positive, metavar="FACTOR", panel=FLUXES),
+    ] = 1.0,
+    constant: Annotated[Sequence[str], _part("Metabolites to hold constant.")] = (),
+    balanced: Annotated[Sequence[str], _part("Metabolites at the boundary to balance after all.")] = (),
+    gibbs: Annotated[
+        "Table | list[Table] | None",
+        tables_option("Tables of Gibbs energies, or equilibrator.", panel=ENERGIES),
+    ] = None,
+    covariance: Annotated[
+        "Table | None", Option("The covariance of those energies.", metavar="TABLE", panel=ENERGIES)
+    ] = None,
+    ph: Annotated[float, Option("The pH, for eQuilibrator.", panel=ENERGIES)] = PH,
+    ionic_strength: Annotated[float, Option("In M, for eQuilibrator.", panel=ENERGIES)] = IONIC_STRENGTH,
+    pmg: Annotated[float, Option("The pMg, for eQuilibrator.", panel=ENERGIES)] = PMG,
+    constants: Annotated[
+        "Table | list[Table] | None", tables_option("Tables of measured kinetic constants.", panel=ENERGIES)
+    ] = None,
+    patterns: shared.Patterns = None,
 ) -> Converted:
-    """A model file and table in `folder`, from a GRASP workbook, SBML, or a COBRA model in JSON or YAML.
+    """Write a model file and table from a GRASP workbook, SBML or a COBRA model.
 
-    `reactions` and `subsystems` choose a part of the network; `constant` and `balanced` name metabolites to
-    hold or to balance at its boundary. `fluxes` is a table, "steady-state", "pfba" (which maximises
-    `objective`) or "none", and is multiplied by `flux_scale`. For the rest see `with_gibbs` and
-    `with_constants`, which also apply to a model file as the source.
+    Energies and constants can be added to a model file too.
     """
+    from enzemble.api.models import gibbs_problems, with_constants, with_gibbs
+    from enzemble.formats.conversion import convert_native
+    from enzemble.formats.foreign.conversion import Choices, convert_foreign
+    from enzemble.formats.model_file import model_from_text
+    from enzemble.formats.sheets import SPREADSHEETS
+    from enzemble.runs.output import check_writable, csv_bytes, write_new_files
+
     path, is_native = Path(source), Path(source).suffix.lower() in (*SPREADSHEETS, ".toml")
     choices = Choices(
-        _names(reactions),
-        _names(subsystems),
-        fluxes,
-        objective,
-        flux_scale,
-        _names(constant),
-        _names(balanced),
+        tuple(reactions), tuple(subsystems), fluxes, objective, flux_scale, tuple(constant), tuple(balanced)
     )
     refuse(
         [
@@ -70,7 +97,7 @@ def convert(
     if folder is not None:
         check_writable(Path(folder), folder)
 
-    def amend(model: Model) -> Model:
+    def amend(model: "Model") -> "Model":
         if gibbs is not None:
             model = with_gibbs(
                 model, gibbs, covariance=covariance, ph=ph, ionic_strength=ionic_strength, pmg=pmg
@@ -86,12 +113,7 @@ def convert(
     )
 
 
-def _names(given: Sequence[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(map(str, given))
-
-
-def _problems(choices: Choices, is_native: bool, patterns: PathLike | None) -> Iterator[InputProblem]:
-    yield from positive_number_problems("flux_scale", choices.flux_scale)
+def _problems(choices: "Choices", is_native: bool, patterns: PathLike | None) -> Iterator[InputProblem]:
     if patterns is not None and not is_native:
         yield InputProblem("patterns", "applies only to GRASP workbooks", "Leave it out")
     if choices.objective and isinstance(choices.fluxes, str) and choices.fluxes in ("steady-state", "none"):

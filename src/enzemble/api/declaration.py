@@ -31,6 +31,7 @@ class Option:
         parse: Makes the value from what was typed. A number or a switch needs none.
         many: The command takes it more than once, and `parse` gets a list.
         panel: The heading that it comes under in the help.
+        required: The command needs it, though the function does not.
         python_only: The command does not offer it.
     """
 
@@ -42,6 +43,7 @@ class Option:
     parse: Callable[[Any], Any] | None = None
     many: bool = False
     panel: str | None = None
+    required: bool = False
     python_only: bool = False
 
 

@@ -2,14 +2,13 @@
 
 import warnings
 
-from enzemble.api.kinetics import ENSEMBLES
 from enzemble.api.notices import CALLER, Unconverged, Unfinished
 from enzemble.errors import InputError
 from enzemble.formats.sources import load_inputs
 from enzemble.model.model import Model
 from enzemble.report.run import load
 from enzemble.runs.output import PathLike
-from enzemble.runs.results import Results
+from enzemble.runs.results import GROUPS, Results
 
 RunSource = Results | PathLike
 
@@ -26,7 +25,7 @@ def read_model(source: PathLike, *, patterns: PathLike | None = None) -> Model:
 
 def read_run(run: RunSource, *kinds: str) -> Results:
     """A run that holds an ensemble, or is of one of `kinds`, after a warning of each of its doubts."""
-    results, kinds = run if isinstance(run, Results) else load(run), kinds or ENSEMBLES
+    results, kinds = run if isinstance(run, Results) else load(run), kinds or tuple(GROUPS)
     place = "run" if isinstance(run, Results) else str(run)
     if results.kind not in kinds:
         remedy = f"Give a run of {' or '.join(f'`{kind}`' for kind in kinds)}"

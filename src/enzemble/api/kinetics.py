@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from enzemble.model.measurements import Measurements
     from enzemble.report.run import Run
 
-ENSEMBLES = ("fit", "sample", "compare", "discover")
-
 
 @command
 def check(

@@ -1,14 +1,13 @@
 """The parameters that several commands share."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from enzemble.api.checks import duration, floats, not_negative, positive, whole
+from enzemble.api.checks import duration, floats, not_negative, whole
 from enzemble.api.declaration import Option
 from enzemble.api.spelling import numbers, one_or_all
-from enzemble.errors import InputError, InputProblem
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from enzemble.formats.table import Table
 
 MAX_DRAWS, MAX_THREADS, MAX_TIMES = 1_000_000, 1_024, 10_000
+PH, IONIC_STRENGTH, PMG = 7.5, 0.25, 3.0  # eQuilibrator's own defaults
 OUTPUT = ("--output", "-o")
 PathLike = str | os.PathLike[str]
 
@@ -60,18 +60,3 @@ Progress = Annotated[
     Callable[[str, float], None],
     Option("Called with what is being done, and the share of it that is finished.", python_only=True),
 ]
-
-
-def draw_problems(draws: object, seed: object, threads: object) -> Iterable[InputProblem]:
-    try:
-        draws is None or whole(1, MAX_DRAWS)("draws", draws)
-    except InputError as error:
-        return error.problems
-    return ()
-
-
-def positive_number_problems(option: str, value: object) -> Iterator[InputProblem]:
-    try:
-        positive(option, value)
-    except InputError as error:
-        yield from error.problems

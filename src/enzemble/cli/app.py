@@ -12,7 +12,7 @@ import typer
 
 import enzemble
 from enzemble.api.notices import Unconverged, Unfinished
-from enzemble.cli import convert, export, presenters
+from enzemble.cli import presenters
 from enzemble.cli.commands import command_for
 from enzemble.cli.terminal import complain
 from enzemble.errors import InputError
@@ -34,14 +34,14 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "design": presenters.save_table,
     "optimize": presenters.save_table,
     "regulation": presenters.save_run,
+    "convert": presenters.show_conversion,
+    "export": presenters.count_models,
 }
 MAX_PROBLEMS = 200
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for name, presenter in COMMANDS.items():
     app.command(name)(command_for(name, presenter))
-app.command()(convert.convert)
-app.command()(export.export)
 
 
 def _show_version(wanted: bool) -> None:

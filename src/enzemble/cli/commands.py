@@ -59,6 +59,7 @@ def _for_typer(parameter: inspect.Parameter, option: Option) -> inspect.Paramete
     if kind not in _READ_BY_TYPER:
         kind = list[str] if option.many else str
         default = default if default is parameter.empty or isinstance(default, str) else None
+    default = parameter.empty if option.required else default
     about: dict[str, Any] = {"help": option.help, "metavar": option.metavar, "rich_help_panel": option.panel}
     if not (flags := _flags(parameter, option)):
         info = typer.Argument(**about, show_default=False)

@@ -16,6 +16,7 @@ from enzemble.api.options import OUTPUT
 from enzemble.cli.commands import Call
 from enzemble.cli.terminal import complain, notify, say
 from enzemble.errors import InputError
+from enzemble.report.markup import counted
 
 if TYPE_CHECKING:
     from enzemble.report.run import Run
@@ -69,6 +70,20 @@ def show_demo(call: Call) -> None:
 def list_files(call: Call) -> None:
     for path in call():
         say(str(path))
+
+
+def show_conversion(call: Call) -> None:
+    converted = call()
+    model = converted.model
+    notify(converted.notices)
+    sizes = counted(len(model.reactions), "reaction"), counted(len(model.balanced), "balanced metabolite")
+    say(f"{model.name}: {' and '.join(sizes)}.")
+    for path in converted.files:
+        say(str(path))
+
+
+def count_models(call: Call) -> None:
+    say(f"Saved {counted(len(call()), 'model')} in {call.arguments['sbml']}.")
 
 
 def save_table(call: Call, output: TableFile = None) -> None:
