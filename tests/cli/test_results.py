@@ -178,3 +178,26 @@ def test_predictions_from_few_draws_are_shown_without_intervals(command, fitted)
         io.StringIO(command("predict", fitted.save("run"), "conditions.csv", "--draws", 10).out)
     )
     assert printed["lower"][1:].isna().all()  # the first is the fixed supply
+
+
+def test_an_option_takes_several_tables(command):
+    for reaction in ("left", "right"):
+        Path(f"{reaction}.csv").write_text(f"reaction,constant,metabolite,value,sd\n{reaction},km,A,3,1\n")
+        Path(f"try {reaction}.csv").write_text(f"reaction,metabolite,effect\n{reaction},A,inhibitor\n")
+    both = ["--constants", "left.csv", "--constants", "right.csv"]
+    assert command("convert", "model.toml", "-o", "informed", *both).status == 0
+    informed = enzemble.read_model("informed/model.toml")
+    assert [reaction.id for reaction in informed.reactions if reaction.constants] == ["left", "right"]
+    both = ["--candidates", "try left.csv", "--candidates", "try right.csv"]
+    assert (
+        command(
+            "discover", "model.toml", "data.csv", "-o", "run", "--draws", 50, "--confirm", 0, *both
+        ).status
+        == 0
+    )
+    assert set(pd.read_csv("run/interactions.csv")["reaction"]) == {"left", "right"}
+
+
+def test_stored_measurements_read_back_as_themselves(fitted, tmp_path):
+    again = enzemble.read_table(fitted.save(tmp_path / "run") / "measurements.csv", fitted.model)
+    pd.testing.assert_frame_equal(again.rows.drop(columns="place"), fitted.data.rows.drop(columns="place"))

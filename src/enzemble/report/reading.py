@@ -49,7 +49,7 @@ def reading_text(model: Model, data: Measurements) -> str:
     if "condition" not in keys:
         text.append(f"The conditions are {listed(conditions, MOST_CONDITIONS)}.")
     if keys != GROUPINGS[0]:
-        text.append("With -o, the report and measurements.csv have every row.")
+        text.append("With -o, measurements.csv has every row.")
     return "\n".join([f"{data.source} was read as:", *text])
 
 
