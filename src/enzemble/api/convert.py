@@ -14,7 +14,7 @@ from enzemble.errors import InputProblem, refuse
 
 if TYPE_CHECKING:
     from enzemble.formats.foreign.conversion import Choices
-    from enzemble.formats.table import Table
+    from enzemble.formats.sheets import Table, Tables
     from enzemble.model.model import Model
 
 FLUXES, ENERGIES = "Its reference fluxes", "Energies and constants"
@@ -44,7 +44,7 @@ def convert(
         Sequence[str], _part("Subsystems to keep.", metavar="NAME", flags=("--subsystem",))
     ] = (),
     fluxes: Annotated[
-        "Table | list[Table] | None",
+        "Tables | None",
         tables_option(
             "Tables, or steady-state, pfba or none.", default="what the source allows", panel=FLUXES
         ),
@@ -59,7 +59,7 @@ def convert(
     constant: Annotated[Sequence[str], _part("Metabolites to hold constant.")] = (),
     balanced: Annotated[Sequence[str], _part("Metabolites at the boundary to balance after all.")] = (),
     gibbs: Annotated[
-        "Table | list[Table] | None",
+        "Tables | None",
         tables_option("Tables of Gibbs energies, or equilibrator.", panel=ENERGIES),
     ] = None,
     covariance: Annotated[
@@ -69,7 +69,7 @@ def convert(
     ionic_strength: Annotated[float, Option("In M, for eQuilibrator.", panel=ENERGIES)] = IONIC_STRENGTH,
     pmg: Annotated[float, Option("The pMg, for eQuilibrator.", panel=ENERGIES)] = PMG,
     constants: Annotated[
-        "Table | list[Table] | None", tables_option("Tables of measured kinetic constants.", panel=ENERGIES)
+        "Tables | None", tables_option("Tables of measured kinetic constants.", panel=ENERGIES)
     ] = None,
     patterns: shared.Patterns = None,
 ) -> Converted:

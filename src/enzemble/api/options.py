@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
     from enzemble.api.inputs import RunSource
+    from enzemble.formats.sheets import Tables
     from enzemble.formats.sources import DataSource, ModelSource
-    from enzemble.formats.table import Table
 
 MAX_DRAWS, MAX_THREADS, MAX_TIMES = 1_000_000, 1_024, 10_000
 PH, IONIC_STRENGTH, PMG = 7.5, 0.25, 3.0  # eQuilibrator's own defaults
@@ -37,7 +37,7 @@ Data = Annotated[
 RunInput = Annotated["RunSource", Option("A run of fit, sample, compare or discover.", metavar="RUN")]
 Patterns = Annotated[PathLike | None, Option("The folder of a workbook's pattern files.", metavar="DIR")]
 Constants = Annotated[
-    "Table | list[Table] | None",
+    "Tables | None",
     tables_option("One or more tables of measured constants, such as Km and kcat, to inform the prior."),
 ]
 Draws = Annotated[int, Option("How many draws to make.", whole(1, MAX_DRAWS))]

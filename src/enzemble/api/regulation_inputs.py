@@ -9,8 +9,9 @@ import numpy as np
 
 from enzemble.api.checks import choice_problems
 from enzemble.errors import InputError, InputProblem, did_you_mean, shown
+from enzemble.formats.sheets import files_of
 from enzemble.formats.sources import DataSource, ModelSource, load_inputs
-from enzemble.formats.table import sheets_of, table_from_files
+from enzemble.formats.table import table_from_files
 from enzemble.gp.series import HYPERPARAMETERS
 from enzemble.model.formula import parse_formula
 from enzemble.model.measurements import Measurements
@@ -20,10 +21,9 @@ from enzemble.model.model import Model
 def load(model: ModelSource, data: DataSource | None, reference: str | None) -> tuple[Model, Measurements]:
     pathway, measured = load_inputs(model, data if reference is None else None)
     if reference is not None:
-        parts: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
         if data is None or isinstance(data, Measurements):
             raise InputError.at("reference", "applies to a table as it is read", "Pass a path or a DataFrame")
-        measured = table_from_files([sheets_of(part) for part in parts], pathway, reference=str(reference))
+        measured = table_from_files(files_of(data), pathway, reference=str(reference))
     if measured is None:
         raise InputError.at(pathway.source, "there are no data to analyse", "Give a table of measurements")
     return pathway, measured

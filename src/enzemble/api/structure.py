@@ -15,8 +15,8 @@ from enzemble.api.spelling import items
 from enzemble.errors import InputError, InputProblem, refuse
 
 if TYPE_CHECKING:
+    from enzemble.formats.sheets import Tables
     from enzemble.formats.sources import DataSource, ModelSource
-    from enzemble.formats.table import Table
     from enzemble.model.measurements import Measurements
     from enzemble.model.model import Model
     from enzemble.report.run import Run
@@ -85,7 +85,7 @@ def discover(
     data: shared.Data = None,
     *,
     candidates: Annotated[
-        "Table | list[Table] | None",
+        "Tables | None",
         tables_option("Search only what one or more tables list: reaction, metabolite, effect."),
     ] = None,
     reactions: Annotated[

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from enzemble.formats.units import target_unit
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.model.roles import is_input
@@ -21,9 +22,9 @@ GROUPINGS = (
 def reading(model: Model, data: Measurements) -> pd.DataFrame:
     """Each row with its `role`, input or result, and the `unit` that it was converted to."""
     rows, units = data.rows, model.units
-    by_kind = {"flux": f"{units.concentration}/{units.time}", "pool": "x reference"}
-    by_kind |= dict.fromkeys(("enzyme", "active_enzyme"), "amount")
-    unit = rows["kind"].map(by_kind).fillna(units.concentration).mask(rows["relative"], "x reference")
+    by_kind = {kind: target_unit(kind, units) for kind in rows["kind"].unique()}
+    by_kind |= {"pool": "x reference", "enzyme": "amount", "active_enzyme": "amount"}
+    unit = rows["kind"].map(by_kind).mask(rows["relative"], "x reference")
     rows = rows.assign(role=np.where(is_input(rows, model), "input", "result"), unit=unit)
     return rows[["condition", "role", "kind", "name", "time", "value", "sd", "unit", "place"]]
 
