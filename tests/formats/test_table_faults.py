@@ -1,5 +1,6 @@
 """Tables as labs save them give the right numbers, or a message with the cell and the doubt."""
 
+import json
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -175,6 +176,13 @@ READ = {
     "Description,Protein,ko rep1,ko rep2|a kinase,vIN,1,3": {"value": [1, 3], "condition": ["ko", "ko"]},
     "condition,name,mean,SD,replicates|a,A,1,0.3,9": {"sd": [0.1]},
     "condition,A|x\0,1|x,2|ｘ,3": {"condition": ["x"] * 3},
+    "Time course, D = 0.1/h, in S medium|time,A|60,1": {"time": [60], "value": [1]},
+    "Seconds after the pulse|time,A|60,1": {"time": [1]},
+    "Mean ± SD, n = 4|time,A|0,1 ± 0.2": {"sd": [0.1]},
+    "Mean ± SEM, n = 4|time,A|0,1 ± 0.2": {"sd": [0.2]},
+    "name,up,±|A,1,0.2": {"sd": [0.2]},
+    "condition,A|a,1|a,3|Mean (n=2),2|Overall mean,2": {"value": [1, 3]},
+    "condition,A|a mean,2|a sd,0.5": {"condition": ["a"], "sd": [0.5]},
     "time,A,A,A.1|0,1,2,3": {"value": [1, 2, 3]},
     "time,A,X,X sd,Y,sd|0,1,2,3,4,5": {"value": [1], "sd": [None]},
     "condition,A|more\u00a0A,1|more A,2|more  A,3": {"condition": ["more A"] * 3},
@@ -223,6 +231,10 @@ ASKED = {
     "name,up FC,up p-value|A,1,0.02": "'up p-value' is not understood",
     "name,up (x1000)|A,2": "is not understood",
     "Peak areas|name,ko|A,2": "may be about",
+    "Fluxes per gram of cells|time,vOUT|0,2": "may be about",
+    "Concentrations (mm)|time,A|0,2": "may be about",
+    "name,up,up min,up max|A,2,1,3": "'up max' is not understood",
+    "condition,rep,A|a,1,1|a,2,3|a,Mittelwert,2": "a replicate or a summary",
     "name,WT,WT var|A,1,3": "'WT var' is not understood",
     "name,RT [min],WT|A,1,3": "could be a condition",
     "name,WT,ko|A,1,2||name,x,y|B,3,4": "second header",
@@ -351,3 +363,38 @@ def test_constants_and_energies_may_come_in_several_tables(chain, saved):
 def test_a_constant_is_not_read_past_its_scale(chain, saved, text):
     with pytest.raises(InputError, match="log10|'factor'"):
         enzemble.with_constants(chain, saved(text.replace("|", "\n")))
+
+
+def test_a_title_gives_each_constant_its_own_unit(chain, saved):
+    text = "Km in µM; kcat in 1/s\nreaction,constant,metabolite,value\nvIN,kcat,,2\nvIN,km,S,500"
+    constants = enzemble.with_constants(chain, saved(text)).reactions[0].constants
+    assert [constant.value.centre for constant in constants] == [120, 0.5]
+    with pytest.raises(InputError, match="'kcal' is not a unit"):
+        enzemble.with_gibbs(chain, saved("Energies in kcal\nreaction,dG0\nvIN,-3"))
+
+
+def test_a_covariance_is_not_taken_to_be_in_another_unit_than_its_energies(chain, saved):
+    energies = saved("reaction,dG0 (kcal/mol)\nvIN,-3")
+    with pytest.raises(InputError, match="may not be in"):
+        enzemble.with_gibbs(chain, energies, covariance=saved(",vIN\nvIN,4", "c.csv"))
+    model = enzemble.with_gibbs(chain, energies, covariance=saved("(kJ/mol)²\n,vIN\nvIN,4", "c.csv"))
+    assert model.reactions[0].standard_gibbs.sd == 2
+
+
+def test_reference_fluxes_are_converted_and_may_come_in_several_tables(saved):
+    terms = {"in": {"s": 1}, "use": {"s": -1, "a": 1}, "out": {"a": -1}}
+    reactions = [{"id": name, "metabolites": own, "upper_bound": 10} for name, own in terms.items()]
+    network = {"metabolites": [{"id": "s"}, {"id": "a"}], "reactions": reactions, "genes": []}
+    source = saved(json.dumps(network), "source.json")
+    tables = [saved("reaction,flux (µmol/gDW/min),sd\nuse,100,10%", "a.csv"), saved("in,6", "b.csv")]
+    model = enzemble.convert(source, fluxes=tables).model
+    assert model.reference_value("flux", "use") == Quantity(mean=6, sd=0.6)
+    with pytest.raises(InputError, match="'%' is not a unit for flux"):
+        enzemble.convert(source, fluxes=saved("reaction,flux (%)\nuse,100"))
+
+
+def test_a_scale_in_the_name_of_a_file_is_asked_about(chain, saved):
+    path = saved("name,up\nvIN,1", "proteins_log2.csv")
+    with pytest.raises(InputError, match="'proteins_log2' may be about"):
+        enzemble.read_table(path, chain)
+    check(enzemble.read_table(path, chain, scale="log2"), kind=["enzyme"], value=[2])

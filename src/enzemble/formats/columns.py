@@ -15,11 +15,12 @@ LEAVE_OUT = "put # before its heading to leave it out"
 OF_MEANING = words_of(
     "unit units scale factor multiplier dilution diluted log ln transformation preequilibration exclude outlier"
     " excluded sd se sem std stdev error cv rsd var variance ci iqr lb ub min max range normalised normalized"
+    " lower upper bound conf hi"
 )
 _OF_A_COMPOUND = words_of(
     "mz rt mass mw kda charge ppm retention score quality count peptides coverage index id number lod loq fdr"
     " pvalue pval qvalue padj adj basemean stat conversion direction molecular weight length total sum median"
-    " area height intensity"
+    " area height intensity peak width signal precursor fragment ccs sn"
 )
 
 
@@ -151,10 +152,10 @@ def _check_samples(layout: Layout) -> None:
             if not is_pair or (is_vague and subject and (*subject, "value") not in held):
                 labels = layout.values[column] = {"condition": heading}
         name = labels.get("condition", "")
-        harmless = {"min", "max", "lb", "dilution"} | (
-            set() if "scale" in labels or "(" in name else {"log", "ln"}
+        harmless = {"min", "lb", "dilution"} | (set() if "scale" in labels or "(" in name else {"log", "ln"})
+        is_odd = re.search(r"[(\[][x×*]|[ _]([pq]|[LUQq]\d\d|9\d%)$|[a-z]FC\b", name) or any(
+            loose_units(name)
         )
-        is_odd = re.search(r"[(\[][x×*]|[ _][pq]$|[a-z]FC\b", name) or any(loose_units(name))
         if is_odd or words_of(name) & OF_MEANING - harmless:
             layout.refuse(
                 column, "{} is not understood", f"Head it like 'WT sd' or 'WT (µM)', or {LEAVE_OUT}"

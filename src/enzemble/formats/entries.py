@@ -134,7 +134,7 @@ class Reader:
             and ("±" in cell or "+" in cell)
             and len(parts := _PLUS_MINUS.split(cell)) == 2
         ):
-            cell, others[labels.get("spread", "±")] = parts[0], (row, column, {}, parts[1])
+            cell, others[labels.get("spread", self.titles.spread)] = parts[0], (row, column, {}, parts[1])
             if (last := _WITH_UNIT.fullmatch(parts[1])) and last[2] != "%" and not _WITH_UNIT.fullmatch(cell):
                 cell += f" {last[2]}"
         value, suffix = self._number(row, column, cell)
@@ -148,7 +148,7 @@ class Reader:
             remedy = "Head the column 'mean ± sd' or 'mean ± sem'"
             raise ValueError("what follows ± could be an sd or a standard error", remedy)
         sd = found.get("sd", found.get("cv"))
-        sd = found.get("se", found.get("±", sd and sd / sqrt(found.get("n", 1))))
+        sd = found.get("se", found.get("±", sd and sd / sqrt(found.get("n", self.titles.count))))
         value, low = (None, value) if labels.get("statistic") == "low" else (value, found.get("low"))
         return Entry(labels, row, column, value, sd, low, found.get("high"))
 

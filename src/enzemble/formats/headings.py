@@ -43,8 +43,8 @@ STATISTIC_WORDS = meanings(
     sd="std stdev stddev sdev stdv stdevs standarddeviation stddeviation sigma noiseparameters",
     se="sem stderr stderror standarderror lfcse error errors err uncertainty",
     cv="rsd",
-    low="lower lb lowerbound lowerlimit lcl",
-    high="upper ub upperbound upperlimit ucl",
+    low="lower lwr lb lowerbound lowerlimit lcl",
+    high="upper upr ub upperbound upperlimit ucl",
 )
 _SUMMARIES = {
     w: text for w, text in STATISTIC_WORDS.items() if text in ("mean", "sd", "se", "cv") and w[:3] != "err"
@@ -68,6 +68,7 @@ COMPARED = re.compile(
     rf"|vs\.? |/ ?)(?:the )?(?:{UNPERTURBED}|{REFERENCE})\b",
     re.IGNORECASE,
 )
+_SIGNS = {"2.5%": "low", "97.5%": "high", "±": "se", "+/-": "se"}
 CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
 _BRACKETS = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
 _TIME = re.compile(rf"(?:(?:time|t)[\s_=]*)?([-+−]?[\d.,]+(?:e[-+]?\d+)?)[\s_]*({TIME}?)", re.IGNORECASE)
@@ -128,8 +129,9 @@ class Vocabulary:
         word, percent = letters(text), {"unit": "%"} if "%" in text else {}
         if re.search(r"[(\[]", text) or not text:
             return None
-        quantile = {"2.5%": "low", "97.5%": "high"}.get(text.replace(" ", ""))
-        if (bound := quantile or STATISTIC_WORDS.get(re.sub("95|ci|conf", "", word))) in ("low", "high"):
+        if sign := _SIGNS.get(text.replace(" ", "")):
+            return {"statistic": sign}
+        if (bound := STATISTIC_WORDS.get(re.sub("95|ci|conf", "", word))) in ("low", "high"):
             return {"statistic": bound}
         if (own := self.own_word(text)) is not None:
             return own | percent

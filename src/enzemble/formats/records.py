@@ -43,9 +43,10 @@ class Records:
         )
         if "relative" in layout.roles:
             titles.scales.clear()
+            titles.doubts.clear()
         reader.read(self.add)
         for scale in set(titles.scales.values()) - {"absolute"}:
-            reader.notice(f"values are read as {scale}, as its name or title says")
+            reader.notice(f"values are read as {scale}, as its title says")
         if self.hint in ("flux", "enzyme") and not layout.says("kind"):
             reader.notice(f"reactions' names are read as the kind {self.hint}")
         if layout.says("time") and "time" not in layout.roles:

@@ -4,12 +4,12 @@ import re
 from itertools import product
 from typing import NamedTuple
 
-from enzemble.errors import InputError, listing
+from enzemble.errors import InputError, listing, shown
 from enzemble.formats.findings import Findings
 from enzemble.formats.headings import STATISTIC_WORDS, Labels, agreed, summary
 from enzemble.formats.layouts import FLAGS, Layout
 from enzemble.formats.names import letters
-from enzemble.formats.numerals import ERROR, NUMBER_LIKE, is_missing
+from enzemble.formats.numerals import ERROR, NUMBER_LIKE, is_missing, is_numeral
 from enzemble.formats.titles import Titles
 
 _COMMENT = re.compile(r"#(?!\d|N/A|[A-Z/0]+[!?])")  # `#1` may name a clone
@@ -143,13 +143,21 @@ class Rows:
         for column, role in () if layout.is_ours else columns.items():
             cells = {self.sheet.cell(row.number, column) for row in rows}
             found = {
-                t: said for t in cells if isinstance(t, str) and not t[-1:].isdigit() and (said := summary(t))
+                t: said for t in cells if isinstance(t, str) and not is_numeral(t) and (said := summary(t))
             }
+            has_readings = len(cells - {""}) > len(found)
+            if role == "replicate" and any(re.search(r"\d", str(cell)) for cell in cells):
+                for odd in (t for t in cells - found.keys() if re.fullmatch(r"\D{4,}", str(t))):
+                    layout.refuse(
+                        column,
+                        f"{shown(odd)} could be a replicate or a summary",
+                        "Number it, or write mean or sd",
+                    )
             # With no mean or total beside it, the condition SD is a medium.
             if role != "condition" or any(statistic in ("mean", "total") for _, statistic in found.values()):
                 for number, labels, _ in rows if found else ():
                     if said := found.get(text := self.sheet.text(number, column)):
-                        labels |= {role: said[0], "statistic": said[1]} | (
+                        labels |= {role: "" if has_readings else said[0], "statistic": said[1]} | (
                             {"unit": "%"} if "%" in text else {}
                         )
 
@@ -162,20 +170,10 @@ class Rows:
                 row.labels.pop("statistic", "value"),
             )
             groups.setdefault(key, {}).setdefault(STATISTIC_WORDS.get(letters(word), word), []).append(row)
-        numbered = {
-            (re.sub(r"[\W_]*(rep)?\W?\d+$", "", key[0] or ""), *key[1:])
-            for key in groups
-            if "value" in groups[key]
-        }
         kept, unread = list[Row](), list[int]()
         for key, group in groups.items():
             own = group.pop("value", [])
-            if (
-                not own
-                and "" not in key[:2]
-                and key not in numbered
-                and len(own := group.pop("mean", [])) > 1
-            ):
+            if not own and "" not in key[:2] and len(own := group.pop("mean", [])) > 1:
                 raise InputError.at(
                     self.sheet.place(own[1].number), "a second row gives the mean", "Keep one"
                 )

@@ -67,7 +67,11 @@ class Sheet:
         """Write each merged cell, unless it is a title, into its whole range."""
         left = min((min(self.texts(row)) for row in self.filled[:100]), default=0)
         for (top, first), (bottom, last) in self.grid[1]:
-            if top < len(self.rows) and not (last > first <= left and len(self.texts(top)) == 1):
+            if (
+                top < len(self.rows)
+                and self.cell(top, first) != ""
+                and not (last > first <= left and len(self.texts(top)) == 1)
+            ):
                 rows, columns = range(len(self.rows))[top : bottom + 1], range(self.width)[first : last + 1]
                 for row, column in product(rows, columns):
                     self.rows[row] += [""] * (column + 1 - len(self.rows[row]))

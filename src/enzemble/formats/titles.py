@@ -27,7 +27,8 @@ _PHRASE = re.compile(
     r"log[\W_]?(2|10)(?![\d.])|\b(ln|log)[\W_]*(ratio|fold.?change|fc|value|transformed|scale)|fold.?change"
 )
 _TIME_UNIT = re.compile(
-    rf"(?i:\btimes?\b.*?)(?:[(\[:=,/]|\bin)\s*({TIME})(?![\w-])|^({TIME}) (?:after|since|post)"
+    rf"(?i:\btimes?\b).*?(?:[(\[:=,/]|\bin)\s*(?![SHD]\b)({TIME})(?=\s*(?:$|[)\],.]|after|since|from|post|and))"
+    rf"|^({TIME}) (?:after|since|post)"
 )
 _SHARE = r"\b(errors?|sds?|sems?)\W+(\w+ ){0,3}\W*(%|percent)"
 _DOUBTS = {
@@ -36,6 +37,7 @@ _DOUBTS = {
     "time": re.compile(r"(?i)(?<![\d.] )(?<![\d.-])\b(seconds|minutes|hours|days|weeks)\b"),
     "value": re.compile(
         r"(?i)(?<![\w.] )(?<![\w.])[x×*] ?10(0+\b|\^|[-−⁻³⁶])|\b(10\^?|1e)[-−⁻]\S+ ?\S?m(ol)?\b"
+        r"|\bper (m?g|gram|cell|od|10)|\b(concentrations?|units?|values)\W+(in )?(?-i:(?![mnp]M))[mnp]m(?! ?\w)"
         r"|\bin thousands|\bnormali[sz]ed|\brelative\b|\b(logarithm|z.?scor|peak (area|height)|ln\b|log ?\()"
     ),
 }
@@ -44,9 +46,10 @@ _DOUBTS = {
 def loose_units(text: str) -> Iterator[re.Match[str]]:
     """The units in `text` that belong to no number, as those in `20 mM` and `glucose (mM): 20` do."""
     for found in re.finditer(
-        rf"(\d[\s-]*)?(?<![^\W\d_])({UNIT})(?![^\W_])([)\]]?\s*[:=]\s*\d)?", text[:1_000]
+        rf"((?:[\d.]\d|\d(?!/)|[02-9])[\s-]*)?(?<![^\W\d_])({UNIT})(?![^\W_])([)\]]?\s*[:=]\s*\d)?",
+        text[:1_000],
     ):
-        is_initial = found[2] == "M" and not re.search(r"(^|[(\[=:]|\bin)\s*$", text[: found.start()])
+        is_initial = found[2] == "M" and not re.search(r"([(\[=:]|\bin)\s*$", text[: found.start()])
         if not (found[1] or found[3] or is_initial):
             yield found
 
@@ -60,11 +63,17 @@ class Titles:
     kinds: set[str] = field(default_factory=set)
     references: set[str] = field(default_factory=set)
     doubts: dict[str, tuple[str, str]] = field(default_factory=dict)
+    count: int = 1  # from `n = 3`
+    spread: str = "±"  # sd, from `mean ± SD`
 
     def read(self, place: str, text: str, *, is_file_name: bool = False) -> bool:
-        """Whether `text` states a unit or a scale. A file's name gives no unit, and yields to all else."""
+        """Whether `text` states a unit or a scale. A file's name can only hint at the kind."""
         self.references |= {found[1].strip() for found in _REFERENCE.finditer(text[:1_000])}
         text, stated, doubts, kinds = _REFERENCE.sub("", text[:1_000]), [], set(), set()
+        if not is_file_name and (count := re.search(r"\bn ?= ?([1-9]\d{0,5})(?!\d| ?[-–] ?\d| to )", text)):
+            self.count = int(count[1])
+        if re.search(r"(?i)(±|\+/-) ?(s\.? ?d\b|st(andar)?d\.? ?dev)", text):
+            self.spread = "sd"
         for clause in _CLAUSE.split(text):
             clause, compared = COMPARED.sub(" relative ", clause), COMPARED.search(clause)
             words = re.findall(
@@ -80,9 +89,10 @@ class Titles:
             }
             is_plain = compared or "foldchange" in words or ((about or len(words) == 1) and "to" not in words)
             scales -= set() if is_plain and len(scales) == 1 else {"relative"}
-            stated += [(self.scales, subject, scale) for scale in scales]
             if is_file_name:
+                doubts |= {"value"} if scales - {"absolute"} and not self.scales else set()
                 continue
+            stated += [(self.scales, subject, scale) for scale in scales]
             stated += [(self.units, subject, "%")] if compared and compared[1] else []
             time = _TIME_UNIT.search(re.sub(UNIT, "", clause).strip())
             stated += [(self.units, "time", time[1] or time[2])] if time else []
@@ -97,7 +107,7 @@ class Titles:
                 else:
                     doubts.add("value")
         self.kinds |= set() if is_file_name and self.kinds else kinds
-        for said, subject, what in () if is_file_name and self.scales else stated:
+        for said, subject, what in stated:
             if said.setdefault(subject, what) != what:
                 doubts.add("time" if subject == "time" else "value")
         self.doubts |= dict.fromkeys(doubts, (place, text))

@@ -12,7 +12,7 @@ _INVERSE = r"\^?(?:[-−–]1|⁻¹)"
 UNIT = (
     r"(?:(?:[munpf?]|[^\x00-\x7f]{1,2})?M|%|m?U(?=/)|AU|(?i:[uµμ]m|a\.u\.?|rfu|ppm|arbitrary units"
     r"|(?:[munpf?]|[^\x00-\x7f]{1,2}|milli|micro|nano|pico)?mol(?:es?|ar)?"
-    rf"|(?:k?j|k?cal|[munpµμ]?g|copies|molecules|counts)(?=\s*/| per |[\s·*]+\w+{_INVERSE}))"
+    rf"|kcal|(?:k?j|cal|[munpµμ]?g|copies|molecules|counts)(?=\s*/| per |[\s·*]+\w+{_INVERSE}))"
     rf"|(?:1?/|per ){TIME}|{TIME}{_INVERSE})"
     rf"(?:\s*(?:/|\bper\b|[*·])\s*[^\s,;.()\[\]/*·]++|[\s.]+[^\W\d]+{_INVERSE})*"
 )
