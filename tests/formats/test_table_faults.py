@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 import enzemble
 from enzemble import InputError, Quantity
@@ -183,6 +183,7 @@ READ = {
     "name,up,±|A,1,0.2": {"sd": [0.2]},
     "condition,A|a,1|a,3|Mean (n=2),2|Overall mean,2": {"value": [1, 3]},
     "condition,A|a mean,2|a sd,0.5": {"condition": ["a"], "sd": [0.5]},
+    "condition,name,value,unit|x,A,250,nm": {"value": [0.00025]},
     "time,A,A,A.1|0,1,2,3": {"value": [1, 2, 3]},
     "time,A,X,X sd,Y,sd|0,1,2,3,4,5": {"value": [1], "sd": [None]},
     "condition,A|more\u00a0A,1|more A,2|more  A,3": {"condition": ["more A"] * 3},
@@ -398,3 +399,21 @@ def test_a_scale_in_the_name_of_a_file_is_asked_about(chain, saved):
     with pytest.raises(InputError, match="'proteins_log2' may be about"):
         enzemble.read_table(path, chain)
     check(enzemble.read_table(path, chain, scale="log2"), kind=["enzyme"], value=[2])
+
+
+def test_names_that_differ_by_a_sign_keep_their_own_errors(saved):
+    model = enzemble.build_model(reactions={"v": "`NAD+` -> NAD"})
+    data = enzemble.read_table(saved("time,NAD+ (µM),NAD,NAD sd\n0,500,2,0.1"), model)
+    check(data, value=[0.5, 2], sd=[None, 0.1])
+
+
+def test_a_grasp_workbook_ignores_a_huge_spare_sheet_and_names_an_error(tmp_path):
+    [path] = FAULTS.with_name("chemistry").glob("workbook-inactive-metabolites/*.xlsx")
+    book = load_workbook(path)
+    book.create_sheet("raw")["XFD1048576"] = 1
+    book.save(tmp_path / path.name)
+    assert enzemble.read_model(tmp_path / path.name, patterns=path.parent) == enzemble.read_model(path)
+    book["thermoRxns"]["B2"] = "#REF!"
+    book.save(tmp_path / path.name)
+    with pytest.raises(InputError, match="thermoRxns, cell B2: '#REF!'"):
+        enzemble.read_model(tmp_path / path.name, patterns=path.parent)

@@ -5,6 +5,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from enzemble.api.options import IONIC_STRENGTH, PH, PMG
 from enzemble.errors import InputError, InputProblem, refuse, shown
 from enzemble.formats import constants_table
 from enzemble.formats.editing import built, changed
@@ -19,7 +20,6 @@ from enzemble.model.model import Model
 from enzemble.runs.output import PathLike, check_writable, staged, write_new_files
 
 EQUILIBRATOR = "equilibrator"
-PH, IONIC_STRENGTH, PMG = 7.5, 0.25, 3.0  # eQuilibrator's own defaults
 
 
 def build_model(**keys: Any) -> Model:

@@ -6,7 +6,7 @@ from enzemble.errors import listing
 from enzemble.formats.header import is_counting
 from enzemble.formats.headings import Labels, combined, sample_labels, words_of
 from enzemble.formats.layouts import Layout
-from enzemble.formats.names import letters
+from enzemble.formats.names import bare, letters
 from enzemble.formats.numerals import is_numeral, is_numeric
 from enzemble.formats.titles import loose_units
 
@@ -90,11 +90,8 @@ def _stacked(layout: Layout, stack: dict[int, str]) -> Labels:
         else:
             said = {"time": text}
         if len({_statistic(labels), _statistic(said)} - {"value"}) > 1:
-            layout.refuse(
-                None,
-                f"{text!r} stands under another statistic",
-                "If that is a condition, give it a fuller name",
-            )
+            remedy = "If that is a condition, give it a fuller name"
+            layout.refuse(None, f"{text!r} stands under another statistic", remedy)
         labels = combined(labels, said)
     return labels
 
@@ -157,9 +154,8 @@ def _check_samples(layout: Layout) -> None:
             loose_units(name)
         )
         if is_odd or words_of(name) & OF_MEANING - harmless:
-            layout.refuse(
-                column, "{} is not understood", f"Head it like 'WT sd' or 'WT (µM)', or {LEAVE_OUT}"
-            )
+            remedy = f"Head it like 'WT sd' or 'WT (µM)', or {LEAVE_OUT}"
+            layout.refuse(column, "{} is not understood", remedy)
         if name and "condition" in layout.roles:
             remedy = f"Head it 'value' or 'rep 1', or {LEAVE_OUT}"
             layout.refuse(column, "{} could be values, or a further condition", remedy)
@@ -170,10 +166,10 @@ def _check_samples(layout: Layout) -> None:
 
 def paired(layout: Layout) -> dict[int, dict[str, int]]:
     """Each column of values, with its errors, bounds and count by statistic. Any other is left out."""
-    values, keys = layout.values, ("name", "condition", "time", "kind")
+    values, keys = layout.values, ("condition", "time", "kind")
     subjects = {
-        c: tuple(letters(labels.get(k, "")) if k == "name" else labels.get(k, "").casefold() for k in keys)
-        for c, labels in values.items()
+        c: (bare(said.get("name", "")), *(said.get(key, "").casefold() for key in keys))
+        for c, said in values.items()
     }
     groups: dict[tuple[str, ...], list[int]] = {}
     for wanted in ("value", "low"):  # bounds may stand without a value
@@ -182,13 +178,9 @@ def paired(layout: Layout) -> dict[int, dict[str, int]]:
             groups.setdefault(subjects[column], []).append(column)
 
     def form(column: int) -> tuple[bool, bool, str, str]:
-        is_mean = values[column].get("statistic") == "mean" and "replicate" not in values[column]
-        return (
-            "scale" in values[column],
-            is_mean,
-            values[column].get("scale", ""),
-            values[column].get("unit", ""),
-        )
+        said = values[column]
+        is_mean = said.get("statistic") == "mean" and "replicate" not in said
+        return "scale" in said, is_mean, said.get("scale", ""), said.get("unit", "")
 
     # A mean beside its replicates, or a ratio beside its amount, would count them twice.
     found: dict[int, dict[str, int]] = {}
@@ -204,11 +196,8 @@ def paired(layout: Layout) -> dict[int, dict[str, int]]:
         if counts == [column] and layout.heading(column).lower() == "n":
             owners = list(found)
         if not (free := [owner for owner in owners if statistic not in found.get(owner, {})]):
-            layout.refuse(
-                column,
-                "{} belongs to no column of values",
-                "Head it like that column, with its own word added",
-            )
+            remedy = "Head it like that column, with its own word added"
+            layout.refuse(column, "{} belongs to no column of values", remedy)
         chosen = [owner for owner in free if owner < column or statistic == "n"] or free[:1]
         # Of a row of replicates, only the sd holds for each one.
         is_shared = len({subjects[owner] for owner in chosen}) > 1

@@ -68,11 +68,8 @@ def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
                 and role in words_of(heading)
                 and not words_of(heading) & {"retention", "doubling"}
             ):
-                layout.refuse(
-                    column,
-                    "the column {} is not understood",
-                    f"Write {role!r} if that is meant, or {LEAVE_OUT}",
-                )
+                remedy = f"Write {role!r} if that is meant, or {LEAVE_OUT}"
+                layout.refuse(column, "the column {} is not understood", remedy)
 
 
 def _check_replicates(layout: Layout, unread: dict[int, str]) -> None:
@@ -90,9 +87,8 @@ def _check_replicates(layout: Layout, unread: dict[int, str]) -> None:
                 break
         if not roles.keys() & {"condition", "time"} and not layout.says("time"):
             if unread.get(0):
-                layout.refuse(
-                    0, "the column {} could hold times or conditions", "Head it 'time' or 'condition'"
-                )
+                remedy = "Head it 'time' or 'condition'"
+                layout.refuse(0, "the column {} could hold times or conditions", remedy)
             if not roles and layout.count_distinct(layout.values) > 1:
                 remedy = "Add a column headed 'time', 'condition' or 'replicate'"
                 layout.refuse(None, "the rows could be times, conditions or replicates", remedy)

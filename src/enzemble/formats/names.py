@@ -10,6 +10,11 @@ def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
+def bare(name: str) -> str:
+    """`name` without case, spaces, hyphens or underscores."""
+    return re.sub(r"[\s_-]+", "", normalize("NFKC", name).casefold())
+
+
 class Names:
     """Looks a name up as written, then in any letter case, then with other spaces, hyphens or underscores."""
 
@@ -17,16 +22,12 @@ class Names:
         self.names = dict.fromkeys(names)
         self._spellings: dict[str, list[str]] = {}
         for name in self.names:
-            self._spellings.setdefault(self._bare(name), []).append(name)
-
-    @staticmethod
-    def _bare(name: str) -> str:
-        return re.sub(r"[\s_-]+", "", normalize("NFKC", name).casefold())
+            self._spellings.setdefault(bare(name), []).append(name)
 
     def matches(self, written: str) -> list[str]:
         if written in self.names:
             return [written]
-        near = self._spellings.get(self._bare(written), [])
+        near = self._spellings.get(bare(written), [])
         return [name for name in near if name.casefold() == written.casefold()] or near
 
     def find(self, written: str) -> str | None:

@@ -7,7 +7,7 @@ from math import e, isfinite, log, nan
 from pathlib import Path
 from typing import Any
 
-from enzemble.errors import listing, shown
+from enzemble.errors import shown
 from enzemble.formats.entries import Entry, Reader
 from enzemble.formats.headings import CLOCK, SCALE_WORDS, Labels, split_time
 from enzemble.formats.names import letters
@@ -15,6 +15,7 @@ from enzemble.formats.numerals import UNDETECTED, is_missing, is_numeral, parse_
 from enzemble.formats.units import factor, target_unit
 from enzemble.formats.variables import Variables
 from enzemble.model.measurements import REFERENCE
+from enzemble.model.units import SECONDS
 
 _LOG_BASES = {"log2": 2.0, "log10": 10.0, "ln_ratio": e}
 INTERVAL_IN_SDS = 2 * 1.959964  # the width of a normal 95% interval
@@ -53,9 +54,8 @@ class Records:
             reader.notice("the headings are read as times")
         if min(self.clock_hours, default=0) >= MORNING:
             fault = "the times could be those of the day, or since the start"
-            reader.findings.problem(
-                sheet.place(layout.start), fault, "Give the time since the start, as in '8 h'"
-            )
+            remedy = "Give the time since the start, as in '8 h'"
+            reader.findings.problem(sheet.place(layout.start), fault, remedy)
         self._check_strangers()
 
     def _check_strangers(self) -> None:
@@ -78,22 +78,15 @@ class Records:
 
     def add(self, entry: Entry) -> None:
         labels, value, sd = self.common | entry.labels, entry.value, entry.sd
-        if entry.low is not None or entry.high is not None:
-            if (
-                entry.low is None
-                or entry.high is None
-                or not entry.low <= (entry.low if value is None else value) <= entry.high
-            ):
-                raise ValueError(
-                    "the bounds are no interval around the value",
-                    "Give both ends of the 95% interval, or an sd",
-                )
+        if (entry.low, entry.high) != (None, None):
+            if entry.low is None or entry.high is None:
+                raise ValueError("only one bound is given", "Give both ends of the 95% interval, or an sd")
             value = (entry.low + entry.high) / 2 if value is None else value
+            if not entry.low <= value <= entry.high:
+                raise ValueError("the bounds are no interval around the value", "Correct them, or give an sd")
             sd = (entry.high - entry.low) / INTERVAL_IN_SDS if sd is None else sd
-        if (
-            value is None
-            and (word := self.reader.sheet.text(entry.row, entry.column)).lower() not in UNDETECTED
-        ):
+        word = self.reader.sheet.text(entry.row, entry.column) if value is None else ""
+        if value is None and word.lower() not in UNDETECTED:
             return
         kind, name = self.variables.resolve(labels["name"], labels.get("kind"), self.hint)
         if value is None:
@@ -107,9 +100,8 @@ class Records:
         scale, ratio = self.conversion(kind, unit, labels.get("scale", ""), labels.get("units") == "model")
         if "unit" in self.reader.layout.roles:
             if not unit and not scale and (above := self.last_unit.get(kind)):
-                raise ValueError(
-                    f"the empty unit could be {above}, as above it, or the model's", "Fill it in"
-                )
+                remedy = "Fill it in"
+                raise ValueError(f"the empty unit could be {above}, as above it, or the model's", remedy)
             self.last_unit[kind] = unit if ratio != 1 and scale == "absolute" else ""
         sd = nan if sd is None else sd
         if base := _LOG_BASES.get(scale):
@@ -118,10 +110,8 @@ class Records:
             value, sd = base**value, sd * base**value * log(base)
         if not isfinite(value * ratio):
             raise ValueError(f"{value:g} is too large", "Check its unit")
-        time, place = (
-            self.time(labels.get("time", ""), labels.get("time_unit", "")),
-            self.reader.place(entry.row, entry.column),
-        )
+        time = self.time(labels.get("time", ""), labels.get("time_unit", ""))
+        place = self.reader.place(entry.row, entry.column)
         if scale == "absolute":
             self.amounts.add(place)
         is_relative = scale not in ("", "absolute")
@@ -132,37 +122,30 @@ class Records:
     def _conversion(self, kind: str, unit: str, written: str, is_as_model: bool) -> tuple[str, float]:
         """The scale, which is empty where nothing states it, and the factor to the model's units."""
         if not (scale := SCALE_WORDS.get(letters(written), "")) and not is_missing(written):
-            raise ValueError(
-                f"{shown(written)} is not a scale", "Use absolute, relative, log2, log10 or 'ln ratio'"
-            )
+            remedy = "Use absolute, relative, log2, log10 or 'ln ratio'"
+            raise ValueError(f"{shown(written)} is not a scale", remedy)
         rest, said = self.reader.words.read(unit)
         if "scale" in said and not rest:  # a column of units may say `fold change` or `% of WT`
             unit, scale = said.get("unit", ""), said["scale"]
         is_bare = not (unit or scale) and self.reader.layout.says("scale")
         unit, scale = self.reader.titles.unit_and_scale(kind, unit, scale)
         if is_bare and scale not in ("", "absolute"):
-            raise ValueError(
-                f"the title's {scale} may hold only where it is repeated",
-                f"Write {scale} or absolute here too",
-            )
+            remedy = f"Write {scale} or absolute here too"
+            raise ValueError(f"the title's {scale} may hold only where it is repeated", remedy)
         target = target_unit(kind, self.units)
         if scale == "log_ratio":
             raise ValueError("the base of the logarithms is not stated", "Write log2, log10 or 'ln ratio'")
         if unit == "%" and scale != "relative" and kind not in ("enzyme", "pool"):
             other = "another flux, such as the uptake" if kind == "flux" else "a total"
-            raise ValueError(
-                f"% could be of the reference's {kind}, or of {other}",
-                f"Write '% of reference', or give the values in {target}",
-            )
+            remedy = f"Write '% of reference', or give the values in {target}"
+            raise ValueError(f"% could be of the reference's {kind}, or of {other}", remedy)
         if unit == "%" and scale not in _LOG_BASES:
             return "relative", 0.01
         if not unit or (scale == "relative" and letters(unit) in ("au", "arbitraryunits")):
             return scale, 1.0
         if scale not in ("", "absolute"):
-            raise ValueError(
-                f"the values are said to be both {scale} and in {shown(unit)}",
-                "Give ratios without a unit, or amounts",
-            )
+            remedy = "Give ratios without a unit, or amounts"
+            raise ValueError(f"the values are said to be both {scale} and in {shown(unit)}", remedy)
         if (ratio := factor(unit, target)) is None and not is_as_model:
             remedy = (
                 f"Give the values in {target or 'no unit'}, or write 'relative' and give the reference's too. "
@@ -178,10 +161,8 @@ class Records:
         if clock := CLOCK.fullmatch(text):
             is_hours = re.fullmatch(r"(?i)h+:m+(in)?", unit)
             if clock[1] is None and not (is_hours or re.fullmatch(r"(?i)m+(in)?:s+(ec)?", unit)):
-                raise ValueError(
-                    f"the time {shown(text)} could be h:mm or mm:ss",
-                    "Head it 'time (h:mm)' or 'time (mm:ss)'",
-                )
+                remedy = "Head it 'time (h:mm)' or 'time (mm:ss)'"
+                raise ValueError(f"the time {shown(text)} could be h:mm or mm:ss", remedy)
             seconds = (int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])) * (
                 60 if is_hours and not clock[1] else 1
             )
@@ -191,13 +172,10 @@ class Records:
             self.reader.titles.refuse_doubt("time", "the unit of time", "as in 'time (min)'")
         unit = own_unit or unit or self.reader.titles.units.get("time", self.units.time)
         if not is_numeral(number):
-            raise ValueError(
-                f"the time {shown(text)} is not a number", "Write it like 0.5, 30 min or 0:30:00"
-            )
+            remedy = "Write it like 0.5, 30 min or 0:30:00"
+            raise ValueError(f"the time {shown(text)} is not a number", remedy)
         if (seconds_each := factor(unit, "s")) is None:
-            raise ValueError(f"{shown(unit)} is not a unit of time", f"Use {listing(('s', 'min', 'h', 'd'))}")
-        value, wanted = (
-            parse_number(number, lambda: self.reader.sheet.decimal_marks) or 0.0,
-            factor(self.units.time, "s") or 1,
-        )
+            raise ValueError(f"{shown(unit)} is not a unit of time", "Use s, min, h or d")
+        value = parse_number(number, lambda: self.reader.sheet.decimal_marks) or 0.0
+        wanted = SECONDS[self.units.time]
         return value if seconds_each == wanted else value * seconds_each / wanted

@@ -11,8 +11,10 @@ from enzemble.formats.layouts import FLAGS, Layout
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import ERROR, NUMBER_LIKE, is_missing, is_numeral
 from enzemble.formats.titles import Titles
+from enzemble.formats.units import concentration_unit
 
 _COMMENT = re.compile(r"#(?!\d|N/A|[A-Z/0]+[!?])")  # `#1` may name a clone
+_OF_A_VALUE = ("sd", "se", "cv", "n", "low", "high")
 
 
 class Row(NamedTuple):
@@ -47,10 +49,8 @@ class Rows:
             elif self._is_note(row):
                 notes.append(str(row + 1))
                 if len(sheet.texts(row)) == 1 or not any(map(NUMBER_LIKE.match, sheet.texts(row).values())):
-                    is_comment, is_stating = (
-                        sheet.line(row)[0] == "#",
-                        titles.read(sheet.place(row), sheet.line(row)),
-                    )
+                    is_comment = sheet.line(row)[0] == "#"
+                    is_stating = titles.read(sheet.place(row), sheet.line(row))
                     above = labels if labels.get("condition") and not is_comment else above
                     section = row if is_stating or (has_sections and not is_comment) else section
             else:
@@ -60,9 +60,8 @@ class Rows:
                 with findings.collecting():
                     self._complete(row, labels, above)
                     if self._is_known(row, labels):
-                        rows.append(
-                            Row(row, {k: t for k, t in labels.items() if t or k in ("condition", "name")})
-                        )
+                        said = {k: text for k, text in labels.items() if text or k in ("condition", "name")}
+                        rows.append(Row(row, said))
                 above, section = labels, None
         self._mark_summaries(rows)
         self.rows = self._without_summaries(rows) if any("statistic" in row.labels for row in rows) else rows
@@ -94,24 +93,20 @@ class Rows:
             labels["condition"] = above["condition"]
         for column in () if is_continued else roles.get("condition", [])[:-1]:
             if sheet.cell(row, column) == "" != sheet.cell(row - 1, column):
-                raise InputError.at(
-                    sheet.place(row, column), "a part of the condition is empty", "Fill it in"
-                )
-        is_untimed = labels.get("time") == "" != above.get("time", "") and (
+                remedy = "Fill it in"
+                raise InputError.at(sheet.place(row, column), "a part of the condition is empty", remedy)
+        is_untimed = labels.get("time") == "" != above.get("time", "")
+        is_below = labels.get("condition") == above.get("condition") and (
             is_continued or "name" not in labels
         )
-        if (
-            is_untimed
-            and labels.get("condition") == above.get("condition")
-            and not any(map(summary, sheet.texts(row).values()))
-        ):
-            fault = "the empty time could be the one above it, or a steady state"
-            raise InputError.at(sheet.place(row, roles["time"][0]), fault, "Write the time, or 'ss'")
-        if is_untimed and labels.get("condition") == above.get("condition"):
+        if is_untimed and is_below:
+            if not any(map(summary, sheet.texts(row).values())):
+                fault = "the empty time could be the one above it, or a steady state"
+                raise InputError.at(sheet.place(row, roles["time"][0]), fault, "Write the time, or 'ss'")
             labels["time"] = above["time"]
         if FLAGS.get(labels.pop("relative", "").lower()):
             labels["scale"] = labels.get("scale") or "relative"
-        if "unit" in labels and is_missing(labels["unit"]) and labels["unit"] != "nM":
+        if "unit" in labels and is_missing(labels["unit"]) and not concentration_unit(labels["unit"]):
             labels["unit"] = ""
 
     def _is_known(self, row: int, labels: Labels) -> bool:
@@ -148,41 +143,30 @@ class Rows:
             has_readings = len(cells - {""}) > len(found)
             if role == "replicate" and any(re.search(r"\d", str(cell)) for cell in cells):
                 for odd in (t for t in cells - found.keys() if re.fullmatch(r"\D{4,}", str(t))):
-                    layout.refuse(
-                        column,
-                        f"{shown(odd)} could be a replicate or a summary",
-                        "Number it, or write mean or sd",
-                    )
+                    remedy = "Number it, or write mean or sd"
+                    layout.refuse(column, f"{shown(odd)} could be a replicate or a summary", remedy)
             # With no mean or total beside it, the condition SD is a medium.
             if role != "condition" or any(statistic in ("mean", "total") for _, statistic in found.values()):
                 for number, labels, _ in rows if found else ():
                     if said := found.get(text := self.sheet.text(number, column)):
-                        labels |= {role: "" if has_readings else said[0], "statistic": said[1]} | (
-                            {"unit": "%"} if "%" in text else {}
-                        )
+                        labels |= {role: "" if has_readings else said[0], "statistic": said[1]}
+                        labels |= {"unit": "%"} if "%" in text else {}
 
     def _without_summaries(self, rows: list[Row]) -> list[Row]:
         """A row of means is read, with the rows of its errors, only where the readings themselves are absent."""
         groups: dict[tuple[str | None, ...], dict[str, list[Row]]] = {}
         for row in rows:
-            key, word = (
-                tuple(map(row.labels.get, ("condition", "time", "kind", "name"))),
-                row.labels.pop("statistic", "value"),
-            )
+            key = tuple(map(row.labels.get, ("condition", "time", "kind", "name")))
+            word = row.labels.pop("statistic", "value")
             groups.setdefault(key, {}).setdefault(STATISTIC_WORDS.get(letters(word), word), []).append(row)
         kept, unread = list[Row](), list[int]()
         for key, group in groups.items():
             own = group.pop("value", [])
             if not own and "" not in key[:2] and len(own := group.pop("mean", [])) > 1:
-                raise InputError.at(
-                    self.sheet.place(own[1].number), "a second row gives the mean", "Keep one"
-                )
+                remedy = "Keep one"
+                raise InputError.at(self.sheet.place(own[1].number), "a second row gives the mean", remedy)
             is_single = len(own) == 1 and "mean" not in group
-            errors = {
-                k: group.pop(k)[0]
-                for k in list(group)
-                if is_single and k in ("sd", "se", "cv", "n", "low", "high")
-            }
+            errors = {k: group.pop(k)[0] for k in _OF_A_VALUE if is_single and k in group}
             kept += [row._replace(errors=errors) for row in own]
             unread += [row.number + 1 for part in group.values() for row in part]
         self.leave_out("summary rows are left out", list(map(str, sorted(unread))))

@@ -10,16 +10,11 @@ from enzemble.formats.enzyme_levels import mark_multiples
 from enzemble.formats.findings import Findings
 from enzemble.formats.headings import ROLE_WORDS, Labels, Vocabulary, kind_word
 from enzemble.formats.records import Records
-from enzemble.formats.sheets import Sheet, files_of
-from enzemble.formats.sheets import Table as Table
+from enzemble.formats.sheets import Sheet
 from enzemble.formats.variables import Variables
 from enzemble.model.measurement_checks import measurement_notices, measurement_problems
 from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
 from enzemble.model.model import Model
-
-
-def sheets_of(data: Table) -> list[Sheet]:
-    return files_of(data)[0]
 
 
 def table_from_files(

@@ -41,7 +41,7 @@ def time_unit(text: str) -> str | None:
 @lru_cache(1_000)
 def factor(unit: str, target: str) -> float | None:
     """What a number in `unit` is multiplied by to be in `target`. None where it cannot be."""
-    if unit == target:
+    if re.sub("[µμ]", "u", unit) == re.sub("[µμ]", "u", target):
         return 1.0
     for spelling, sizes in ((concentration_unit, MOLAR), (time_unit, SECONDS)):
         if (given := spelling(unit)) and (wanted := spelling(target)) and unit != "MM":

@@ -18,7 +18,7 @@ from enzemble.formats.foreign.source import Process, Source
 from enzemble.formats.foreign.volumes import volume_caveat
 from enzemble.formats.model_writer import model_text
 from enzemble.formats.names import Names
-from enzemble.formats.table import Table
+from enzemble.formats.sheets import Table
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.model.validation import MAX_REACTIONS, structural_problems
