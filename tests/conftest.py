@@ -1,4 +1,16 @@
 import signal
 
+import pytest
+
 # A shell starts background jobs with Ctrl-C ignored, which the tests of interruption would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session")
+def estimator():
+    """eQuilibrator, which takes seconds to load. `with_gibbs` is given this one too."""
+    api = pytest.importorskip("equilibrator_api")
+    made = api.ComponentContribution()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(api, "ComponentContribution", lambda: made)
+        yield made

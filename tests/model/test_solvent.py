@@ -57,7 +57,7 @@ def test_a_compound_tells_whatever_the_name(compound):
         (["Glc -> Pyr + H"], {"H": 2}),
         (["A + H2O -> B"], {"H2O": {"unit_activity": False}}),
         (["A + NAD -> B + NADH + h"], {"h": {"compound": "kegg:C00135"}}),
-        (["4 h_e + ADP + Pi -> 4 h_c + ATP"], {}),
+        (["4 h_e + ADP + Pi -> 4 h_c + ATP"], {"h_e": 1e-4, "h_c": 1e-5}),
     ],
 )
 def test_other_metabolites_and_protons_that_cross_stay(given, metabolites):

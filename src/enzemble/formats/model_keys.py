@@ -158,7 +158,7 @@ METABOLITE: dict[str, Reader] = {
     "compound": _text,
     **dict.fromkeys(("unit_activity", "signed"), _flag),
     "compartment": _text,
-    **dict.fromkeys(("charge", "hydrogens"), _number),
+    "charge": _number,
     "start": _formula,
 }
 COMPARTMENT: dict[str, Reader] = dict.fromkeys(("volume", "ph", "potential"), _number)

@@ -59,7 +59,7 @@ class Metabolite:
     """`compound` is its entry in a database, such as `kegg:C00002`, by which eQuilibrator finds it.
 
     `unit_activity` says whether it is water or the proton; None leaves that to its name and `compound`.
-    `charge` and `hydrogens` are those of the form that crosses a membrane. In a model without a reference,
+    `charge` is that of its predominant form, which matters where it crosses a membrane. In a model without a reference,
     `concentration` or the formula `start` is where it begins, and one that is `signed` may be negative.
     """
 
@@ -70,7 +70,6 @@ class Metabolite:
     unit_activity: bool | None = None
     compartment: str | None = None
     charge: float | None = None
-    hydrogens: float | None = None
     start: str | None = None
     signed: bool = False
 
@@ -319,6 +318,11 @@ class Model:
         others += [item.error for item in self.observables if item.error]
         texts = [*(r.rate for r in self.reactions if r.rate), *self.definitions.values(), *others]
         return any(self.formula(text).reads_time for text in texts)
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """A cache for what other modules work out from the model alone."""
+        return {}
 
     @cached_property
     def _parsed(self) -> dict[str, Formula]:

@@ -4,6 +4,7 @@ They leave the equations of a model that has energies, except where they cross a
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from math import isclose
@@ -13,8 +14,8 @@ import pandas as pd
 
 from enzemble.errors import InputProblem, listing
 from enzemble.model.constant_checks import Fault
+from enzemble.model.declarations import MEDIUM, Compartment
 from enzemble.model.dependence import rate_depends_on
-from enzemble.model.equation import Side
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Metabolite, Model, Reaction, Step
 
@@ -67,7 +68,7 @@ def _judged(model: Model, metabolite: Metabolite) -> Kind | Literal["doubtful"] 
         return (kind or ("proton" if _is("h", name) else "water")) if metabolite.unit_activity else None
     if kind or metabolite.compound or not _is("h", name):
         return kind
-    return _letter_h(model, metabolite)
+    return "proton" if metabolite.charge == 1 else _letter_h(model, metabolite)
 
 
 def _letter_h(model: Model, metabolite: Metabolite) -> Literal["proton", "doubtful"] | None:
@@ -86,6 +87,8 @@ def _letter_h(model: Model, metabolite: Metabolite) -> Literal["proton", "doubtf
                 cofactors = {n for n in beside + across if _is(_COFACTOR, n) or solvent_kind(n)}
                 for_proton |= bool(cofactors)
                 against |= set(beside) <= cofactors and not set(across) <= cofactors
+    if for_proton and model.compartment_of(metabolite.id).ph is not None and not metabolite.concentration:
+        return "proton"
     if metabolite.concentration is not None:
         molar = metabolite.concentration.centre * model.molar
         for_proton |= not metabolite.balanced and (NEUTRAL[0] <= molar < NEUTRAL[1] or isclose(molar, 1))
@@ -93,50 +96,104 @@ def _letter_h(model: Model, metabolite: Metabolite) -> Literal["proton", "doubtf
     return "doubtful" if for_proton == against else "proton" if for_proton else None
 
 
-def _kinds(model: Model) -> dict[str, str]:
-    if not any(reaction.gibbs or reaction.standard_gibbs for reaction in model.reactions):
-        return {}
-    return {item.id: kind for item in model.metabolites if (kind := _judged(model, item))}
+def solvent_kinds(model: Model) -> dict[str, str]:
+    """Which metabolites of a model with energies are `water`, the `proton`, or `doubtful`."""
+    if "solvent" not in model.derived:
+        has_energies = any(reaction.gibbs or reaction.standard_gibbs for reaction in model.reactions)
+        judged = {item.id: _judged(model, item) for item in model.metabolites if has_energies}
+        model.derived["solvent"] = {name: kind for name, kind in judged.items() if kind}
+    return model.derived["solvent"]
 
 
-def _crossing(reaction: Reaction, kinds: dict[str, str]) -> Iterator[tuple[Side, Side]]:
-    """The terms of each kind that a reaction takes from one compartment and gives to another."""
-    for kind in dict.fromkeys(kinds.values()):
-        taken, given = (
-            tuple(term for term in side if kinds.get(term[0]) == kind)
-            for side in (reaction.substrates, reaction.products)
-        )
-        if taken and given and dict(taken).keys() != dict(given).keys():
-            yield taken, given
+def net_terms(reaction: Reaction) -> dict[str, float]:
+    """The net coefficients that are not zero."""
+    net = dict(reaction.products)
+    for name, count in reaction.substrates:
+        net[name] = net.get(name, 0.0) - count
+    return {name: count for name, count in net.items() if count}
 
 
-def _leaving(reaction: Reaction, kinds: dict[str, str]) -> set[str]:
+def home_of(model: Model, reaction: Reaction) -> Compartment:
+    """Where a reaction's chemistry happens: the compartment with most of its reactants, or the first of those."""
+    names = [name for name, _ in reaction.substrates + reaction.products]
+    solutes = [name for name in names if name not in solvent_kinds(model)]
+    counts = Counter(map(model.compartment_of, solutes or names))
+    order = {item: -i for i, item in enumerate(model.compartments)}
+    return max(counts, key=lambda item: (counts[item], item.id != MEDIUM, order.get(item, 0)))
+
+
+def _crossing(model: Model, reaction: Reaction, kind: str) -> dict[str, float]:
+    """The net coefficients of a kind that a reaction takes from one compartment and gives to another."""
+    terms = {name: n for name, n in net_terms(reaction).items() if solvent_kinds(model).get(name) == kind}
+    is_two_sided = min(terms.values(), default=0) < 0 < max(terms.values(), default=0)
+    is_away = kind != "water" and any(
+        model.compartment_of(name) != home_of(model, reaction) for name in terms
+    )
+    return terms if is_two_sided or is_away else {}
+
+
+def crossing_protons(model: Model, reaction: Reaction) -> dict[str, float]:
+    """The net coefficient of each proton of a reaction that moves them across a membrane."""
+    return _crossing(model, reaction, "proton")
+
+
+def _leaving(model: Model, reaction: Reaction) -> set[str]:
     """The species that take part in a reaction's chemistry alone. An exchange of nothing else keeps them."""
-    names = {name for name, _ in reaction.substrates + reaction.products}
-    staying = {name for taken, given in _crossing(reaction, kinds) for name, _ in taken + given}
-    leaving = (names & kinds.keys()) - staying
+    names, kinds = {name for name, _ in reaction.substrates + reaction.products}, solvent_kinds(model)
+    leaving = {name for name in names & kinds.keys() if name not in _crossing(model, reaction, kinds[name])}
     return leaving if leaving != names else set()
 
 
 def with_unit_activities(model: Model) -> Model:
-    """A sound `model` whose equations and steps lack water and protons, which are then unbalanced."""
-    kinds = {name: kind for name, kind in _kinds(model).items() if kind != "doubtful"}
-    leaving = [_leaving(reaction, kinds) for reaction in model.reactions]
-    if not (gone := set().union(*leaving)):
+    """A sound `model` whose equations and steps lack the water and protons of their chemistry.
+
+    Those are then unbalanced, except for a proton of the cell that crosses a membrane. The medium is buffered.
+    """
+    kinds = {name: kind for name, kind in solvent_kinds(model).items() if kind != "doubtful"}
+    if not kinds:
         return model
-    notice = (
-        f"{listing(sorted(gone))}: held at an activity of 1 and left out of the equations, as transformed Gibbs "
-        "energies assume. For an ordinary metabolite, set unit_activity = false."
+    leaving = [_leaving(model, reaction) & kinds.keys() for reaction in model.reactions]
+    dry = list(map(_without, model.reactions, leaving))
+    reactions = tuple(_with_crossing_protons(model, reaction) for reaction in dry)
+    crossing = {name for reaction in reactions for name in crossing_protons(model, reaction)}
+    gone, notices = set().union(*leaving) - crossing, list(model.notices)
+    if gone:
+        notices.append(
+            f"{listing(sorted(gone))}: held at an activity of 1 and left out of the equations, as transformed "
+            "Gibbs energies assume. For an ordinary metabolite, set unit_activity = false."
+        )
+    changed = zip(model.reactions, reactions, dry, leaving, strict=True)
+    if names := [old.id for old, new, plain, left in changed if new != plain or left & crossing]:
+        notices.append(
+            f"The equations of {listing(names)} now hold only the protons that cross a membrane, as transformed "
+            "Gibbs energies assume."
+        )
+    held = gone | (crossing & set(model.medium))
+    metabolites = tuple(
+        replace(item, balanced=item.balanced and item.id not in held, unit_activity=True)
+        if item.id in gone | crossing
+        else item
+        for item in model.metabolites
     )
-    return replace(
-        model,
-        metabolites=tuple(
-            replace(item, balanced=False, unit_activity=True) if item.id in gone else item
-            for item in model.metabolites
-        ),
-        reactions=tuple(map(_without, model.reactions, leaving)),
-        notices=(*model.notices, notice),
-    )
+    return replace(model, metabolites=metabolites, reactions=reactions, notices=tuple(notices))
+
+
+def _with_crossing_protons(model: Model, reaction: Reaction) -> Reaction:
+    """The reaction with its home giving up just as many protons as other compartments gain."""
+    terms, home = crossing_protons(model, reaction), home_of(model, reaction)
+    away = [count for name, count in terms.items() if model.compartment_of(name) != home]
+    protons = [name for name, kind in solvent_kinds(model).items() if kind == "proton"]
+    own = [name for name in protons if model.compartment_of(name) == home]
+    if not away or len(own) != 1 or not isinstance(reaction.mechanism, str) or _balance(terms):
+        return reaction
+    sides = []
+    for side, count in (reaction.substrates, sum(away)), (reaction.products, -sum(away)):
+        sides.append(tuple((name, n) for name, n in (dict(side) | {own[0]: count}).items() if n > 0))
+    return replace(reaction, substrates=sides[0], products=sides[1])
+
+
+def _balance(terms: dict[str, float]) -> bool:
+    return isclose(sum(terms.values()), 0.0, abs_tol=1e-9)
 
 
 def _without(reaction: Reaction, names: set[str]) -> Reaction:
@@ -158,9 +215,11 @@ def _without(reaction: Reaction, names: set[str]) -> Reaction:
 
 def solvent_faults(model: Model) -> Iterator[Fault]:
     """What must be settled before the energies can be used."""
-    kinds = _kinds(model)
-    for reaction in model.reactions:
-        for name in sorted(_leaving(reaction, kinds)):
+    kinds = solvent_kinds(model)
+    for reaction in model.reactions if kinds else ():
+        doubtful = _crossing(model, reaction, "doubtful")
+        is_placed = len(set(map(model.compartment_of, (*doubtful, *net_terms(reaction))))) > 1
+        for name in sorted({*_leaving(model, reaction), *(doubtful if is_placed else ())}):
             is_doubtful = kinds[name] == "doubtful"
             yield (
                 f"metabolites.{name}",
@@ -171,11 +230,13 @@ def solvent_faults(model: Model) -> Iterator[Fault]:
                 if is_doubtful
                 else "Leave it out of the equation, or give it unit_activity = false",
             )
-        for taken, given in _crossing(reaction, kinds) if reaction.standard_gibbs else ():
-            if not isclose(*(sum(count for _, count in side) for side in (taken, given))):
+        for kind in dict.fromkeys(kinds.values()) if reaction.standard_gibbs else ():
+            terms = _crossing(model, reaction, kind)
+            is_at_home = any(model.compartment_of(name) == home_of(model, reaction) for name in terms)
+            if is_at_home and not _balance(terms):
                 yield (
                     f"reactions.{reaction.id}.equation",
-                    f"it is not clear how many of {listing(name for name, _ in taken + given)} cross the membrane",
+                    f"it is not clear how many of {listing(sorted(terms, key=terms.__getitem__))} cross the membrane",
                     "Write only those that cross, as in '4 h_e + ADP + Pi -> 4 h_c + ATP'",
                 )
 

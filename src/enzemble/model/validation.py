@@ -15,6 +15,7 @@ from enzemble.model.constant_checks import (
 from enzemble.model.declaration_checks import declaration_faults
 from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
 from enzemble.model.mechanisms import ligands
+from enzemble.model.membranes import membrane_faults
 from enzemble.model.model import MECHANISMS, Model, Reaction
 from enzemble.model.solvent import solvent_faults
 from enzemble.model.step_checks import MAX_STEPS, step_faults
@@ -40,7 +41,8 @@ def kinetic_problems(model: Model) -> list[InputProblem]:
         for reaction in model.reactions
         for key, fault, remedy in (*_idle_energy(reaction), *_kinetic(reaction, model))
     ]
-    return [InputProblem(model.place(key), *words) for key, *words in (*faults, *solvent_faults(model))]
+    faults += list(solvent_faults(model)) or membrane_faults(model)
+    return [InputProblem(model.place(key), *words) for key, *words in faults]
 
 
 def _structural(model: Model) -> Iterator[Fault]:

@@ -24,7 +24,8 @@ class Claim:
 
     `rounding` is how far an exact value may move to meet an equation. `cost` is the price of changing the
     claim by one unit when mending a conflict; if infinite, the claim is a fact that `subject` states in full.
-    With a `molar` factor, the variable is the log of a molar concentration.
+    With a `molar` factor, the variable is the log of a molar concentration. It exceeds what the user wrote
+    by `offset`.
     """
 
     variable: int
@@ -35,6 +36,7 @@ class Claim:
     rounding: float = 0.0
     cost: float = 1.0
     molar: float | None = None
+    offset: float = 0.0
 
     @property
     def is_fact(self) -> bool:
@@ -49,7 +51,9 @@ class Claim:
         return max(value.low, value.centre - spread), min(value.high, value.centre + spread)
 
     def number(self, value: float) -> str:
-        return f"{value if self.molar is None else exp(value) / self.molar:.6g}"
+        if self.molar is not None:
+            return f"{exp(value) / self.molar:.6g}"
+        return f"{round(value - self.offset, 4) + 0.0 if self.offset else value:.6g}"
 
     def __str__(self) -> str:
         if self.is_fact:
@@ -138,7 +142,8 @@ class Claims:
             if claim.rounding and change[claim.variable]:
                 old, new = claim.value.low, claim.value.low + change[claim.variable]
                 claims[i] = replace(claim, value=Quantity.exactly(new))
-                moved.append((abs(new / old - 1), f"{claim.subject}, from {old:.6g} to {new:.6g}"))
+                words = f"{claim.subject}, from {claim.number(old)} to {claim.number(new)}"
+                moved.append((abs((new - old) / (old - claim.offset)), words))
         share, most = max(moved, default=(0.0, ""))
         notice = f"Exact values were moved within their rounding to agree; most of all {most}."
         return replace(self, claims=tuple(claims)), [notice] if share > 1e-4 else []

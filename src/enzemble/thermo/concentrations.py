@@ -3,6 +3,7 @@
 from math import exp, inf, log, log1p, sqrt
 
 from enzemble.errors import listing
+from enzemble.model.membranes import proton_levels
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.thermo.claims import Claim
@@ -18,7 +19,7 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
             needed.update(model.metabolites[i].id for i in column.nonzero()[0])
         if reaction.rate is not None:
             needed.update(model.reads(reaction.rate))
-    unit = model.units.concentration
+    unit, protons = model.units.concentration, proton_levels(model)
     molar, claims, assumed, closed = model.molar, {}, [], []
     for i, metabolite in enumerate(model.metabolites):
         name, given = metabolite.id, metabolite.concentration
@@ -28,6 +29,9 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
             if not given.sd and (given.low <= 0 or given.high == inf):
                 closed.append(f"{name} ({_shown(value, molar)} {unit})")
             cost *= 5 if given.is_exact else 2
+        elif name in protons:
+            value, cost = Quantity.exactly(log(protons[name])), cost * 5
+            subject += ", from the pH of its compartment,"
         elif name in needed or metabolite.is_zero:
             value = _logarithm(Quantity(), molar)
             subject, cost = f"the default concentration of {name}", cost / 2

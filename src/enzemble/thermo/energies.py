@@ -1,7 +1,7 @@
 """What is known of the Gibbs energies, ΔG = ΔG° + RT Sᵀ ln c, which sum to zero round every loop.
 
 The loop law is that of Beard, Liang & Qian 2002. The variables are ln(molar concentration) for each metabolite,
-then ΔG for each reaction, then each given ΔG°.
+then ΔG for each reaction, then each given ΔG° with its work of crossing membranes.
 """
 
 from collections.abc import Iterator, Mapping
@@ -11,6 +11,7 @@ from math import inf
 import numpy as np
 
 from enzemble.errors import InputProblem
+from enzemble.model.membranes import membrane_work, moved_charges
 from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.elimination import null_space
@@ -44,7 +45,7 @@ def energy_claims(model: Model, concentrations: Mapping[str, Claim]) -> Claims:
     column_of = {j: first + len(reactions) + row for row, j in enumerate(standard)}
     looped = [j for j, r in enumerate(reactions) if has_energy(r) and r.substrates and r.products]
     looped = [j for j in looped if not reactions[j].transport]
-    loops = null_space(model.stoichiometry[:, looped])[0].T
+    loops = null_space(np.vstack([model.stoichiometry, moved_charges(model)])[:, looped])[0].T
 
     equations = np.zeros((len(standard) + len(loops), first + len(reactions) + len(standard)))
     for row, j in enumerate(standard):
@@ -62,7 +63,8 @@ def energy_claims(model: Model, concentrations: Mapping[str, Claim]) -> Claims:
         if reaction.gibbs is not None:
             claims.append(_given(model, reaction.id, "gibbs", reaction.gibbs, first + j))
         if reaction.standard_gibbs is not None:
-            claims.append(_given(model, reaction.id, "standard_gibbs", reaction.standard_gibbs, column_of[j]))
+            claim = _given(model, reaction.id, "standard_gibbs", reaction.standard_gibbs, column_of[j])
+            claims.append(_with_work(claim, membrane_work(model, reaction)))
     claims += [_zero(model, variable) for variable in unused]
     return Claims(equations, tuple(laws), tuple(claims), correlated_energies(model, column_of))
 
@@ -105,6 +107,16 @@ def unbounded(model: Model, directions: np.ndarray) -> Iterator[InputProblem]:
                 f"nothing bounds the Gibbs energy of {reaction.id}",
                 "Give both ends of a range in kJ/mol; gibbs = [-50, -1] says little more than the direction",
             )
+
+
+def _with_work(claim: Claim, work: float) -> Claim:
+    if not work:
+        return claim
+    given = claim.value
+    mean = None if given.mean is None else given.mean + work
+    subject = f"{claim.subject} (to which crossing the membrane adds {work:.3g})"
+    value = Quantity(given.low + work, given.high + work, mean, given.sd)
+    return replace(claim, value=value, subject=subject, offset=work)
 
 
 def _zero(model: Model, variable: int) -> Claim:

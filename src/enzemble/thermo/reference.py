@@ -10,6 +10,7 @@ import numpy as np
 
 from enzemble.errors import InputError, InputProblem, listing, refuse
 from enzemble.lanes.graph import Value, dot
+from enzemble.model.membranes import gradient_notices
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.constraints import Unbounded, solve
@@ -135,7 +136,7 @@ def reference_space(model: Model) -> ReferenceSpace:
             energy_polytope, energy = solve(derived.energies.nominal)
 
     notices += [*directions.notices(direction), *idle_notices(model, direction), *unit_notices(model)]
-    notices += [f"{words}." for words in backward_diffusion(model, direction)]
+    notices += [*(f"{words}." for words in backward_diffusion(model, direction)), *gradient_notices(model)]
     if absent:
         notices.append(
             f"No flux passes {listing(absent)}, although the Gibbs energy cannot be zero: "
