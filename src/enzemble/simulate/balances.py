@@ -19,7 +19,8 @@ Rows = list[dict[int, Value]]
 # Anything slower than this share of the slowest turnover counts as standing still.
 STILL = 1e-9
 STILL_WITHOUT_REFERENCE = 1e-10  # per time
-ABSENT = 1e-30  # stands for a concentration of zero, whose logarithm some rate laws take
+# Stands for a concentration of zero, whose logarithm some rate laws take. Its square root must be nothing too.
+ABSENT = 1e-60
 
 
 class Balances:
