@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from enzemble.regulation_analysis.culture import CELLS
 from enzemble.regulation_analysis.equations import RateBalances, Row, row_matrix
 from enzemble.regulation_analysis.observations import Key
 from enzemble.regulation_analysis.rates import Solver
@@ -36,15 +37,20 @@ def _candidates(
     if not undetermined:
         return
     lacking = {
-        reaction: [name for name in law.names if ("concentration", name) not in known]
-        for reaction, law in solver.laws.items()
+        reaction: [name for name in names if ("concentration", name) not in known]
+        for reaction, names in solver.laws.needs.items()
     }
     present = set(equations.rows)
     for metabolite in solver.model.metabolites:
         name = metabolite.id
         rows = [("law", reaction) for reaction, names in lacking.items() if names == [name]]
-        rows += [("balance", name)] * (metabolite.balanced and ("balance", name) not in present)
+        rows += [("balance", name)] * (name in solver.model.balanced and ("balance", name) not in present)
+        rows += [("vessel", name)] * (name in solver.model.medium and CELLS in known)
         if rows and ("concentration", name) not in known:
             yield ("concentration", name), rows
+    if CELLS not in known:
+        rows = [("vessel", name) for name in solver.model.medium if ("concentration", name) in known]
+        if rows := rows + ([("growth", solver.model.growth.id)] if solver.model.growth else []):
+            yield CELLS, rows
     for reaction in undetermined:
         yield ("flux", reaction), [("flux", reaction)]

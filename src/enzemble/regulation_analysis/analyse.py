@@ -6,6 +6,7 @@ from enzemble.errors import InputError
 from enzemble.gp.series import FEWEST_TIMES
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
+from enzemble.regulation_analysis.culture import as_culture
 from enzemble.regulation_analysis.dynamic import Follower, analyse_course
 from enzemble.regulation_analysis.equations import net_name
 from enzemble.regulation_analysis.slopes import Slopes
@@ -24,6 +25,7 @@ def analyse(
     progress: Progress = silent,
     each_course: Follower | None = None,
 ) -> Results:
+    model = as_culture(model, data)
     study, slopes = Study(model, data, options), Slopes()
     timed, steady = list(study.seen.during), study.seen.steady_states
     # The default method's matrices are small, and threads would only get in each other's way.

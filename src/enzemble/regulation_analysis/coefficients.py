@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from enzemble.model.model import Model
-from enzemble.regulation_analysis.courses import Values
 from enzemble.regulation_analysis.equations import Terms, net_name
-from enzemble.regulation_analysis.observations import Observations
+from enzemble.regulation_analysis.observations import Observations, Values
 from enzemble.regulation_analysis.rates import State
 from enzemble.regulation_analysis.ratio import ratio_density
 from enzemble.regulation_analysis.tables import TAIL, interval

@@ -9,11 +9,12 @@ from enzemble.errors import InputError
 from enzemble.gp.curve import Curve
 from enzemble.gp.series import FEWEST_TIMES, Series
 from enzemble.gp.smooth import LARGEST_GROUP, MOST_EXACT_POINTS, Smoother
+from enzemble.model.declarations import FEED
+from enzemble.regulation_analysis.culture import CELLS, FEEDING, FLOW, VOLUME, volume
 from enzemble.regulation_analysis.levels import Levels
-from enzemble.regulation_analysis.observations import ENZYME_KINDS, Key, Readings
+from enzemble.regulation_analysis.observations import ENZYME_KINDS, Key, Readings, Values
 from enzemble.regulation_analysis.subnetworks import subnetworks
 
-Values = dict[Key, np.ndarray]  # times (or one row for all times) by draws
 GRID = 101
 JUMP = 5  # standard deviations between the reference and time 0
 DISTANT = 10  # the fold between the reference and a later first sample that is worth a notice
@@ -41,7 +42,9 @@ class SmoothedCourse:
         self.curves = self._smooth(smoother, groups) if self.series else {}
         self.reference = self._reference()
         self.stepped |= set(self.held)
-        self.continuous = {key[1] for key in self._balanced() if key not in self.stepped}
+        inside = {key[1] for key in self._balanced() if not self.seen.is_in_vessel(key)}
+        self.continuous = {name for name in inside if ("concentration", name) not in self.stepped}
+        self._check_culture()
 
     def _sort_variables(self) -> None:
         timed = self.seen.during[self.condition]
@@ -55,13 +58,17 @@ class SmoothedCourse:
                 continue
             is_setting = self.seen.is_input(key) and kind not in ENZYME_KINDS
             few = len(np.unique(readings.times)) < FEWEST_TIMES
-            if key not in timed or kind == "clamp" or (is_setting and (few or not readings.sd.any())):
+            if (
+                key not in timed
+                or kind in ("clamp", "parameter")
+                or (is_setting and (few or not readings.sd.any()))
+            ):
                 self._hold(("concentration", name) if kind == "clamp" else key, readings)
                 continue
             if kind in ENZYME_KINDS and few and self._is_step(key, readings):
                 self._hold(key, readings, Readings.single(1.0))
                 continue
-            start = given.get(("initial", name)) if kind == "concentration" else None
+            start = given.get(("initial", name)) if kind in ("concentration", CELLS[0]) else None
             if start:
                 self.stepped.add(key)
             elif kind != "flux" and not is_setting:
@@ -110,6 +117,8 @@ class SmoothedCourse:
         self.notices.append((names, words))
 
     def _given_reference(self, key: Key, readings: Readings) -> Readings | None:
+        if self.seen.is_in_vessel(key):  # each culture has its own start, whatever the reference's medium
+            return self.seen.before.get(self.condition, {}).get(key)
         found = self.seen.reference(self.condition, key)
         # Ratios that include time 0 were probably divided by that noisy sample, which is then no exact 1.
         if found is None and readings.relative.all() and not (readings.times == 0).any():
@@ -121,6 +130,10 @@ class SmoothedCourse:
         when = np.nan_to_num(readings.times)
         times = np.unique(when)
         steps = [self._levels(key, readings.subset(when == time)) for time in times]
+        if key[0] == "parameter":
+            usual = self._levels.reference(self.condition).get(key, np.zeros_like(steps[0]))
+            self.held[key] = times, np.concatenate([usual, *steps])
+            return
         before = self._given_reference(key, readings) or otherwise
         if before is None and times[0] > 0:
             self._notice([key[1]], f"not known before time {times[0]:g}, so left out. Give its reference")
@@ -141,6 +154,31 @@ class SmoothedCourse:
             early, "measured only early on; what depends on it later is extrapolated. Measure to the end"
         )
         return {key: curves[series.name] for key, series in self.series.items()}
+
+    def _check_culture(self) -> None:
+        model, place = self.seen.model, f"{self.seen.source}: {self.condition}"
+        outside = [name for name in model.medium if ("concentration", name) in self.curves]
+        if CELLS not in self.curves:
+            words = f"in the medium, so in no balance without the biomass. Give it at {FEWEST_TIMES} times or more"
+            self._notice(outside, words)
+            return
+        if not (self.series[CELLS].values > 0).all():
+            raise InputError.at(place, "a biomass is not positive", "Leave that reading out")
+        inputs = self.reference | {key: steps[1:] for key, (_, steps) in self.held.items()}
+        if not any(key in inputs and inputs[key].any() for key in (FLOW, FEEDING)):
+            return
+        given = {*self.held, *self.seen.references(self.condition)}
+        unfed = [name for name in outside if ("parameter", FEED + name) not in given]
+        self._notice(
+            unfed, f"in the feed as in the model's medium, or else not at all. If not, give {FEED}NAME"
+        )
+        if (
+            outside
+            and not any(inputs["parameter", FEED + name].any() for name in model.medium)
+            and unfed == outside
+        ):
+            remedy = f"Give a parameter such as {FEED}{outside[0]}, even if it is 0"
+            raise InputError.at(place, "there is an inflow, and nothing says what it holds", remedy)
 
     def _check_size(self, groups: list[list[Series]], smoother: Smoother) -> None:
         together = sum if smoother.method == "multi" or smoother.constraints.tie else max
@@ -178,20 +216,24 @@ class SmoothedCourse:
         values = {key: curve.at(times) for key, curve in self.curves.items()}
         for key, (starts, steps) in self.held.items():
             values[key] = steps[np.searchsorted(starts, times, side="right")]
+        if FEEDING in self.reference:
+            starts, steps = self.held.get(FEEDING, (np.zeros(0), self.reference[FEEDING]))
+            values[VOLUME] = volume(np.append(0, starts), steps, times)
         return values
 
-    def derivative(self, times: np.ndarray) -> dict[str, np.ndarray]:
-        """Of each balanced metabolite that was measured in absolute units."""
-        return {key[1]: self.curves[key].derivative(times) for key in self._balanced()}
+    def derivative(self, times: np.ndarray) -> Values:
+        """Of the biomass, and of each balanced metabolite that was measured in absolute units."""
+        return {key: self.curves[key].derivative(times) for key in self._balanced()}
 
     def _balanced(self) -> Iterator[Key]:
         for key in self.curves:
-            if key[0] == "concentration" and not self.seen.is_input(key) and key not in self.seen.unscaled:
+            is_amount = key[0] == "concentration" and not self.seen.is_input(key)
+            if key == CELLS or (is_amount and key not in self.seen.unscaled):
                 yield key
 
 
 def _series(key: Key, readings: Readings, start: Readings | None) -> Series:
-    name = key[1] if key[0] == "concentration" else f"{key[1]} ({key[0].replace('_', ' ')})"
+    name = key[1] if key[0] in ("concentration", CELLS[0]) else f"{key[1]} ({key[0].replace('_', ' ')})"
     if start is None:
         return Series(name, readings.times, readings.values, readings.sd, key[1])
     # A reference without an sd is as good as the series' own readings.

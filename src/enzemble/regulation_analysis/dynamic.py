@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from enzemble.errors import InputError, listing
 from enzemble.regulation_analysis.coefficients import Ratio, ratios
-from enzemble.regulation_analysis.courses import SmoothedCourse, Values
+from enzemble.regulation_analysis.courses import SmoothedCourse
 from enzemble.regulation_analysis.equations import Terms
+from enzemble.regulation_analysis.observations import Values
 from enzemble.regulation_analysis.rates import State
 from enzemble.regulation_analysis.study import Study
 from enzemble.regulation_analysis.trajectory import Trajectory
@@ -24,6 +26,7 @@ def analyse_course(study: Study, condition: str, each_course: Follower | None = 
         study.notice(condition, names, words)
     if not course.curves:
         return
+    _refuse_events(study, course)
     _describe_series(study, course)
     start = course.values(np.zeros(1))
     at_start = solver.starting_sides(course)
@@ -44,7 +47,7 @@ def analyse_course(study: Study, condition: str, each_course: Follower | None = 
     step = max(STRETCH // (options.draws * max(len(targets), len(start))), 1)
     for stretch in (times[i : i + step] for i in range(0, len(times), step)):
         now = state(stretch)
-        study.record(condition, stretch, now.rates, ratios_at(stretch, now))
+        study.record(condition, stretch, now, ratios_at(stretch, now))
         study.record_changes(condition, stretch, reference.values, now.values)
         if options.times is None:
             _record_fits(study, course, stretch, now.values)
@@ -54,6 +57,18 @@ def analyse_course(study: Study, condition: str, each_course: Follower | None = 
         study.record_densities(condition, at[0], ratios_at(at, state(at)))
     if each_course:
         each_course(study, course, times, targets)
+
+
+def _refuse_events(study: Study, course: SmoothedCourse) -> None:
+    """A smooth curve through a jump would read it as a rate."""
+    inputs = course.reference | course.values(np.zeros(1))
+    known = {name: draws.mean() for (kind, name), draws in inputs.items() if kind == "parameter"}
+    for event in study.model.events:
+        names = [name for name, _ in event.set if ("concentration", name) in course.curves]
+        if names and 0 < study.model.evaluate(event.time, known) <= course.times[-1]:
+            fault = f"it makes {listing(names)} jump within {course.condition}, which a smooth curve cannot follow"
+            remedy = "Remove it, and make each side of it a condition with its own time 0"
+            raise InputError.at(study.model.place(f"events.{event.id}"), fault, remedy)
 
 
 def _record_fits(study: Study, course: SmoothedCourse, times: np.ndarray, known: Values) -> None:

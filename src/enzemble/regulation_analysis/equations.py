@@ -13,18 +13,20 @@ from enzemble.model.equation import quoted
 from enzemble.model.model import Model
 from enzemble.polytope.elimination import null_space, without_rounding
 
-Row = tuple[str, str]  # "balance" and a metabolite, or "flux" or "law" and a reaction
+# "balance" or "vessel" and a metabolite of the cell or the medium; or "flux", "law" or "growth" and a reaction
+Row = tuple[str, str]
+BALANCES = ("balance", "vessel")
 Terms = Mapping[str, float]  # a net rate: each reaction's coefficient
 
 # Variances, relative to the largest b squared, which decide what yields where exact rows disagree.
-SLACK = {"flux": 1e-14, "law": 1e-12, "balance": 1e-10}
+SLACK = {"flux": 1e-14, "law": 1e-12, "growth": 1e-12, "vessel": 1e-10, "balance": 1e-10}
 TOLERATED = 2.0  # standard deviations of misfit, beyond which a row's error is widened
 
 
 def row_matrix(model: Model, rows: Sequence[Row]) -> np.ndarray:
     matrix = np.zeros((len(rows), len(model.reactions)))
     for i, (kind, name) in enumerate(rows):
-        if kind == "balance":
+        if kind in BALANCES:
             matrix[i] = model.stoichiometry[model.metabolite_index[name]]
         else:
             matrix[i, model.reaction_index[name]] = 1
@@ -76,7 +78,7 @@ class RateBalances:
 
     def supports(self, targets: Sequence[Terms]) -> np.ndarray:
         """The weights of the known rates alone."""
-        return self.weights(targets)[:, [kind != "balance" for kind, _ in self.rows]]
+        return self.weights(targets)[:, [kind not in BALANCES for kind, _ in self.rows]]
 
     @cached_property
     def determined(self) -> list[Terms]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from enzemble.regulation_analysis.laws import parameter_draws
 from enzemble.regulation_analysis.observations import Key, Observations, Readings
 
 
@@ -19,12 +20,13 @@ class Levels:
         self, observations: Observations, error: float, draws: int, rng: np.random.Generator
     ) -> None:
         self.observations, self.error, self.draws, self.rng = observations, error, draws, rng
+        self.parameters = parameter_draws(observations.model, draws, rng)
         self.assumed: dict[Key, None] = {}
         self._references: dict[tuple[str | None, Key], np.ndarray] = {}
 
     def reference(self, condition: str, but: Collection[Key] = ()) -> dict[Key, np.ndarray]:
-        """The given reference values. Conditions that share one share its draws."""
-        own, values = self.observations.before.get(condition, {}), {}
+        """The given reference values, and every parameter's. Conditions that share one share its draws."""
+        own, values = self.observations.before.get(condition, {}), dict(self.parameters)
         for key, readings in self.observations.references(condition).items():
             if key not in but:
                 if (owner := (condition if key in own else None, key)) not in self._references:
@@ -35,6 +37,8 @@ class Levels:
     def __call__(self, key: Key, readings: Readings) -> np.ndarray:
         """One row of draws. Amounts are log-normal, and so stay positive."""
         values, sd = readings.values, readings.sd
+        if key[0] == "parameter" and readings.relative.all():
+            return self.parameters[key] * values.mean()
         if (sd == 0).any():
             return np.full((1, self.draws), values[sd == 0].mean(), np.float32)
         if np.isnan(sd).any():

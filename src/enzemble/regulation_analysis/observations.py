@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 
 Key = tuple[str, str]  # the kind and the name
+Values = dict[Key, np.ndarray]  # times (or one row for all times) by draws
 ENZYME_KINDS = ("enzyme", "active_enzyme")
 ASSUMED_ERROR = 0.1
 
@@ -40,7 +42,9 @@ class Observations:
 
     def __init__(self, model: Model, data: Measurements) -> None:
         self.model, self.source = model, data.source
-        rows = data.rows
+        is_formula = data.rows["kind"] == "observable"
+        self.unused = data.rows["name"][is_formula].unique().tolist()
+        rows = data.rows[~is_formula] if self.unused else data.rows
         table = Readings(*(rows[column].to_numpy() for column in ("time", "value", "sd", "relative")))
         conditions, kinds, names = (rows[column].tolist() for column in ("condition", "kind", "name"))
         phases = np.where(np.isnan(table.times), 2, table.times >= 0).tolist()
@@ -66,13 +70,16 @@ class Observations:
         kind, name = key
         if kind == "flux":
             return self.model.reactions[self.model.reaction_index[name]].is_fixed
-        return (
-            kind != "concentration" or not self.model.metabolites[self.model.metabolite_index[name]].balanced
-        )
+        if kind == "concentration":
+            return not self.model.metabolites[self.model.metabolite_index[name]].balanced
+        return kind != BIOMASS
+
+    def is_in_vessel(self, key: Key) -> bool:
+        return key[0] == BIOMASS or (key[0] == "concentration" and key[1] in self.model.medium)
 
     def _errors(self, sd: np.ndarray, key: Key, is_reference: bool, timed: bool) -> np.ndarray:
         if self.is_input(key):
-            return np.nan_to_num(sd) if not timed and len(sd) == 1 else sd
+            return np.nan_to_num(sd) if key[0] == "parameter" or (not timed and len(sd) == 1) else sd
         return sd if is_reference else np.where(sd == 0, np.nan, sd)
 
     @cached_property
@@ -122,7 +129,7 @@ class Observations:
                     subject = ("concentration", key[1]) if key[0] in ("initial", "clamp") else key
                     base = self._base(condition, subject)
                     if base is None:
-                        self.unscaled.add(subject)
+                        self.unscaled |= set() if key[0] == "parameter" else {subject}
                         continue
                     factor = np.where(readings.relative, base, 1.0)
                     variables[key] = Readings(

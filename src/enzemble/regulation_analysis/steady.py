@@ -3,6 +3,7 @@
 import numpy as np
 
 from enzemble.regulation_analysis.coefficients import ratios
+from enzemble.regulation_analysis.culture import GROWTH
 from enzemble.regulation_analysis.observations import ENZYME_KINDS
 from enzemble.regulation_analysis.rates import State
 from enzemble.regulation_analysis.slopes import Slopes
@@ -28,15 +29,20 @@ def analyse_steady_state(study: Study, condition: str, slopes: Slopes) -> None:
     sides = study.solver.at_rest(values, before, clamped)
     known = {key: value for key, value in before.items() if study.seen.is_input(key)} | values
     targets = study.targets(condition, sides, known)
-    # At a steady state, a sum that the balances give without any known rate is merely zero.
-    supports = study.solver.equations(sides).supports(targets)
+    # At a steady state, a sum that the cell's balances give without any known rate is merely zero.
+    equations = study.solver.equations(sides)
+    supports = equations.weights(targets)[:, [kind != "balance" for kind, _ in equations.rows]]
     targets = [
         terms for terms, support in zip(targets, supports, strict=True) if len(terms) == 1 or support.any()
     ]
+    if (
+        growth := study.solver.growth(values, study.solver.steady_vessel(values, before), before)
+    ) is not None:
+        values[GROWTH] = growth
     reference = study.reference(condition, targets, before, {})
     now = State(values, study.solver.solve(targets, 1, sides))
     found = list(ratios(study.seen, reference, now, options.form))
-    study.record(condition, np.full(1, np.nan), now.rates, found)
+    study.record(condition, np.full(1, np.nan), now, found)
     study.record_changes(condition, np.full(1, np.nan), before, values)
     for ratio in found:
         slopes.add(ratio)

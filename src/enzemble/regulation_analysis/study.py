@@ -13,11 +13,11 @@ from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.regulation_analysis.advice import next_measurements
 from enzemble.regulation_analysis.coefficients import Ratio, causes, enzymes_of
-from enzemble.regulation_analysis.courses import Values
+from enzemble.regulation_analysis.culture import GROWTH, growth_name
 from enzemble.regulation_analysis.equations import Terms, net_name
 from enzemble.regulation_analysis.levels import Levels
-from enzemble.regulation_analysis.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
-from enzemble.regulation_analysis.rates import Rates, Sides, Solver, State
+from enzemble.regulation_analysis.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations, Values
+from enzemble.regulation_analysis.rates import Sides, Solver, State
 from enzemble.regulation_analysis.tables import Tables, interval
 
 ADVISED = 10
@@ -67,6 +67,8 @@ class Study:
                 f"{listing(names)}: no sd and no replicates, so an error of {100 * self.options.error:g}% is assumed. "
                 "Give an sd, or set the option error."
             )
+        if self.seen.unused:
+            found.append(f"{listing(self.seen.unused)}: observables enter no balance, so are left out.")
         return found
 
     def note_conflicts(self, condition: str) -> None:
@@ -74,6 +76,10 @@ class Study:
         self.notice(condition, [name for _, name in self.solver.conflicts], words)
         self.conflicted += bool(self.solver.conflicts)
         self.solver.conflicts.clear()
+        if self.solver.guessed_growth and self.model.growth:
+            words = "not determined, so the reference's, if given, dilutes the cell. Measure the biomass"
+            self.notice(condition, [self.model.growth.id], words)
+        self.solver.guessed_growth = False
 
     def targets(self, condition: str, sides: Sides, known: Values) -> list[Terms]:
         """The rates to report, with advice on those that cannot be."""
@@ -91,11 +97,10 @@ class Study:
         if advice:
             (kind, name), resolved = advice[0]
             open_ = [self.model.reactions[i].id for i in np.flatnonzero(equations.freedom.any(axis=1))]
+            subject = kind if kind == name else f"{kind} of {name}"
             fault = "not determined" + " one by one" * (len(open_) > 1)
             fault = fault if equations.determined else "no single rate is determined"
-            self.notice(
-                condition, open_, f"{fault}. Measuring the {kind} of {name} would give {listing(resolved)}"
-            )
+            self.notice(condition, open_, f"{fault}. Measuring the {subject} would give {listing(resolved)}")
         return equations.determined + nets
 
     def reference(self, condition: str, targets: list[Terms], values: Values, fitted: Sides) -> State:
@@ -103,7 +108,7 @@ class Study:
         sides, spare = self.solver.reference_sides(condition, values, fitted)
         rates = self.solver.solve(targets, 1, sides, spare)
         for (kind, name), draws in values.items():
-            if kind != "flux" and (kind, name) not in self.seen.unscaled:
+            if kind not in ("flux", "parameter") and (kind, name) not in self.seen.unscaled:
                 self.tables.add_draws("reference", draws, condition=condition, kind=kind, name=name)
         for name, draws in zip(rates.names, rates.draws, strict=True):
             if not np.isnan(draws[0, 0]):
@@ -130,8 +135,12 @@ class Study:
             )
         return State(values, rates)
 
-    def record(self, condition: str, times: np.ndarray, rates: Rates, ratios: Iterable[Ratio]) -> None:
-        for name, draws in zip(rates.names, rates.draws, strict=True):
+    def record(self, condition: str, times: np.ndarray, state: State, ratios: Iterable[Ratio]) -> None:
+        rates = dict(zip(state.rates.names, state.rates.draws, strict=True))
+        if GROWTH in state.values:
+            own = self.model.growth.id if self.model.growth else ""
+            rates[growth_name(self.model)] = rates.get(own, state.values[GROWTH])
+        for name, draws in rates.items():
             self.tables.add_draws("rates", draws, condition=condition, time=times, reaction=name)
         for ratio in ratios:
             labels = {

@@ -9,6 +9,7 @@ from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model, Reaction
 from enzemble.regulation_analysis.courses import SmoothedCourse
+from enzemble.regulation_analysis.culture import GROWTH
 from enzemble.regulation_analysis.levels import Levels
 from enzemble.regulation_analysis.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
 from enzemble.regulation_analysis.rates import Rates, Solver, State
@@ -54,8 +55,10 @@ class Trajectory:
         return state
 
     def _fitted(self, times: np.ndarray) -> State:
-        values = self.course.values(times)
-        sides = self.solver.sides(values, self.course.derivative(times), self.course.reference)
+        values, slopes = self.course.values(times), self.course.derivative(times)
+        sides = self.solver.sides(values, slopes, self.course.reference, times)
+        if (growth := self.solver.growth(values, slopes, self.course.reference)) is not None:
+            values[GROWTH] = growth
         return State(values, self.solver.solve(self.targets, len(times), sides))
 
 
