@@ -6,8 +6,9 @@ import pandas as pd
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
-from enzemble.kinetics.macroscopic import RELATIVE, Macroscopic, constants_of
+from enzemble.kinetics.macroscopic import RELATIVE, Macroscopic
 from enzemble.lanes.program import Program
+from enzemble.posterior.quantities import constants_program
 from enzemble.runs.results import FEWEST_DRAWS, Results, summarise
 
 KEYS = list(Macroscopic._fields[:-1])
@@ -55,6 +56,6 @@ def _summary(draws: np.ndarray) -> pd.DataFrame:
 
 
 def _program(kinetics: Kinetics) -> tuple[pd.DataFrame, Program]:
-    found = constants_of(kinetics)
+    found, program = constants_program(kinetics)
     keys = pd.DataFrame([constant[:-1] for constant in found], columns=KEYS)
-    return keys, Program([constant.value for constant in found], kinetics.parameters.nodes)
+    return keys, program

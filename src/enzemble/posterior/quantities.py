@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from enzemble.kinetics.macroscopic import constants_of
+from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.macroscopic import Macroscopic, constants_of
 from enzemble.lanes.program import Program
 from enzemble.model.model import Model
 from enzemble.posterior.likelihood import Likelihood
@@ -22,6 +24,7 @@ from enzemble.sampling.workers import Workers
 ROUNDING = 1e-9  # coefficients are of order 1, so one that varies by less is fixed by the network's structure
 FEWEST_FOR_CONTROL = 1000  # of `affordable_draws`; a larger network's maps would be unreadable too
 BATCH = 2_000_000  # coefficients
+_constants: WeakKeyDictionary[Kinetics, tuple[list[Macroscopic], Program]] = WeakKeyDictionary()
 
 
 def converged(
@@ -40,6 +43,17 @@ def converged(
 
     quantities = Reported(posterior, seed)
     return converge(posterior, population, quantities, draws, seed, workers, spent, keep_unfinished)
+
+
+def constants_program(kinetics: Kinetics) -> tuple[list[Macroscopic], Program]:
+    """Built once for the judging and the table, since that takes longer than to run it."""
+    if kinetics not in _constants:
+        found = constants_of(kinetics)
+        _constants[kinetics] = (
+            found,
+            Program([constant.value for constant in found], kinetics.parameters.nodes),
+        )
+    return _constants[kinetics]
 
 
 def stores_control(model: Model) -> bool:
@@ -74,21 +88,23 @@ class Reported:
                 names = [f"the fitted {name}" for name in reading_names(term.problem.measured)]
                 yield Block(names, term.predict(*self.posterior.split(values, term))[0])
         values = values[: len(self.kinetics.parameters.labels)]
-        yield Block(self._constants[0], self._constants[1](values))
+        yield Block(self._physical[0], self._physical[1](values))
+        constants, program = constants_program(self.kinetics)
+        names = [
+            f"the {c.constant} of {c.reaction}" + f" for {c.metabolite}" * bool(c.metabolite)
+            for c in constants
+        ]
+        yield Block(names, program(values))
         yield self._elasticities(values)
         if stores_control(self.kinetics.model):
             yield self._control(values)
 
     @cached_property
-    def _constants(self) -> tuple[list[str], Program]:
+    def _physical(self) -> tuple[list[str], Program]:
         kinetics = self.kinetics
         found = {f"the parameter {name}": value for name, value in kinetics.parameters.quantities.items()}
         for kind, part in kinetics.reference.quantities.items():
             found |= {f"the reference {kind} of {name}": value for name, value in part.items()}
-        for own in constants_of(kinetics):
-            found[
-                f"the {own.constant} of {own.reaction}" + f" for {own.metabolite}" * bool(own.metabolite)
-            ] = own.value
         return list(found), Program(list(found.values()), kinetics.parameters.nodes)
 
     def _elasticities(self, values: np.ndarray) -> Block:
