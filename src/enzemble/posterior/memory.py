@@ -9,7 +9,7 @@ import psutil
 from enzemble.errors import InputError
 from enzemble.model.model import Model
 from enzemble.posterior.posterior import Posterior
-from enzemble.sampling.population import FEWEST_PARTICLES
+from enzemble.sampling.convergence import FEWEST_JUDGED
 
 MAX_COEFFICIENTS = 100_000_000  # coefficients times draws: 0.8 GB, and as much again to sort them
 MAX_PREDICTIONS = 200_000_000
@@ -23,8 +23,8 @@ def ensemble_bytes(posterior: Posterior, draws: int) -> float:
     model, has_terms = posterior.kinetics.model, bool(posterior.terms)
     per_draw = (FIT_COPIES if has_terms else PRIOR_COPIES) * len(posterior.labels)
     per_draw += STATE_COPIES * sum(term.state_size for term in posterior.terms)
-    control = CONTROL_COPIES * coefficient_count(model) * min(draws, affordable_draws(model))
-    particles = max(draws, FEWEST_PARTICLES * has_terms)
+    particles = max(draws, FEWEST_JUDGED * has_terms)
+    control = CONTROL_COPIES * coefficient_count(model) * min(particles, affordable_draws(model))
     return 8.0 * max(per_draw * particles, PRIOR_COPIES * len(posterior.labels) * draws + control)
 
 

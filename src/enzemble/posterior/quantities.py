@@ -17,7 +17,7 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.runs.results import Progress
 from enzemble.sampling.chains import Sampled, converge
 from enzemble.sampling.convergence import Block
-from enzemble.sampling.population import Population
+from enzemble.sampling.population import ISLANDS, Population
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import Workers
 
@@ -116,7 +116,9 @@ class Reported:
         return Block(names, _exact_where_fixed(reference.elasticities(values)))
 
     def _control(self, values: np.ndarray) -> Block:
-        model, size = self.kinetics.model, values.shape[1]
+        model = self.kinetics.model
+        values = values[:, : affordable_draws(model) // ISLANDS * ISLANDS]
+        size = values.shape[1]
         effects = [f"flux of {name}" for name in model.reaction_index]
         effects += [f"concentration of {name}" for name in model.balanced]
         causes = [*model.enzymes, *model.held]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from enzemble.sampling.diagnostics import mixing
-from enzemble.sampling.population import ISLANDS, Population, chain_order
+from enzemble.sampling.population import ISLANDS, Population
 from enzemble.sampling.workers import Workers
 
 MAX_R_HAT = 1.05
@@ -22,7 +22,7 @@ MOST_NAMED = 20
 
 
 class Block(NamedTuple):
-    """Quantities, with their `values[quantity, draw]`."""
+    """Quantities, with their `values[quantity, draw]`. Very many may have only the first draws, in whole fours."""
 
     names: Sequence[str]
     values: np.ndarray
@@ -81,11 +81,12 @@ def judge(
     If `hasty`, the first block on which the islands disagree is the last that is computed.
     """
     chosen = population.draws(ISLANDS * ceil(max(draws, FEWEST_JUDGED) / ISLANDS))
-    by_chain, rows = chain_order(len(chosen)).reshape(ISLANDS, -1), max(CHUNK // len(chosen), 1)
+    rows = max(CHUNK // len(chosen), 1)
     verdict = Verdict(np.empty(0, object), np.empty(0), np.empty(0), len(chosen))
     particles = population.particles.take(chosen)
     first = Block(["the log likelihood"], particles.log_likelihood.at(1.0)[None])
     for names, values in chain([first], quantities(particles.position)):
+        by_chain = np.argsort(chosen[: values.shape[1]]).reshape(ISLANDS, -1)
         chunks = [values[i : i + rows] for i in range(0, max(len(values), 1), rows)]
         r_hat, bulk, tail = np.hstack(workers.local.map(_mixing, by_chain, chunks))
         varies = ~np.isnan(r_hat)
