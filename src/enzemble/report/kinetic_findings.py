@@ -12,7 +12,7 @@ from enzemble.report.markup import counted, listed, number, percent
 from enzemble.runs.results import FEWEST_DRAWS, Results
 from enzemble.sampling.convergence import LEAST_ESS, MAX_EVIDENCE_ERROR, MAX_R_HAT, USUAL_ESS
 
-FEW_DRAWS = 100  # fewer leave under three beyond each end of a 95% interval
+FEW_DRAWS = 90  # what 100 sound draws are worth, which leave under three beyond each end of a 95% interval
 POOR_FIT = 2.0  # RMS of residual over error
 NEGLIGIBLE = 0.005  # a control coefficient that no experiment would notice
 MINOR_FLUX = 0.01  # of the largest; a trickle between two large fluxes has huge coefficients
