@@ -10,23 +10,26 @@ from enzemble.analysis.input_notices import planned_input_notices
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
 from enzemble.model.declarations import BIOMASS
-from enzemble.model.measurements import Measurements
+from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
+from enzemble.model.model import Model
 from enzemble.model.roles import as_planned, is_input
 from enzemble.posterior.failures import failure_table
 from enzemble.posterior.memory import check_predictions
 from enzemble.posterior.problem import Problem
-from enzemble.runs.results import Results, predicted_summary
+from enzemble.posterior.starts import prior_of
+from enzemble.runs.results import Results, predicted_summary, silent
 from enzemble.sampling.screening import tally_of
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.conditions import STEADY, Experiment
+from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.simulator import Simulator
 
 MAX_NOTICES = 12
+PRIOR_DRAWS = 1000
 
 
 def predict(
     results: Results,
-    conditions: Measurements,
+    conditions: Measurements | None,
     *,
     times: Sequence[float] | None = None,
     per_draw: bool = False,
@@ -35,13 +38,22 @@ def predict(
     seed: int = 0,
     threads: int | None = None,
 ) -> pd.DataFrame:
-    ensemble, problem = Ensemble.of(results, discrepancy, draws), Problem(results.model, results.data)
-    rows, outputs = conditions.rows, all_outputs(ensemble.kinetics)
-    wanted = np.array([STEADY] if times is None else times, float)
-    check_predictions(rows["condition"].nunique() * len(wanted) * len(outputs) * ensemble.size, per_draw)
-    simulator = Simulator(
-        ensemble.kinetics, [Experiment(own, wanted) for own in problem.planned(rows)], outputs
+    """`results` that hold no draws stand for their model's prior. No `conditions` stand for the reference."""
+    conditions, problem = (
+        conditions or Measurements(measurement_rows([])),
+        Problem(results.model, results.data),
     )
+    rows, notices = conditions.rows, []
+    if results.groups:
+        ensemble = Ensemble.of(results, discrepancy, draws)
+    else:
+        ensemble = _prior(results.model, bool((rows["sd"] > 0).any()), draws, seed, threads)
+        notices += [*results.model.notices, *ensemble.kinetics.reference.notices]
+    planned = problem.planned(rows) if len(rows) else [Condition(REFERENCE)]
+    outputs = all_outputs(ensemble.kinetics)
+    wanted = np.array([STEADY] if times is None else times, float)
+    check_predictions(len(planned) * len(wanted) * len(outputs) * ensemble.size, per_draw)
+    simulator = Simulator(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs)
     with workers_for(threads) as workers:
         predicted, outcomes = ensemble.simulate(simulator, ensemble.normals(simulator.labels, seed), workers)
     keys = pd.DataFrame({"condition": simulator.names})
@@ -49,7 +61,7 @@ def predict(
         keys = keys.merge(pd.DataFrame({"time": times}), how="cross")
     keys = keys.merge(pd.DataFrame(outputs)[["kind", "name"]], how="cross")
     predicted = predicted.reshape(len(keys), -1)
-    signed = [item.id for item in results.model.metabolites if item.signed]
+    signed = [item.id for item in results.model.metabolites if item.signed or item.rule]
     # Rounding leaves a metabolite that has run out on either side of zero.
     np.maximum(
         predicted,
@@ -58,7 +70,9 @@ def predict(
         where=((keys["kind"] == "concentration") & ~keys["name"].isin(signed)).to_numpy()[:, None],
     )
     table = draw_table(keys, predicted, per_draw)
-    notices = [*failure_notices(simulator.names, outcomes), *planned_input_notices(problem, rows)]
+    if not per_draw and not (len(ensemble.values) or simulator.labels):  # nothing is uncertain
+        table = table.assign(sd=0 * table["mean"].abs(), lower=table["mean"], upper=table["mean"])
+    notices += [*failure_notices(simulator.names, outcomes), *planned_input_notices(problem, rows)]
     if len(unused := rows[~is_input(as_planned(rows, results.model), results.model)]):
         count = "1 row is a result, not an input, and plays"
         count = count if len(unused) == 1 else f"{len(unused):,} rows are results, not inputs, and play"
@@ -69,6 +83,16 @@ def predict(
         )
     table.attrs["notices"] = tuple(notices)
     return table
+
+
+def _prior(model: Model, has_errors: bool, draws: int | None, seed: int, threads: int | None) -> Ensemble:
+    """One draw is enough, unless the model is uncertain or the inputs have errors."""
+    kinetics = Kinetics(model)
+    if not kinetics.parameters.labels:
+        return Ensemble(kinetics, np.zeros((0, draws or (PRIOR_DRAWS if has_errors else 1))))
+    count = draws or PRIOR_DRAWS
+    with workers_for(threads) as workers:
+        return Ensemble(kinetics, prior_of(kinetics, count, count, seed, workers, silent).values)
 
 
 def all_outputs(kinetics: Kinetics) -> list[Slot]:

@@ -39,6 +39,9 @@ def convert(
         PathLike | None, Option("Where to write the files.", metavar="DIR", flags=OUTPUT, required=True)
     ] = None,
     *,
+    keep_laws: Annotated[
+        bool, Option("Keep the rate laws and parameters of an SBML model or a PEtab problem.")
+    ] = False,
     reactions: Annotated[Sequence[str], _part("Reactions to keep.", default="all")] = (),
     subsystems: Annotated[
         Sequence[str], _part("Subsystems to keep.", metavar="NAME", flags=("--subsystem",))
@@ -84,13 +87,14 @@ def convert(
     from enzemble.formats.sheets import SPREADSHEETS
     from enzemble.runs.output import check_writable, csv_bytes, write_new_files
 
-    path, is_native = Path(source), Path(source).suffix.lower() in (*SPREADSHEETS, ".toml")
+    path, is_native = Path(source), keep_laws or Path(source).suffix.lower() in (*SPREADSHEETS, ".toml")
     choices = Choices(
         tuple(reactions), tuple(subsystems), fluxes, objective, flux_scale, tuple(constant), tuple(balanced)
     )
     refuse(
         [
             *_problems(choices, is_native, patterns),
+            *_law_problems(path) * keep_laws,
             *gibbs_problems(gibbs, covariance, ph, ionic_strength, pmg),
         ]
     )
@@ -124,5 +128,14 @@ def _problems(choices: "Choices", is_native: bool, patterns: PathLike | None) ->
         value = getattr(choices, field.name)
         if value is not None and (field.default is None or value != field.default):
             yield InputProblem(
-                field.name, "applies only to SBML and COBRA models", "Edit the converted model file instead"
+                field.name,
+                "applies only to SBML and COBRA models whose laws are not kept",
+                "Edit the converted model file instead",
             )
+
+
+def _law_problems(path: Path) -> list[InputProblem]:
+    from enzemble.formats.sources import PETAB, SBML, suffix_of
+
+    problem = InputProblem("keep_laws", "applies only to SBML and PEtab", "Leave it out")
+    return [] if suffix_of(path) in (*SBML, *PETAB) else [problem]

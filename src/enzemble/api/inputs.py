@@ -17,7 +17,7 @@ def read_model(source: PathLike, *, patterns: PathLike | None = None) -> Model:
     """The model in a file.
 
     Args:
-        source: A model file or a GRASP workbook.
+        source: A model file, a GRASP workbook, SBML or a PEtab problem.
         patterns: The folder of a workbook's pattern files.
     """
     return load_inputs(source, None, patterns)[0]

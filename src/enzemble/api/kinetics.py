@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from enzemble.api import options as shared
 from enzemble.api.checks import positive
@@ -14,7 +14,8 @@ from enzemble.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from enzemble.formats.sources import DataSource
+    from enzemble.api.inputs import RunSource
+    from enzemble.formats.sources import DataSource, ModelSource
     from enzemble.model.measurements import Measurements
     from enzemble.report.run import Run
 
@@ -126,10 +127,14 @@ def _has_flux_errors(data: "Measurements") -> bool:
 
 @command
 def predict(
-    run: shared.RunInput,
-    conditions: Annotated[
-        "DataSource", tables_option("One or more tables of each condition's inputs.", metavar="CONDITIONS")
+    run: Annotated[
+        "RunSource | ModelSource",
+        Option("A run of fit, sample, compare or discover; or a model, to simulate it.", metavar="RUN"),
     ],
+    conditions: Annotated[
+        "DataSource | None",
+        tables_option("One or more tables of each condition's inputs.", metavar="CONDITIONS"),
+    ] = None,
     *,
     times: Annotated[
         Iterable[float] | None, times_option("Give time courses at these times, not steady states.")
@@ -140,17 +145,22 @@ def predict(
     seed: shared.Seed = 0,
     threads: shared.Threads = None,
 ) -> "pd.DataFrame":
-    """Predict fluxes and concentrations in new conditions.
+    """Predict fluxes and concentrations in new conditions, or with none changed.
 
     Returns:
         The predictions. A `Notice` warning, kept in `attrs["notices"]`, counts the draws that give none, by cause.
     """
     from enzemble.api.inputs import read_run
-    from enzemble.formats.sources import load_table
+    from enzemble.formats.sources import is_model, load_inputs, load_table
     from enzemble.report.notebook import illustrate, prediction_charts
+    from enzemble.runs.results import Results
 
-    results = read_run(run)
-    inputs = load_table(conditions, results.model, results.data)
+    if is_model(run):
+        model = load_inputs(cast("ModelSource", run))[0]
+        results = Results("model", model, None, {}, {})
+    else:
+        results = read_run(cast("RunSource", run))
+    inputs = None if conditions is None else load_table(conditions, results.model, results.data)
     from enzemble.analysis.predict import predict
 
     rows = predict(
@@ -163,7 +173,9 @@ def predict(
         seed=seed,
         threads=threads,
     )
-    rows.attrs["notices"] = tuple(dict.fromkeys([*inputs.notices, *rows.attrs.get("notices", ())]))
+    rows.attrs["notices"] = tuple(
+        dict.fromkeys([*(inputs.notices if inputs else ()), *rows.attrs["notices"]])
+    )
     if not per_draw:
         illustrate(rows, partial(prediction_charts, results.model.units))
     return announced(rows, results)

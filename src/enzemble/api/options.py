@@ -29,10 +29,14 @@ def silent(task: str, finished: float) -> None:
     """Shows no progress."""
 
 
-ModelInput = Annotated["ModelSource", Option("A model file or a GRASP workbook.", metavar="MODEL")]
+ModelInput = Annotated[
+    "ModelSource", Option("A model file, a GRASP workbook, SBML or a PEtab problem.", metavar="MODEL")
+]
 Data = Annotated[
     "DataSource | None",
-    tables_option("One or more tables of measurements. A workbook carries its own.", metavar="DATA"),
+    tables_option(
+        "One or more tables of measurements. A workbook or a PEtab problem has its own.", metavar="DATA"
+    ),
 ]
 RunInput = Annotated["RunSource", Option("A run of fit, sample, compare or discover.", metavar="RUN")]
 Patterns = Annotated[PathLike | None, Option("The folder of a workbook's pattern files.", metavar="DIR")]

@@ -159,7 +159,7 @@ METABOLITE: dict[str, Reader] = {
     **dict.fromkeys(("unit_activity", "signed"), _flag),
     "compartment": _text,
     "charge": _number,
-    "start": _formula,
+    **dict.fromkeys(("start", "rule"), _formula),
 }
 COMPARTMENT: dict[str, Reader] = dict.fromkeys(("volume", "ph", "potential"), _number)
 PARAMETER: dict[str, Reader] = {

@@ -21,12 +21,13 @@ from enzemble.model.validation import structural_problems
 PathName = str | PathLike[str]
 ModelSource = PathName | Model | Mapping[str, Any]
 DataSource: TypeAlias = Tables | Measurements
+SBML, PETAB = (".xml", ".sbml"), (".yaml", ".yml")
 
 
 def load_inputs(
     model: ModelSource, data: DataSource | None = None, patterns: PathName | None = None
 ) -> tuple[Model, Measurements | None]:
-    """A model and its data. A workbook carries its own, which `data` replaces."""
+    """A model and its data. A workbook or a PEtab problem carries its own, which `data` replaces."""
     findings = Findings()
     structures, measurements = _draft(model, patterns, findings)
     first = structures[0]
@@ -57,6 +58,18 @@ def load_tolerance(model: ModelSource, patterns: PathName | None = None) -> floa
     if isinstance(model, str | PathLike) and _is_spreadsheet(model):
         return read_workbook(model, patterns).tolerance
     return None
+
+
+def suffix_of(path: PathName) -> str:
+    """In lower case, and before any `.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def is_model(source: object) -> bool:
+    """Whether `source` is a model or a file of one, as a run is not."""
+    if isinstance(source, str | PathLike):
+        return not Path(source).is_dir() and suffix_of(source) in (".toml", *SBML, *PETAB, *SPREADSHEETS)
+    return isinstance(source, Model | Mapping)
 
 
 def _is_spreadsheet(path: PathName) -> bool:
@@ -108,6 +121,15 @@ def _draft(
     elif _is_spreadsheet(source):
         workbook = draft_workbook(source, patterns, findings)
         return workbook.structures, workbook.data
+    elif suffix_of(source) in PETAB:
+        from enzemble.formats.petab.problem import read_petab
+
+        model, data = read_petab(Path(source))
+        return (model,), data
+    elif suffix_of(source) in SBML:
+        from enzemble.formats.kept.laws import read_laws
+
+        return (read_laws(Path(source)),), None
     else:
         model, problems = draft_model(
             parse_toml(read_text(Path(source), MAX_BYTES), str(source)), str(source)

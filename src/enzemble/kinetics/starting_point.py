@@ -41,7 +41,7 @@ def starting_point(model: Model, parameters: Parameters, draws: Mapping[str, np.
         if item.start or item.signed or not size:
             scales[name] = size if size and isfinite(size) else usual
             levels[name] = values.get(name, 0.0) * (1 / scales[name])
-    unstated = [item.id for item in model.metabolites if not (item.concentration or item.start)]
+    unstated = [item.id for item in model.metabolites if not (item.concentration or item.start or item.rule)]
     zeros = dict.fromkeys(model.reaction_index, 0.0)
     reference = Reference(
         model,
@@ -59,7 +59,9 @@ def starting_point(model: Model, parameters: Parameters, draws: Mapping[str, np.
     )
     start = State(reference, lambda state, reaction: state.evaluate(reaction.rate or ""), {}, {})
     return replace(
-        reference, flux=start.rates(), level=reference.level | {name: start[name] for name in levels}
+        reference,
+        flux=start.rates(),
+        level=reference.level | {name: start.value(name) * (1 / scales[name]) for name in levels},
     )
 
 

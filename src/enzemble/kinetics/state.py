@@ -84,6 +84,8 @@ class State(dict[str, Value]):
 
     def _value(self, name: str) -> Value:
         model, reference = self.model, self.reference
+        if name in model.metabolite_index and name in model.definitions:
+            return self.input("concentration", name, self.evaluate(model.definitions[name]))
         if name in model.metabolite_index or (name == BIOMASS and model.medium):
             return self[name] * reference.scale(name)
         if name in reference.named:

@@ -1,10 +1,29 @@
 """Reverse-mode differentiation of a graph, giving more graph."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from enzemble.lanes.graph import Node, Value, ancestors, exp, where_positive
+from enzemble.lanes.graph import TRIGONOMETRIC, Node, Value, ancestors, exp, log, sqrt, total, where_positive
 from enzemble.lanes.operations import Op
+
+_SIN, _COS, _TAN, _SINH, _COSH = (TRIGONOMETRIC[name] for name in ("sin", "cos", "tan", "sinh", "cosh"))
+# The slope of y = f(x).
+_SLOPES: dict[Op, Callable[[Value, Value], Value]] = {
+    Op.FLOOR: lambda x, y: 0.0,
+    Op.SIN: lambda x, y: _COS(x),
+    Op.COS: lambda x, y: -_SIN(x),
+    Op.TAN: lambda x, y: 1 + y * y,
+    Op.ASIN: lambda x, y: 1 / sqrt(1 - x * x),
+    Op.ACOS: lambda x, y: -1 / sqrt(1 - x * x),
+    Op.ATAN: lambda x, y: 1 / (1 + x * x),
+    Op.SINH: lambda x, y: _COSH(x),
+    Op.COSH: lambda x, y: _SINH(x),
+    Op.TANH: lambda x, y: 1 - y * y,
+    Op.ASINH: lambda x, y: 1 / sqrt(x * x + 1),
+    Op.ACOSH: lambda x, y: 1 / sqrt(x * x - 1),
+    Op.ATANH: lambda x, y: 1 / (1 - x * x),
+    Op.TGAMMA: lambda x, y: y * _digamma(x),
+}
 
 
 def pull_back(seeds: Iterable[tuple[Value, Value]], variables: Sequence[Node]) -> list[Value]:
@@ -22,16 +41,22 @@ def pull_back(seeds: Iterable[tuple[Value, Value]], variables: Sequence[Node]) -
         else:
             gradient[node] = known_sign, known - term
 
+    needed = set()  # whichever side of each branch is taken
     for result, weight in seeds:
         add(result, 1, weight)
+        needed.add(result)
     for node in reversed(ancestors(list(gradient), variables, kinds)):
         sign, weight = gradient.get(node, (1, 0.0))
-        if node.op == Op.MUL and node.operands[0] is node.operands[1]:
-            add(node.operands[0], sign, weight * (2 * node.operands[0]))
-            continue
-        for position, operand in enumerate(node.operands):
+        is_needed, is_square = node in needed, node.op == Op.MUL and node.operands[0] is node.operands[1]
+        if is_needed and node not in node.graph.branches:
+            needed.update(node.operands[node.op == Op.SELECT :])
+        for position, operand in enumerate(node.operands[is_square:]):
             if type(operand) is Node and operand.kinds & kinds:
-                turn, term = _partial(node, position, weight)
+                turn, term = (1, weight * (2 * operand)) if is_square else _partial(node, position, weight)
+                if (
+                    not is_needed and term is not weight
+                ):  # a weight of 0 must outdo a slope that is not finite
+                    term = where_positive(abs(weight), term, 0.0)
                 add(operand, sign * turn, term)
     found = (gradient.get(variable, (1, 0.0)) for variable in variables)
     return [size if sign > 0 else -size for sign, size in found]
@@ -80,4 +105,14 @@ def _partial(node: Node, position: int, weight: Value) -> tuple[int, Value]:
         case Op.MAX | Op.MIN:
             first_wins = a - b if node.op == Op.MAX else b - a
             return 1, where_positive(first_wins, 0.0 if position else weight, weight if position else 0.0)
-    raise AssertionError(node.op)
+    return 1, weight * _SLOPES[node.op](a, node)
+
+
+def _digamma(x: Value) -> Value:
+    """By reflection, recurrence and the asymptotic series (Abramowitz & Stegun 1964, 6.3.5 to 6.3.18)."""
+    z = where_positive(x, x, 1 - x)
+    s = 1 / (z + 10) ** 2
+    series = log(z + 10) - 0.5 / (z + 10) - s * (1 / 12 - s * (1 / 120 - s * (1 / 252 - s / 240)))
+    return (
+        series - total(1 / (z + k) for k in range(10)) - where_positive(x, 0.0, math.pi / _TAN(math.pi * x))
+    )

@@ -17,6 +17,7 @@ class Graph:
 
     def __init__(self) -> None:
         self._nodes: dict[tuple[Any, ...], Node] = {}
+        self.branches: set[Node] = set()
 
     def input(self, kind: int) -> "Node":
         node = self._nodes[len(self._nodes),] = Node(self, Op.INPUT, (), kind, len(self._nodes))
@@ -93,14 +94,15 @@ class Node:
         return exp(self * log(base))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any) -> Value:
-        return _UFUNCS[ufunc.__name__](*(x if isinstance(x, Node) else float(x) for x in operands))
+        with np.errstate(all="ignore"):
+            return _UFUNCS[ufunc.__name__](*(x if isinstance(x, Node) else float(x) for x in operands))
 
     def __array_function__(self, function: Any, types: Any, operands: Any, options: Any) -> Value:
         """`np.where`, for which any number but 0 is true."""
         if function is not np.where:
             return NotImplemented
         test, then, otherwise = (x if isinstance(x, Node) else float(x) for x in operands)
-        return where_positive(abs(test), then, otherwise)
+        return branch(abs(test), then, otherwise)
 
 
 def _function(op: Op, on_numbers: Callable[..., float]) -> Callable[..., Value]:
@@ -119,18 +121,49 @@ sqrt = _function(Op.SQRT, np.sqrt)
 maximum = _function(Op.MAX, max)
 minimum = _function(Op.MIN, min)
 normal_to_exponential = _function(Op.NORMAL_TO_EXPONENTIAL, lambda z: -math.log(math.erfc(z / 2**0.5) / 2))
+floor = _function(Op.FLOOR, np.floor)
+TRIGONOMETRIC = {
+    name: _function(Op[name.replace("arc", "a").upper()], getattr(np, name))
+    for stem in ("sin", "cos", "tan")
+    for name in (stem, f"{stem}h", f"arc{stem}", f"arc{stem}h")
+}
+
+
+def branch(test: Value, then: Value, otherwise: Value) -> Value:
+    """`where_positive`, where the side that is not taken may be undefined without spoiling a derivative."""
+    result = where_positive(test, then, otherwise)
+    if isinstance(test, Node) and isinstance(result, Node) and result.op == Op.SELECT:
+        test.graph.branches.add(result)
+    return result
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    """As C's `pow`, also for a base of zero, and for a negative one with a whole exponent."""
+    if not isinstance(exponent, Node) and abs(exponent) <= 64 and not exponent % 1:
+        return base**exponent
+    parity = exponent - 2 * floor(0.5 * exponent)
+    sign = where_positive(parity, where_positive(abs(parity - 1), math.nan, -1.0), 1.0)
+    size = exp(exponent * log(abs(base)))
+    at_zero = where_positive(exponent, 0.0, where_positive(-exponent, math.inf, 1.0))
+    # Adding the base passes on a NaN.
+    return branch(abs(base), size * where_positive(base, 1.0, sign), at_zero + base)
+
 
 _UFUNCS: dict[str, Callable[..., Value]] = {
     "add": lambda a, b: a + b,
     "subtract": lambda a, b: a - b,
     "multiply": lambda a, b: a * b,
     "divide": lambda a, b: a / b,
-    "power": lambda a, b: a**b,
+    "power": _power,
     "negative": lambda a: -a,
     "absolute": abs,
     "exp": exp,
-    "log": log,
-    "sqrt": sqrt,
+    "log": lambda a: branch(abs(a), log(a), a - math.inf),
+    "sqrt": lambda a: branch(abs(a), sqrt(a), a),  # whose slope at 0 would be infinite
+    "floor": floor,
+    "ceil": lambda a: -floor(-a),
+    "gamma": lambda a: a.graph.apply(Op.TGAMMA, a),
+    **TRIGONOMETRIC,
     "maximum": maximum,
     "minimum": minimum,
     "greater": lambda a, b: where_positive(a - b, 1.0, 0.0),

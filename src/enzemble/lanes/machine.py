@@ -1,7 +1,8 @@
 """The two compiled loops that run a tape. They know no model, so they are compiled once and cached.
 
 Draws are the last axis of every array. Registers hold the tape's numbers, then the inputs shared by all cases of
-a draw, then the inputs of one case, then everything computed.
+a draw, then the inputs of one case, then everything computed. Numba renews its cache only when this file
+changes, so a change to `vectors` needs one here and in `stepping`.
 """
 
 import numba

@@ -22,9 +22,24 @@ class Op(IntEnum):
     COPY = 14
     INPUT = 15
     CALL = 16  # the machine code whose address stands in place of the result
+    FLOOR = 17
+    SIN = 18
+    COS = 19
+    TAN = 20
+    ASIN = 21
+    ACOS = 22
+    ATAN = 23
+    SINH = 24
+    COSH = 25
+    TANH = 26
+    ASINH = 27
+    ACOSH = 28
+    ATANH = 29
+    TGAMMA = 30
 
 
-COSTLY = frozenset({Op.EXP, Op.LOG, Op.NORMAL_TO_EXPONENTIAL})
+FROM_C = tuple(op for op in Op if op >= Op.FLOOR)  # each is the C library's function of its name
+COSTLY = frozenset({Op.EXP, Op.LOG, Op.NORMAL_TO_EXPONENTIAL, *FROM_C})
 OPERANDS: dict[Any, int] = (
     dict.fromkeys([*COSTLY, Op.ABS, Op.SQRT, Op.COPY], 1)
     | dict.fromkeys([Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MAX, Op.MIN], 2)

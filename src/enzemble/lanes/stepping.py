@@ -2,6 +2,7 @@
 
 Each lane takes a draw through every knot at its own pace, and then takes another. A knot that `is_last` ends
 its course, and the next one begins another, from a state that the caller gives.
+The loops are cached as `machine`'s are.
 """
 
 from typing import NamedTuple

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from enzemble.lanes.operations import Op
+from enzemble.lanes.operations import FROM_C, Op
 
 LANES = 32
 _intrinsic: Callable[[Any], Callable[..., None]] = intrinsic  # Numba supplies the first argument
@@ -86,6 +86,19 @@ def _normal_to_exponential(code: Any, z: Any) -> Any:
     return _choose(code, z, ">", 0, code.fsub(half_square, logarithm), below)
 
 
+def _from_c(name: str) -> Callable[..., Any]:
+    def lane_by_lane(code: Any, a: Any, b: Any, c: Any) -> Any:
+        real, row = ir.DoubleType(), cgutils.alloca_once(code, _REALS)
+        function = cgutils.get_or_insert_function(code.module, ir.FunctionType(real, [real]), name)
+        code.store(a, row)
+        with cgutils.for_range(code, cgutils.intp_t(LANES)) as loop:
+            lane = code.gep(code.bitcast(row, real.as_pointer()), [loop.index])
+            code.store(code.call(function, [code.load(lane)]), lane)
+        return code.load(row)
+
+    return lane_by_lane
+
+
 # Those that are not `COSTLY` also serve vectors of another length.
 MEANING: dict[Op, Callable[..., Any]] = {
     Op.ADD: lambda code, a, b, c: code.fadd(a, b),
@@ -103,6 +116,7 @@ MEANING: dict[Op, Callable[..., Any]] = {
     Op.LOG: lambda code, a, b, c: _log(code, a),
     Op.NORMAL_TO_EXPONENTIAL: lambda code, a, b, c: _normal_to_exponential(code, a),
     Op.COPY: lambda code, a, b, c: a,
+    **{op: _from_c(op.name.lower()) for op in FROM_C},
 }
 
 

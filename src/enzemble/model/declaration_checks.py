@@ -10,6 +10,7 @@ from enzemble.model.constant_checks import Fault, quantity_faults
 from enzemble.model.declarations import BIOMASS, MEDIUM, Parameter
 from enzemble.model.genes import parse_rule
 from enzemble.model.model import Model
+from enzemble.model.quantity import Quantity
 from enzemble.model.units import MOLAR, MOLES_PER_GRAM, SECONDS
 
 MAX_CHAIN = 100  # of formulas that refer to one another
@@ -98,7 +99,9 @@ def _prior(key: str, parameter: Parameter) -> Iterator[Fault]:
             "Give a number, both ends [low, high], or { mean = , sd = }",
         )
         return
-    yield from quantity_faults(key, value)
+    # The ends may cut off the mean, as they do that of a wide log-normal.
+    is_cut = value.mean is not None and value.low < value.high
+    yield from quantity_faults(key, Quantity(mean=value.mean, sd=value.sd) if is_cut else value)
     if parameter.scale == "log" and not (value.low if value.mean is None else value.mean) > 0:
         yield key, "a logarithmic scale needs positive values", 'Raise them, or use scale = "linear"'
 
@@ -108,6 +111,7 @@ def _formulas(model: Model) -> Iterator[Fault]:
     everything = {*constants, *model.metabolite_index, *model.reaction_index, *model.culture_names}
     written = {f"reactions.{r.id}.rate": r.rate for r in model.reactions}
     written |= {f"formulas.{name}": text for name, text in model.formulas}
+    written |= {f"metabolites.{item.id}.rule": item.rule for item in model.metabolites}
     for item in model.observables:
         written |= {f"observables.{item.id}": item.formula, f"observables.{item.id}.error": item.error}
     for event in model.events:
@@ -175,6 +179,9 @@ def _constancy(model: Model, fixed: dict[str, str | None]) -> Iterator[Fault]:
         key = f"metabolites.{metabolite.id}"
         if metabolite.start and metabolite.concentration:
             yield f"{key}.start", "given together with a concentration", "Keep one of them"
-        if (metabolite.start or metabolite.signed) and model.has_reference:
+        if metabolite.rule and (metabolite.balanced or metabolite.start or metabolite.concentration):
+            remedy = "Set balanced = false, and remove any start or concentration"
+            yield f"{key}.rule", "a rule alone sets its metabolite", remedy
+        if (metabolite.start or metabolite.signed or metabolite.rule) and model.has_reference:
             remedy = "Give a concentration, or give every reaction a rate"
-            yield key, "start and signed are for a model whose every reaction has a rate", remedy
+            yield key, "start, rule and signed are for a model whose every reaction has a rate", remedy

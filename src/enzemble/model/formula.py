@@ -8,6 +8,7 @@ import operator
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from math import isfinite
 from typing import Any, TypeVar
 
@@ -20,7 +21,7 @@ from enzemble.model.functions import ALGEBRAIC, COMPARISONS, CONSTANTS, FUNCTION
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 50
 TIME = "time"
-ARITHMETIC = frozenset(ALGEBRAIC)  # what the engine can differentiate and compile
+ARITHMETIC = frozenset(ALGEBRAIC)
 EVERYTHING = frozenset({*FUNCTIONS, *COMPARISONS, *CONSTANTS, TIME})
 
 T = TypeVar("T")
@@ -57,12 +58,20 @@ class Formula:
         for item in self.program:
             if isinstance(item, tuple):
                 function, count = item
-                stack[-count:] = [function(*stack[-count:])]
+                stack[-count:] = [_applied(function, stack[-count:])]
                 if watch:
                     watch(function, stack[-1])
             else:
                 stack.append(values[item] if isinstance(item, str) else time if item is None else item)
         return stack[0]
+
+
+def _applied(function: Callable[..., Any], arguments: list[Any]) -> Any:
+    """Plain numbers follow IEEE 754 as arrays do, where Python would raise an error or turn complex."""
+    if all(isinstance(argument, int | float) for argument in arguments):
+        with np.errstate(all="ignore"):
+            return float(function(*map(np.float64, arguments)))
+    return function(*arguments)
 
 
 def parse_formula(text: str, place: str = "rate", vocabulary: Collection[str] = ARITHMETIC) -> Formula:
@@ -82,6 +91,39 @@ def name_text(name: str) -> str:
     """`name` as a formula of any vocabulary must spell it."""
     is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name not in (TIME, *CONSTANTS)
     return name if is_plain else "`" + name.replace("`", "``") + "`"
+
+
+def substituted(text: str, meaning: Callable[[str], str], time: str = TIME) -> str:
+    """`text`, whose vocabulary is `EVERYTHING`, with the `meaning` of each name in its place, and with `time`."""
+
+    def replacement(token: re.Match[str]) -> str:
+        is_call = text[token.end() :].lstrip().startswith("(")
+        if token.lastgroup != "name" or is_call or token[0] in CONSTANTS:
+            return token[0]
+        return time if token[0] == TIME else meaning(unquoted(token[0]))
+
+    return _TOKEN.sub(replacement, text)
+
+
+def factors(text: str) -> list[str]:
+    """The terms of a product, each after its `*` or `/`; or none, if `text` is no product."""
+    depth, signs = 0, []
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if token.lastgroup == "sign" and not depth and token[0] not in (")", "^", "**"):
+            signs.append(token)
+    if any(sign[0] not in ("*", "/") for sign in signs):
+        return []
+    cuts = [0, *(sign.start() for sign in signs), len(text)]
+    return [("* " * (not start) + text[start:end]).strip() for start, end in pairwise(cuts)]
+
+
+def quotient(text: str, name: str) -> str | None:
+    """`text` over `name`, if it is a product with that as a factor."""
+    if (factor := f"* {name_text(name)}") not in (terms := factors(text)):
+        return None
+    terms.remove(factor)
+    return " ".join(["1", *terms]).removeprefix("1 * ")
 
 
 class _Parser:
@@ -138,7 +180,7 @@ class _Parser:
         self.atom(depth)
         if self.take("^", "**"):
             self.power(depth + 1)
-            self.apply(operator.pow, 2)
+            self.apply(np.power, 2)
 
     def atom(self, depth: int) -> None:
         kind, text, _ = self.tokens[-1]
@@ -179,8 +221,7 @@ class _Parser:
             self.program.append((function, count))
             return
         del self.program[-count:]
-        with np.errstate(all="ignore"):
-            self.constant(float(function(*map(np.float64, arguments))))
+        self.constant(float(_applied(function, arguments)))
 
     def constant(self, value: float) -> None:
         if not isfinite(value) and "inf" not in self.vocabulary:

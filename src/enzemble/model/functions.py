@@ -72,7 +72,7 @@ ALGEBRAIC = {
     "abs": Function(np.absolute),
     "min": _chained(np.minimum),
     "max": _chained(np.maximum),
-    "pow": Function(operator.pow, 2, 2),
+    "pow": Function(np.power, 2, 2),
 }
 FUNCTIONS = {
     **ALGEBRAIC,

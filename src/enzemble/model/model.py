@@ -60,7 +60,8 @@ class Metabolite:
 
     `unit_activity` says whether it is water or the proton; None leaves that to its name and `compound`.
     `charge` is that of its predominant form, which matters where it crosses a membrane. In a model without a reference,
-    `concentration` or the formula `start` is where it begins, and one that is `signed` may be negative.
+    `concentration` or the formula `start` is where it begins, and one that is `signed` may be negative. One that is
+    not balanced may follow the formula `rule` at all times.
     """
 
     id: str
@@ -72,6 +73,7 @@ class Metabolite:
     charge: float | None = None
     start: str | None = None
     signed: bool = False
+    rule: str | None = None
 
     @property
     def is_zero(self) -> bool:
@@ -279,10 +281,14 @@ class Model:
 
     @cached_property
     def definitions(self) -> dict[str, str]:
-        """The formula of each name that has one. A reaction's id stands for its rate unless it is taken."""
+        """The formula of each name that has one. Unless it is taken, a reaction's id stands for its rate, and a
+        compartment's for its volume."""
         taken = {*self.metabolite_index, *self.parameter_names, *self.culture_names}
         rates = {r.id: r.rate for r in self.reactions if r.rate is not None and r.id not in taken}
-        return rates | dict(self.formulas) | {item.id: item.formula for item in self.observables}
+        volumes = {item.id: repr(item.volume) for item in self.compartments if item.id not in taken}
+        rules = {item.id: item.rule for item in self.metabolites if item.rule}
+        observed = {item.id: item.formula for item in self.observables}
+        return volumes | rates | rules | dict(self.formulas) | observed
 
     def formula(self, text: str) -> Formula:
         """`text`, in which a word such as `pi` or `time` is special unless the model has it as a name."""

@@ -56,7 +56,10 @@ def readings_of(
     outputs = {slot: i for i, slot in enumerate(dict.fromkeys([*slots, *errors]))}
     read, experiments, entries, size = _moments(rows, starts), [], [], 0
     for (name, _), part in read.groupby(["condition", read["time"] == STEADY], sort=False):
-        times, (weights, readings, moments) = _interpolation(conditions[name], part["time"].to_numpy())
+        is_exact = (rows["kind"][part.index] == "observable").any()
+        times, (weights, readings, moments) = _interpolation(
+            conditions[name], part["time"].to_numpy(), is_exact
+        )
         experiments.append(Experiment(conditions[name], times))
         entries.append((weights, part.index[readings], size + moments))
         size += len(times)
@@ -104,7 +107,9 @@ def _moments(rows: pd.DataFrame, starts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"condition": rows["condition"].mask(is_earlier, REFERENCE), "time": times.clip(0)})
 
 
-def _interpolation(condition: Condition, times: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+def _interpolation(
+    condition: Condition, times: np.ndarray, is_exact: bool
+) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
     """The times to simulate, and the weights, readings and moments of a map from those to `times`.
 
     Between two sudden changes, dense readings are compared with Lagrange's cubic through the nearest four.
@@ -112,6 +117,7 @@ def _interpolation(condition: Condition, times: np.ndarray) -> tuple[np.ndarray,
     distinct, changes = np.unique(times), condition.changes
     pieces = changes.searchsorted(distinct, "right")
     knots = np.concatenate([thinned(distinct[pieces == piece]) for piece in np.unique(pieces)])
+    knots = distinct if is_exact else knots
     is_knot, pieces = np.isin(times, knots), changes.searchsorted(knots, "right")
     entries = [(np.ones(is_knot.sum()), np.flatnonzero(is_knot), knots.searchsorted(times[is_knot]))]
     if len(between := times[~is_knot]):

@@ -35,6 +35,9 @@ def _contents(results: Results) -> Iterator[Finding]:
     if results.data:
         rows, conditions = counted(facts["rows"], "row"), counted(facts["conditions"], "condition")
         yield Finding(f"The data have {rows} in {conditions}.")
+    if (log_likelihood := facts.get("log_likelihood")) is not None:
+        text = f"At the parameters' nominal values, the log likelihood is {log_likelihood:.4f}."
+        yield Finding(text, warning=log_likelihood == float("-inf"))
 
 
 def _trial(results: Results) -> Iterator[Finding]:

@@ -107,7 +107,8 @@ def scale_problems(kinetics: Kinetics, placed: Iterable[tuple[Slot, str]]) -> It
             fault = f"{name} carries no flux at the reference, so a multiple of it says nothing"
             yield InputProblem(place, fault, "Give the flux in the model's units")
         is_level = kind in ("concentration", "initial")
-        if is_level and relative and kinetics.state({}).resting(name) == 0:
+        has_start = any(item.start for item in kinetics.model.metabolites if item.id == name)
+        if is_level and relative and not has_start and kinetics.state({}).resting(name) == 0:
             fault = f"{name} is absent at the reference, so a multiple of it says nothing"
             yield InputProblem(place, fault, "Give it in the model's units")
         if is_level and not relative and name in kinetics.concentration.keys() - kinetics.reference.known:

@@ -30,12 +30,13 @@ class Unit:
 
 @dataclass(frozen=True)
 class Compartment:
-    """`initial` is its size at time 0, which is 1 where the file gives none."""
+    """`initial` is its size at time 0, which is 1 where the file gives none. A point holds only amounts."""
 
     id: str
     name: str
     initial: Math
     unit: Unit
+    is_point: bool = False
 
 
 @dataclass(frozen=True)

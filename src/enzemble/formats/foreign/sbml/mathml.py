@@ -89,7 +89,7 @@ class Translator:
             raise ValueError("the function 'rateOf' is not supported")
         if not node.isUserFunction():
             # A node keeps the spelling that it was parsed from, such as sqrt for a root.
-            return _built_in(name if node.isOperator() else libsbml.ASTNode(kind).getName() or "", parts)
+            return built_in(name if node.isOperator() else libsbml.ASTNode(kind).getName() or "", parts)
         if (definition := self.definitions.get(name)) is None:
             raise ValueError(f"the function {name!r} is not supported")
         if definition.getNumArguments() != len(parts):
@@ -98,7 +98,7 @@ class Translator:
         return self.translate(definition.getBody(), arguments, depth + 1)
 
 
-def _built_in(name: str, parts: Sequence[Expression]) -> Expression:
+def built_in(name: str, parts: Sequence[Expression]) -> Expression:
     count = len(parts)
     if name in ("+", "*") and count < 2:
         return parts[0] if parts else number(name == "*")

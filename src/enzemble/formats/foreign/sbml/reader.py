@@ -178,7 +178,7 @@ class _Reader:
         size = self.starts.get(item.getId(), item.getSize() if item.isSetSize() else 1.0)
         is_volume = not item.getSpatialDimensionsAsDouble() < 3  # unset, it is NaN
         unit = unit_of(self.model, "volume", item.getUnits()) if is_volume or item.getUnits() else Unit()
-        return Compartment(item.getId(), item.getName(), size, unit)
+        return Compartment(item.getId(), item.getName(), size, unit, item.getSpatialDimensionsAsDouble() == 0)
 
     def species(self, item: libsbml.Species) -> Species:
         key, home = item.getId(), self.compartments.get(item.getCompartment())

@@ -1,0 +1,1 @@
+"""An SBML model with its rate laws kept."""
