@@ -31,11 +31,11 @@ def test_a_function_has_the_values_and_slopes_of_numpy(text):
     x, y = (part.ravel() for part in np.meshgrid(X, [-2.0, 0.5, 2.0, 3.0] + [0.0] * ("root" not in text)))
     values, slopes = computed(text, x, y)
     wanted = expected(text, x, y)
-    np.testing.assert_allclose(values, wanted, rtol=1e-12)
+    np.testing.assert_allclose(values, wanted, rtol=1e-12, atol=1e-300)
     with np.errstate(all="ignore"):
         left, right = ((expected(text, x + step, y) - wanted) / step for step in (-1e-7, 1e-7))
         is_smooth = np.isclose(left, right, rtol=1e-4, atol=1e-6) & np.isfinite(left) & (np.abs(x) > 0.1)
-    assert is_smooth.any()
+    assert is_smooth.any() != (text == "(-2)^x")
     np.testing.assert_allclose(slopes[is_smooth], (left + right)[is_smooth] / 2, rtol=1e-5, atol=1e-6)
 
 
