@@ -78,7 +78,6 @@ class Trial:
         The sparse fit can settle on one of two equals, but only those with a name in common are likely to be.
         """
         is_close = np.mean(self.screening > other.screening - STRONG) > LIKELY
-        is_close &= self.screening.mean() > POSITIVE
         if self.included is None or other.included is None or not other.inclusion > LIKELY:
             return bool(is_close)
         is_related = not set(self.interaction[:2]).isdisjoint(other.interaction[:2])
@@ -165,7 +164,7 @@ class ForwardSelection:
             if trial.gain > POSITIVE:
                 if self._passes(trial, nulls):
                     trial.accepted = True
-                    mark_alternatives(trial, trials)
+                    mark_alternatives(trial, self._likely(trials))
                     return trial
             elif self._may_be_hidden(trial) and self._passes(trial, nulls):
                 trial.note = "the data need this dependence, but the discrepancy supplies it as well"
@@ -186,17 +185,19 @@ class ForwardSelection:
         for trial in trials:
             trial.included = self._included.get(trial.interaction)
 
+    def _likely(self, trials: Sequence[Trial]) -> list[Trial]:
+        """Those that were fitted or are worth it: the sparse fit's favourites, and then the score test's."""
+        likely = sorted((own for own in trials if own.inclusion > LIKELY), key=lambda own: -own.inclusion)
+        others = (own for own in trials if own.fitted or own.screening.mean() > self.threshold - STRONG)
+        return list(dict.fromkeys([*likely, *others]))
+
     def _shortlist(self, trials: Sequence[Trial]) -> Iterator[Trial]:
-        """The sparse fit's favourites, then the score test's. After a strong one, only what may replace it."""
+        """After a strong candidate, only those that may replace it."""
         if len(trials) <= self.confirm:
             yield from trials
             return
-        likely = sorted((own for own in trials if own.inclusion > LIKELY), key=lambda own: -own.inclusion)
-        likely += [
-            own for own in trials if own.screening.mean() > self.threshold - STRONG and own not in likely
-        ]
         strong, left = None, self.confirm
-        for trial in likely:
+        for trial in self._likely(trials):
             if left and (not strong or trial.may_replace(strong)):
                 yield trial
                 left -= 1
