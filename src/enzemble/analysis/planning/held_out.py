@@ -11,20 +11,22 @@ from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
+from enzemble.posterior.quantities import converged
 from enzemble.posterior.residuals import predictions
 from enzemble.posterior.starts import other_seed, translated
 from enzemble.posterior.tempering import fitted
 from enzemble.runs.results import Results, silent
+from enzemble.sampling.chains import Sampled
+from enzemble.sampling.convergence import FEWEST_JUDGED
 from enzemble.sampling.metric import CLIPPED, Metric
 from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population
 from enzemble.sampling.screening import is_possible
-from enzemble.sampling.smc import advance, rejuvenate
+from enzemble.sampling.smc import advance
 from enzemble.sampling.target import LogLikelihood, Particles, generator
 from enzemble.sampling.workers import Workers
 
 # A condition that takes more stages than this to forget may have hidden whole regions from the stored draws.
 MOST_STAGES = 8
-RARE = 0.02  # share of the prior's draws that a condition rules out, below which reweighting alone will do
 
 
 class _Fading:
@@ -61,8 +63,8 @@ class HeldOut:
         self.whole = Posterior(kinetics, [self.own], [*constants, self.others])
         self.rest = Posterior(kinetics, [self.others], constants)
 
-    def tempered_out(self, results: Results, seed: int, workers: Workers) -> np.ndarray | None:
-        """Positions of `rest`, unless it is too far from the stored draws to be reached soundly."""
+    def tempered_out(self, results: Results, seed: int, workers: Workers) -> Sampled | None:
+        """Draws of `rest`, unless it is too far from the stored draws to be reached soundly."""
         if (stored := stored_coordinates(results, self.whole)) is None:
             return None
         stored = stored[:, :FEWEST_PARTICLES]
@@ -74,38 +76,37 @@ class HeldOut:
             if len(population.stages) == MOST_STAGES:
                 return None
             population = advance(fading, population, seed, workers)
-        freed, rng = Posterior(self.rest.kinetics, untempered=self.rest.terms), generator(seed, 21)
-        position = translated(
-            self.whole.parameters(population.particles.position, rng), self.whole, freed, rng
-        )
-        # So far every draw has had to be solvable in the held-out condition, which is knowledge of it too.
-        failures = results.tables["failures"]
-        if len(population.stages) == 1 and failures["share"][failures["condition"] == self.name].sum() < RARE:
-            return position
-        start = _population(freed, position)
-        return rejuvenate(freed, start, other_seed(seed, 22), workers).particles.position if start else None
+        rng = generator(seed, 21)
+        values = self.whole.parameters(population.particles.position, rng)
+        # So far every draw has had to be solvable in the held-out condition. The chains forget that too.
+        if (start := _population(self.rest, translated(values, self.whole, self.rest, rng), 1.0)) is None:
+            return None
+        return converged(self.rest, start, FEWEST_PARTICLES, other_seed(seed, 22), workers, silent)
 
-    def refitted(self, seed: int, workers: Workers) -> np.ndarray:
-        population = fitted(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent).population
-        return population.particles.position[:, population.draws(FEWEST_PARTICLES)]
+    def refitted(self, seed: int, workers: Workers) -> Sampled:
+        return Sampled(*fitted(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent)[1:])
 
-    def predict(self, position: np.ndarray, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    def predict(self, population: Population, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
-        rng = generator(seed, 23)
+        rng, position = generator(seed, 23), population.particles.position[:, population.draws(FEWEST_JUDGED)]
         moved = translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
         return predictions(self.whole, self.own, self.whole.values(moved))
 
 
-def _population(target: _Fading | Posterior, position: np.ndarray) -> Population | None:
+def _population(
+    target: _Fading | Posterior, position: np.ndarray, temperature: float = 0.0
+) -> Population | None:
     """With a metric from the gradients at `position`. None if there are too few draws to learn one from."""
     scores = target.evaluate(position)[0]
     particles = Particles(position, *scores).take(is_possible(scores))
     if particles.size < FEWEST_PARTICLES // 4:
         return None
     gradients = target.evaluate_with_gradient(
-        particles.position, particles.state, np.ones(particles.size, bool), 0.0
+        particles.position, particles.state, np.ones(particles.size, bool), temperature
     )[1]
     lengths = np.linalg.norm(gradients, axis=0)
     usual = lengths <= np.nanquantile(lengths, CLIPPED)
     metric = Metric.of(gradients[:, usual], particles.position[:, usual])
-    return replace(Population.of(particles, FEWEST_PARTICLES), metrics=(metric, metric))
+    return replace(
+        Population.of(particles, FEWEST_PARTICLES), temperature=temperature, metrics=(metric, metric)
+    )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from enzemble.analysis.inner_fits import inner_fits
 from enzemble.analysis.planning.held_out import HeldOut
 from enzemble.analysis.planning.suspects import suspects
 from enzemble.errors import InputError, did_you_mean, listing, shown
@@ -18,7 +19,7 @@ from enzemble.runs.results import Progress, Results, silent
 from enzemble.sampling.workers import Workers, workers_for
 
 INSIDE = float(ndtri(0.975))
-MOST_SURPRISE = 8.0  # in sds; the draws say nothing of the tails beyond
+MOST_Z_SCORE = 8.0  # the draws say nothing of the tails beyond
 
 
 def validate(
@@ -59,8 +60,12 @@ def validate(
         held_out = pd.concat(parts, ignore_index=True)
         tables["reference"] = results.tables["reference"]
         tables["conditions"] = _by_condition(held_out, tables["reference"])
-        tables["held_out"] = held_out.drop(columns=["method", "failed_draws"])
-    settings, diagnostics = {"refit": refit, "seed": seed}, {"interrupted": len(parts) < len(wanted)}
+        tables["held_out"] = held_out.drop(columns=["method", "failed_draws", "converged"])
+    settings = {"refit": refit, "seed": seed}
+    diagnostics = {
+        "interrupted": len(parts) < len(wanted),
+        **inner_fits([own["converged"].all() for own in parts]),
+    }
     return Results(
         "validate", results.model, results.data, settings, tables, {}, {}, diagnostics, tuple(notices)
     )
@@ -68,16 +73,15 @@ def validate(
 
 def _held_out(held: HeldOut, results: Results, refit: bool, seed: int, workers: Workers) -> pd.DataFrame:
     """`surprise` is the measurement's place in its predictive law, errors included, as a standard normal."""
-    position = None if refit else held.tempered_out(results, seed, workers)
-    method = "refitted" if position is None else "tempered out"
-    rows, predicted, errors = held.predict(
-        held.refitted(seed, workers) if position is None else position, seed
-    )
+    found = None if refit else held.tempered_out(results, seed, workers)
+    population, diagnostics = found or held.refitted(seed, workers)
+    rows, predicted, errors = held.predict(population, seed)
     below = pd.DataFrame(ndtr((rows[["value"]].to_numpy() - predicted) / errors)).mean(axis=1)
     return fit_table(rows, predicted, errors).assign(
         relative=rows["relative"],
-        surprise=ndtri(below).clip(-MOST_SURPRISE, MOST_SURPRISE),
-        method=method,
+        surprise=ndtri(below).clip(-MOST_Z_SCORE, MOST_Z_SCORE),
+        method="tempered out" if found else "refitted",
+        converged=diagnostics["converged"],
         failed_draws=np.isnan(predicted).any(axis=0).mean(),
     )
 
@@ -98,6 +102,7 @@ def _by_condition(held_out: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFra
         inside=("inside", "mean"),
         failed_draws=("failed_draws", "first"),
         method=("method", "first"),
+        converged=("converged", "first"),
     )
     table[["miss", "miss_if_unchanged"]] **= 0.5
     return table.reset_index().sort_values("miss", ascending=False, kind="stable", ignore_index=True)

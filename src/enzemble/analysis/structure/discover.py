@@ -34,7 +34,7 @@ def discover(
     facts: dict[str, object] = {"candidates": len(search.candidates), "threshold": search.threshold}
     facts |= {"errors_widened": search.hopeless.misfit if search.hopeless else None}
     facts |= {"interrupted": interrupted, "seconds": perf_counter() - began}
-    facts |= inner_fits([run for own in search.fits for run in own.runs])
+    facts |= inner_fits([run["converged"] for own in search.fits for run in own.runs])
     fitted = [trial for trial in search.trials if trial.fitted or trial.note]
     return replace(
         run := search.run,
