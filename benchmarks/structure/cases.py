@@ -8,7 +8,7 @@ from benchmarks.truths.pathways import MEASURED
 
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
 from enzemble.analysis.structure.screening import linearised
-from enzemble.formats.candidates import EFFECTS, Wish
+from enzemble.formats.candidates import EFFECTS, Selection
 from enzemble.formats.sources import load_table
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Metabolite, Model
@@ -75,7 +75,7 @@ class Cases:
 
     def planted(self, number):
         return self._lacking(
-            candidates_for(self.model, self.exact, [Wish("")]), np.random.default_rng([3, number])
+            candidates_for(self.model, self.exact, [Selection("")]), np.random.default_rng([3, number])
         )
 
     def _lacking(self, pool, rng):

@@ -22,7 +22,7 @@ from enzemble.analysis.structure.discover import interaction_table
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
 from enzemble.analysis.structure.search import ForwardSelection
-from enzemble.formats.candidates import Wish
+from enzemble.formats.candidates import Selection
 from enzemble.runs.results import silent
 from enzemble.sampling.workers import workers_for
 
@@ -42,7 +42,7 @@ def published(truth, threads=None):
 
 def first_round(case, sampler):
     search = ForwardSelection(
-        case.model, case.data, candidates_for(case.model, case.data, [Wish("")]), sampler, CONFIRM
+        case.model, case.data, candidates_for(case.model, case.data, [Selection("")]), sampler, CONFIRM
     )
     search.play_round(1, search.refit(), search.candidates)
     return interaction_table(search.trials)

@@ -7,6 +7,7 @@ from scipy.special import softmax
 from scipy.stats import norm
 
 import enzemble
+from enzemble.sampling import convergence, smc
 from shared_data import shared
 from structure_models import MODEL, inhibited_by, measured
 
@@ -57,6 +58,24 @@ def test_a_structure_that_cannot_fit_is_named_and_the_others_are_kept():
     rows = run.tables["models"]
     assert rows["probability"][0] == 1 and np.isnan(rows["log_evidence"][1])
     assert run.findings[0].startswith("Caution: hopeless has no evidence")
+
+
+def test_a_fit_that_runs_out_of_stages_has_no_evidence(monkeypatch):
+    monkeypatch.setattr(smc, "MAX_STAGES", 1)
+    structures = {"sharp": conduit({"mean": 5.1, "sd": 0.005}), "vague": RIVALS["vague"]}
+    rows = enzemble.compare(structures, doubled(10.2), error=1, **QUICK).tables["models"]
+    assert rows["model"].tolist() == ["sharp", "vague"] and np.isnan(rows["log_evidence"][1])
+    assert "ran out of stages" in rows["note"][1]
+
+
+def test_a_losing_structure_that_did_not_converge_is_reported(monkeypatch):
+    def progress(task, finished):
+        monkeypatch.setattr(convergence, "MAX_EVIDENCE_ERROR", 0.0 if "far" in task else 1.0)
+
+    run = enzemble.compare(RIVALS, doubled(10.2), error=1, progress=progress, **QUICK)
+    assert run.tables["models"]["converged"].tolist() == [True, True, False]
+    assert run.diagnostics["converged"] is False and run.diagnostics["unconverged_fits"] == 1
+    assert any("1 of this run's 3 fits did not converge" in finding for finding in run.findings)
 
 
 def test_an_interrupted_comparison_keeps_its_finished_fits():

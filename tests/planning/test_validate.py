@@ -6,6 +6,7 @@ import pytest
 
 import enzemble
 from enzemble import InputError
+from enzemble.sampling import convergence
 
 ENDS = ["lower", "median", "upper"]
 
@@ -19,7 +20,7 @@ def test_tempering_out_agrees_with_a_fit_that_never_saw_the_condition(branch, br
     assert seen["sd"].iloc[0] < 0.8 * expected["sd"]["left"]
     for refit, method in ((False, "tempered out"), (True, "refitted")):
         run = enzemble.validate(branch, conditions="more right", refit=refit, threads=1)
-        assert run.tables["conditions"]["method"].tolist() == [method]
+        assert run.tables["conditions"]["method"].tolist() == [method] and run.diagnostics["converged"]
         gaps = run.tables["held_out"][ENDS].to_numpy() - expected[ENDS].to_numpy()
         assert (np.abs(gaps) < 0.6 * expected[["sd"]].to_numpy()).all()
 
@@ -82,6 +83,15 @@ def test_an_interrupted_run_keeps_its_finished_conditions(branch):
     run = enzemble.validate(branch, progress=interrupt, threads=1)
     assert run.tables["conditions"]["condition"].tolist() == ["less left"]
     assert run.diagnostics["interrupted"]
+
+
+@pytest.mark.parametrize("refit", [False, True])
+def test_a_condition_whose_fit_did_not_converge_is_marked(branch, monkeypatch, refit):
+    monkeypatch.setattr(convergence.Verdict, "has_mixed", False)
+    monkeypatch.setattr("enzemble.sampling.chains.BUDGET", 1)
+    run = enzemble.validate(branch, conditions="more right", refit=refit, threads=1)
+    assert run.tables["conditions"]["converged"].tolist() == [False] and not run.diagnostics["converged"]
+    assert "1 of this run's 1 fits did not converge" in run.findings[0]
 
 
 def test_bad_requests_are_named(branch, branch_prior):

@@ -64,14 +64,14 @@ def compare(
     from enzemble.api.running import Running
 
     running = Running(progress, threads, scheduler, checkpoint, resume, max_time)
-    rivals = _rivals(models, data, patterns)
+    compared = _compared(models, data, patterns)
     from enzemble.analysis.structure.compare import compare
     from enzemble.analysis.structure.evidence import Sampler
 
     return running.run(
-        lambda workers: compare(rivals, Sampler(draws, seed, workers, discrepancy, progress), error),
-        models=[model for model, _ in rivals.values()],
-        data=[measured for _, measured in rivals.values()],
+        lambda workers: compare(compared, Sampler(draws, seed, workers, discrepancy, progress), error),
+        models=[model for model, _ in compared.values()],
+        data=[measured for _, measured in compared.values()],
         error=error,
         draws=draws,
         seed=seed,
@@ -125,7 +125,7 @@ def discover(
         raise InputError.at("candidates", "reactions or metabolites are given too", "Give one or the other")
     pathway, measured = load_inputs(model, data, patterns)
     measured = _required(measured, pathway)
-    wishes = (
+    selections = (
         crossed(pathway, list(reactions), list(metabolites))
         if candidates is None
         else read_candidates(candidates, pathway)
@@ -133,12 +133,12 @@ def discover(
     from enzemble.analysis.structure.discover import discover
     from enzemble.analysis.structure.evidence import Sampler
 
-    search = partial(discover, pathway, measured, wishes, most=most, confirm=confirm)
+    search = partial(discover, pathway, measured, selections, most=most, confirm=confirm)
     return running.run(
         lambda workers: search(Sampler(draws, seed, workers, discrepancy, progress)),
         model=pathway,
         data=measured,
-        candidates=[wish._replace(place="") for wish in wishes],
+        candidates=[selection._replace(place="") for selection in selections],
         most=most,
         confirm=confirm,
         draws=draws,
@@ -153,7 +153,7 @@ def _required(data: "Measurements | None", model: "Model") -> "Measurements":
     return data
 
 
-def _rivals(
+def _compared(
     models: object, data: "DataSource | None", patterns: PathLike | None
 ) -> "dict[str, tuple[Model, Measurements]]":
     from enzemble.formats.sources import load_everything, load_table

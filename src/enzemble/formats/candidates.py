@@ -18,7 +18,7 @@ _ROLES = ROLES | meanings(metabolite="metabolites effector effectors compound li
 _SPELLINGS = {effect[:-2] + end: effect for effect in EFFECTS for end in ("or", "ors", "ion", "es", "s")}
 
 
-class Wish(NamedTuple):
+class Selection(NamedTuple):
     """An empty field stands for every reaction, metabolite or effect."""
 
     place: str
@@ -27,8 +27,8 @@ class Wish(NamedTuple):
     effect: str = ""
 
 
-def read_candidates(source: Tables, model: Model) -> list[Wish]:
-    sheets, findings, wishes = list(chain(*files_of(source))), Findings(), []
+def read_candidates(source: Tables, model: Model) -> list[Selection]:
+    sheets, findings, selections = list(chain(*files_of(source))), Findings(), []
     reactions, metabolites = Names(model.reaction_index), Names(model.metabolite_index)
     for sheet in sheets:
         at: dict[str | None, int] = {}
@@ -51,12 +51,12 @@ def read_candidates(source: Tables, model: Model) -> list[Wish]:
                 findings.problem(sheet.place(row, at["effect"]), f"{shown(effect)} is not an effect", remedy)
             if reaction or metabolite:
                 found = reactions.find(reaction) or "", metabolites.find(metabolite) or ""
-                wishes.append(Wish(sheet.place(row), *found, _SPELLINGS.get(letters(effect), "")))
+                selections.append(Selection(sheet.place(row), *found, _SPELLINGS.get(letters(effect), "")))
     findings.refuse()
-    if not wishes:
+    if not selections:
         remedy = "Head the columns reaction, metabolite and effect, and fill in the rows"
         raise InputError.at(sheets[0].source, "no table of candidates was found", remedy)
-    return wishes
+    return selections
 
 
 def _unknown(place: str, noun: str, written: str, names: Names) -> InputProblem:
@@ -64,7 +64,7 @@ def _unknown(place: str, noun: str, written: str, names: Names) -> InputProblem:
     return InputProblem(place, f"the model has no {noun} {shown(written)}", remedy)
 
 
-def crossed(model: Model, reactions: Sequence[str], metabolites: Sequence[str]) -> list[Wish]:
+def crossed(model: Model, reactions: Sequence[str], metabolites: Sequence[str]) -> list[Selection]:
     """Each of `metabolites` on each of `reactions`. An empty list means all."""
     problems, found = [], []
     for noun, written, known in (
@@ -76,4 +76,4 @@ def crossed(model: Model, reactions: Sequence[str], metabolites: Sequence[str]) 
             _unknown(f"{noun}s", noun, str(name), known) for name in written if not known.find(str(name))
         ]
     refuse(problems)
-    return [Wish("candidates", reaction, metabolite) for reaction in found[0] for metabolite in found[1]]
+    return [Selection("candidates", reaction, metabolite) for reaction in found[0] for metabolite in found[1]]

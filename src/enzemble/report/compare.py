@@ -1,11 +1,12 @@
 """The page of a comparison of structures."""
 
 from collections.abc import Iterator
-from math import hypot, log
+from math import hypot
 
 import pandas as pd
 from markupsafe import Markup
 
+from enzemble.analysis.score_test import STRONG
 from enzemble.report import kinetic
 from enzemble.report.blocks import Finding, Section, figure, paragraph, table
 from enzemble.report.intervals import interval_chart
@@ -13,7 +14,6 @@ from enzemble.report.markup import listed, number, percent
 from enzemble.runs.results import Results
 
 TABLES = ("models", *kinetic.TABLES)
-DECISIVE = log(20)
 ROUGH = 0.5  # error of a log evidence
 
 
@@ -21,6 +21,7 @@ def findings(results: Results) -> list[Finding]:
     return [
         *_verdict(results.tables["models"].dropna(subset="log_evidence")),
         *_cautions(results),
+        *unconverged_fits(results),
         *kinetic.findings(results),
     ]
 
@@ -35,9 +36,15 @@ def _verdict(models: pd.DataFrame) -> Iterator[Finding]:
             f"{gaps.iloc[1]:.1f} ± {hypot(best['error'], second['error']):.1f} above that of "
             f"{second['model']}."
         )
-        if close := models["model"][gaps < DECISIVE].tolist()[1:]:
+        if close := models["model"][gaps < STRONG].tolist()[1:]:
             yield Finding(f"The data do not rule out {listed(close)}: the odds against are under 20 to 1.")
     yield Finding(f"This run holds the ensemble of {best['model']}, which the other findings describe.")
+
+
+def unconverged_fits(results: Results) -> Iterator[Finding]:
+    if count := results.diagnostics.get("unconverged_fits"):
+        words = f"{count} of this run's {results.diagnostics['inner_fits']} fits did not converge."
+        yield Finding(f"{words} The column `converged` marks the rows that rest on one.", warning=True)
 
 
 def _cautions(results: Results) -> Iterator[Finding]:

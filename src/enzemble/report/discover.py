@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from enzemble.analysis.score_test import STRONG
 from enzemble.analysis.structure.interactions import Interaction
 from enzemble.formats.model_writer import model_text
 from enzemble.report import kinetic
 from enzemble.report.blocks import Finding, Section, figure, paragraph, table
-from enzemble.report.compare import DECISIVE, estimates
+from enzemble.report.compare import estimates, unconverged_fits
 from enzemble.report.markup import counted, listed
 from enzemble.runs.results import Results
 
@@ -36,7 +37,7 @@ FILES = {IMPROVED: improved_text}
 
 
 def findings(results: Results) -> list[Finding]:
-    return [*_verdict(results), *_doubts(results), *kinetic.findings(results)]
+    return [*_verdict(results), *_doubts(results), *unconverged_fits(results), *kinetic.findings(results)]
 
 
 def _accepted(results: Results) -> pd.DataFrame:
@@ -91,7 +92,7 @@ def _doubts(results: Results) -> Iterator[Finding]:
                 "these metabolites apart, or measures them, could.",
                 warning=True,
             )
-        if row.gain < DECISIVE:
+        if row.gain < STRONG:
             yield Finding(
                 f"The data favour {found} only weakly over an unexplained bend in that rate law.",
                 warning=True,
@@ -107,7 +108,7 @@ def sections(results: Results) -> list[Section]:
 def _blocks(results: Results) -> Iterator[Markup]:
     rows, trials = results.tables["interactions"], results.tables["trials"]
     yield paragraph(
-        "Each round screens all candidates, fits many together (the survey), then fits the most promising one by "
+        "Each round screens all candidates, fits many together (`survey`), then fits the most promising one by "
         "one, and accepts at most one. A Bayes factor "
         "compares the model with the effector to one whose enzyme is cooperative without it. The gain is "
         "against the model as it stood. An accepted candidate and its rivals are shown as they were in that "

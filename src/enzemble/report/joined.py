@@ -57,8 +57,7 @@ def _verdict(results: Results) -> Iterator[Finding]:
         )
         if (score := misfits["score"].max()) > 0:
             worst = misfits["reaction"][misfits["score"] > 0.99 * score].tolist()
-            limit = diagnostics["check_threshold"]
-            words += f" The worst misfit is that of {listed(worst)}: {score:.1f} sd, where {limit:.1f} would count."
+            words += f" The worst misfit is that of {listed(worst)}: {score:.1f} sd in its worst window."
         yield Finding(words)
     if count := diagnostics["failed_draws"]:
         words = f"{count:,} of the ensemble's {diagnostics['ensemble_draws']:,} draws could not be integrated"

@@ -1,13 +1,14 @@
 """The page of `validate`: held-out predictions against their measurements, and the suspect reactions."""
 
 from collections.abc import Iterator
-from math import log
 
 import numpy as np
 import pandas as pd
 
+from enzemble.analysis.score_test import STRONG, threshold
 from enzemble.report.blocks import Finding, Section, figure, table
 from enzemble.report.charts import chart
+from enzemble.report.compare import unconverged_fits
 from enzemble.report.fit_figures import MAX_POINTS, parity_panels
 from enzemble.report.heat_map import heat_map
 from enzemble.report.intervals import interval_chart
@@ -17,12 +18,11 @@ from enzemble.runs.results import Results
 
 TABLES = ("reactions", "conditions", "held_out", "reference")
 POOR_COVERAGE = 0.85
-ODDS = 20  # against a sound reaction, once the number of reactions is allowed for
 SHOWN = 20
 
 
 def findings(results: Results) -> list[Finding]:
-    return [*_predictions(results), _suspect(results.tables["reactions"])]
+    return [*unconverged_fits(results), *_predictions(results), _suspect(results.tables["reactions"])]
 
 
 def _predictions(results: Results) -> Iterator[Finding]:
@@ -49,15 +49,15 @@ def _predictions(results: Results) -> Iterator[Finding]:
 
 def _suspect(rows: pd.DataFrame) -> Finding:
     best = rows.iloc[0]
-    if best["log_bayes_factor"] < log(ODDS * len(rows)):
+    if best["log_bayes_factor"] < threshold(len(rows)):
         return Finding("No one reaction is at odds with the data.")
-    rivals = rows["reaction"][1:][
-        rows["log_bayes_factor"][1:] > best["log_bayes_factor"] - log(ODDS)
+    alternatives = rows["reaction"][1:][
+        rows["log_bayes_factor"][1:] > best["log_bayes_factor"] - STRONG
     ].tolist()
     return Finding(
         f"{best['reaction']} is most at odds with the data (log Bayes factor {number(best['log_bayes_factor'])}): "
         f"in {best['worst_condition']} it runs at {number(best['fold_off'], 2)} times what its rate law allows. "
-        + (f"The data would fit a fault in {listed(rivals)} about as well. " if rivals else "")
+        + (f"The data would fit a fault in {listed(alternatives)} about as well. " if alternatives else "")
         + "`discover` looks for a missing effector.",
         warning=True,
     )
@@ -69,7 +69,7 @@ def sections(results: Results) -> list[Section]:
     series = {"": pd.DataFrame(dict.fromkeys(("median", "lower", "upper"), shown["log_bayes_factor"]))}
     caption = (
         "The evidence that a reaction's activity is off by a different factor in each condition. "
-        f"Above {log(ODDS * len(reactions)):.1f} it is a suspect."
+        f"Above {threshold(len(reactions)):.1f} it is a suspect."
     )
     suspects = figure(
         interval_chart(list(shown["reaction"]), series, "Log Bayes factor"), caption, "suspects"

@@ -15,7 +15,6 @@ from enzemble.analysis.joined.paths import Paths, as_multiples
 from enzemble.analysis.joined.reversals import Reversals
 from enzemble.analysis.joined.shares import at_times, split_tables
 from enzemble.analysis.predict import failure_notices
-from enzemble.analysis.score_test import threshold
 from enzemble.errors import InputError, listing
 from enzemble.kinetics.factors import Factors
 from enzemble.kinetics.laws import Kinetics
@@ -77,7 +76,6 @@ def join(
                 (np.array(list(joining.outcomes.values())) != Outcome.SOLVED).any(axis=0).sum()
             ),
             "checked_conditions": len(joining.intervals),
-            "check_threshold": in_sds(threshold(len(joining.tested))),
         },
         notices=(*results.notices, *joining.notices(data)),
     )

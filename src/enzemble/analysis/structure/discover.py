@@ -10,7 +10,7 @@ from enzemble.analysis.inner_fits import inner_fits
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
 from enzemble.analysis.structure.search import ForwardSelection, Trial
-from enzemble.formats.candidates import Wish
+from enzemble.formats.candidates import Selection
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.runs.results import Results
@@ -18,10 +18,16 @@ from enzemble.sampling.stopping import OutOfTime
 
 
 def discover(
-    model: Model, data: Measurements, wishes: Sequence[Wish], sampler: Sampler, *, most: int, confirm: int
+    model: Model,
+    data: Measurements,
+    selections: Sequence[Selection],
+    sampler: Sampler,
+    *,
+    most: int,
+    confirm: int,
 ) -> Results:
     began, interrupted = perf_counter(), False
-    search = ForwardSelection(model, data, candidates_for(model, data, wishes), sampler, confirm)
+    search = ForwardSelection(model, data, candidates_for(model, data, selections), sampler, confirm)
     try:
         search.carry_out(most)
     except (KeyboardInterrupt, OutOfTime):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from enzemble.errors import InputError, InputProblem, refuse
-from enzemble.formats.candidates import EFFECTS, Wish
+from enzemble.formats.candidates import EFFECTS, Selection
 from enzemble.kinetics.allostery import is_allosteric
 from enzemble.kinetics.discrepancy import ligands_of
 from enzemble.kinetics.laws import active_sites
@@ -58,17 +58,17 @@ class Interaction(NamedTuple):
         return frozenset((reaction.id, self.metabolite) for reaction in reactions)
 
 
-def candidates_for(model: Model, data: Measurements, wishes: Sequence[Wish]) -> list[Interaction]:
-    """What `wishes` name and the model lacks. A wish that leaves a field empty means all of them."""
+def candidates_for(model: Model, data: Measurements, selections: Sequence[Selection]) -> list[Interaction]:
+    """What `selections` name and the model lacks. A selection that leaves a field empty means all of them."""
     sites = {reaction.id: site for site in active_sites(model) for reaction in site}
     varying = _varying(model, data)
-    refuse(problem for wish in wishes for problem in _problems(wish, sites, varying))
+    refuse(problem for selection in selections for problem in _problems(selection, sites, varying))
     found: dict[Interaction, None] = {}
-    for wish in wishes:
-        for site in [sites[wish.reaction]] if wish.reaction else sites.values():
-            for effect in [wish.effect] if wish.effect else EFFECTS:
+    for selection in selections:
+        for site in [sites[selection.reaction]] if selection.reaction else sites.values():
+            for effect in [selection.effect] if selection.effect else EFFECTS:
                 known = {name for reaction in site for name in getattr(reaction, f"{effect}s")}
-                names = [wish.metabolite] if wish.metabolite else varying
+                names = [selection.metabolite] if selection.metabolite else varying
                 found |= {Interaction(site[0].id, name, effect): None for name in names if name not in known}
             if len(found) > MOST_CANDIDATES:
                 remedy = "Narrow the search with --reactions, --metabolites or --candidates"
@@ -86,10 +86,10 @@ def _varying(model: Model, data: Measurements) -> list[str]:
     return [item.id for item in model.metabolites if item.balanced or item.id in changed]
 
 
-def _problems(wish: Wish, sites: Iterable[str], varying: Sequence[str]) -> Iterator[InputProblem]:
-    if wish.reaction and wish.reaction not in sites:
-        fault = f"{wish.reaction} has no enzyme states, so it can have no effector"
-        yield InputProblem(wish.place, fault, "Leave it out, or give it a mechanism such as 'ordered'")
-    if wish.metabolite and wish.metabolite not in varying:
-        fault = f"{wish.metabolite} is the same in every condition, so the data cannot show its effect"
-        yield InputProblem(wish.place, fault, "Leave it out, or add a condition that changes it")
+def _problems(selection: Selection, sites: Iterable[str], varying: Sequence[str]) -> Iterator[InputProblem]:
+    if selection.reaction and selection.reaction not in sites:
+        fault = f"{selection.reaction} has no enzyme states, so it can have no effector"
+        yield InputProblem(selection.place, fault, "Leave it out, or give it a mechanism such as 'ordered'")
+    if selection.metabolite and selection.metabolite not in varying:
+        fault = f"{selection.metabolite} is the same in every condition, so the data cannot show its effect"
+        yield InputProblem(selection.place, fault, "Leave it out, or add a condition that changes it")
