@@ -26,6 +26,7 @@ def check(data, **expected):
 
 
 RIGHT = {
+    "below-detection/data.csv": {"value": [0.1, 0.05], "censored": [0, -1]},
     "percent-cells/pct.xlsx": {"value": [0.004, 120], "sd": [0.00032, 9.6]},
     "percent-cells/pctcsv.csv": {"value": [0.004, 120], "sd": [0.00032, 9.6]},
     "percent-cells/pctsd.xlsx": {"sd": [0.02, 0.032]},
@@ -74,7 +75,6 @@ REFUSED = {
     "export-columns-as-conditions/data.csv": "column 2: 'medMz' could be a condition",
     "percent-of-uptake/data.csv": "row 3: % could be of the reference's flux, or of another flux",
     "left-out/nd.csv": "row 2, column 2: 'n.d.' could mean that there is no SEPT2",
-    "below-detection/data.csv": "row 3, column 4: '<0.05' is a limit",
 }
 
 

@@ -133,7 +133,7 @@ def test_several_files_make_one_table(chain, saved):
     [
         ('time,A\n0,"1,500"\n1,2', "row 2, column 2: '1,500' could be 1.5 or 1500"),
         ("condition,name,value\nup,A,0,5\nup,B,1,5", "row 2: the row has more cells than the header"),
-        ("time,A\n0,<0.01\n1,2", "a limit, not a value"),
+        ("time,A\n0,BDL\n1,2", "a limit, not a value"),
         ("time,A\n0,1e999\n1,2", "not finite"),
         ("time,A,A sd\n0,1,-1", "the sd is -1"),
         ("time,A\n0,1\n#DIV/0!,2", "'#DIV/0!' is a spreadsheet's error"),

@@ -8,7 +8,7 @@ import pandas as pd
 from enzemble.analysis.ensemble import stored_coordinates
 from enzemble.analysis.fit import fit
 from enzemble.errors import InputError, InputProblem, refuse
-from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements
+from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements, joined_rows
 from enzemble.model.roles import is_input
 from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.likelihood import Likelihood
@@ -98,7 +98,7 @@ def _joined(run: Results, data: Measurements) -> tuple[Measurements, list[str]]:
     )
     count = int((~is_input(repeated, run.model)).sum())
     notices = [f"{data.source}: {count:,} measurements are already in the run, and count once."] * bool(count)
-    rows, source = pd.concat([old, new], ignore_index=True), f"{run.data.source}, {data.source}"
+    rows, source = joined_rows(old, new), f"{run.data.source}, {data.source}"
     return Measurements(rows, source, (*run.data.notices, *data.notices)), notices
 
 

@@ -19,6 +19,7 @@ from enzemble.formats.titles import Titles
 from enzemble.formats.units import UNIT, factor
 
 _PLUS_MINUS = re.compile(r"\s*(?:±|\+/-|\+-)\s*")
+_LIMIT = re.compile(r"(?:([<≤])|[>≥])=?\s*(?=[-+−.,]?\d)")
 _WITH_UNIT = re.compile(rf"(.{{0,99}}?[\d.])\s*({UNIT})")
 
 Companions = dict[
@@ -129,6 +130,8 @@ class Reader:
 
     def _entry(self, labels: Labels, row: int, column: int, others: Companions) -> Entry:
         cell = self.sheet.cell(row, column)
+        if isinstance(cell, str) and self.words.has_samples and (limit := _LIMIT.match(cell)):
+            cell, labels = cell[limit.end() :], labels | {"censored": "-1" if limit[1] else "1"}
         if (
             isinstance(cell, str)
             and ("±" in cell or "+" in cell)
@@ -175,7 +178,7 @@ class Reader:
             raise refusal(f"the {key} is {number:g}", "Correct it, or leave it empty")
         unit = labels.get("unit", "")
         own, is_error = suffix or said.get("unit") or unit, key not in ("low", "high", "n")
-        if is_error and own == "%" and (unit != "%" or key == "cv"):
+        if is_error and own == "%" and (unit[:1] != "%" or key == "cv"):
             return number * abs(value) / 100
         is_scaled = said.get("scale", labels.get("scale")) != labels.get("scale")
         if key == "cv" or is_scaled or (is_error and suffix == "%" != shown_as):

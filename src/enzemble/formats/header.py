@@ -33,7 +33,9 @@ def named_cells(sheet: Sheet, words: Vocabulary) -> Named:
         if (name := words.read(text, "variable")[1].get("name"))
         if any(map(NUMBER_LIKE.match, sheet.texts(row).values()))
     )
-    return list(islice(found, 300))
+    cells = list(islice(found, 300))
+    # A column of descriptions may well say `biomass`.
+    return [cell for cell in cells if cell[2].lower() != "biomass"] or cells
 
 
 def find_header(sheet: Sheet, words: Vocabulary, named: Named) -> list[int]:

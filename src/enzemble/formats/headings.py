@@ -27,6 +27,8 @@ KIND_WORDS = meanings(
     pool="pools",
     initial="initialconcentration",
     clamp="clamped",
+    observable="observables",
+    parameter="parameters",
 )
 SCALE_WORDS = meanings(
     absolute="abs",

@@ -18,9 +18,14 @@ _OF_A_SAMPLE = words_of("sample well id file filename run injection batch plate 
 
 def check_leftovers(layout: Layout) -> None:
     unread = {column: heading for column, heading in layout.unread().items() if heading[:1] != "#"}
-    _check_meaning(layout, unread)
+    samples = [column for column in unread if letters(unread[column]) in ("sample", "sampleid", "samplename")]
+    _check_meaning(layout, {column: text for column, text in unread.items() if column not in samples})
     if layout.words.has_samples:
         _check_replicates(layout, unread)
+        # Only now is it known that the column holds no conditions.
+        for column in [column for column in samples if column in unread][:1]:
+            layout.roles["sample"] = [column]
+            del layout.stacks[column]
 
 
 def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
@@ -85,13 +90,8 @@ def _check_replicates(layout: Layout, unread: dict[int, str]) -> None:
                 roles["condition"] = [column]
                 del layout.stacks[column], unread[column]
                 break
-        if not roles.keys() & {"condition", "time"} and not layout.says("time"):
-            if unread.get(0):
-                remedy = "Head it 'time' or 'condition'"
-                layout.refuse(0, "the column {} could hold times or conditions", remedy)
-            if not roles and layout.count_distinct(layout.values) > 1:
-                remedy = "Add a column headed 'time', 'condition' or 'replicate'"
-                layout.refuse(None, "the rows could be times, conditions or replicates", remedy)
+        if unread.get(0) and not (layout.says("condition") or layout.says("time")):
+            layout.refuse(0, "the column {} could hold times or conditions", "Head it 'time' or 'condition'")
     labels = [column for role, columns in roles.items() if role != "replicate" for column in columns]
     harmless = _OF_A_ROW | (_OF_A_SAMPLE if layout.says("condition") else set())
     statistics = {column: said.get("statistic") for column, said in layout.values.items()}

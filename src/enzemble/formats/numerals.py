@@ -13,7 +13,7 @@ MISSING |= {"nm", "n.m.", "not determined", "not measured"}
 NO_RESULT = "#FORMULA!"
 ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+|####+")
 NUMBER_LIKE = re.compile(
-    rf"[<>~]?\s*[-+−–]?[.,]?\d[\d.,\s'’]*+([eE][-+−]?\d+\s*)?($|[±%(*]|\+/?-|\S?M\b|\S?mol)|{ERROR.pattern}"
+    rf"(?:[<>]=?|[≤≥~])?\s*[-+−–]?[.,]?\d[\d.,\s'’]*+([eE][-+−]?\d+\s*)?($|[±%(*]|\+/?-|\S?M\b|\S?mol)|{ERROR.pattern}"
 )
 _SPACES = " \u00a0\u202f\u2009'’"
 _SPELLINGS = {
@@ -81,7 +81,7 @@ def _from_text(cell: str, marks: Callable[[], frozenset[str]]) -> float:
     if not readings:
         refuse_error(cell)
         if re.match(r"[<>≤≥]|(bdl|lod|loq|blq)$", cell, re.IGNORECASE):
-            remedy = "Give half the limit with as large an sd, or nothing"
+            remedy = "Give a number; a measurement may also be written with its limit, as in <0.05"
             raise ValueError(f"{shown(cell)} is a limit, not a value", remedy)
         raise ValueError(f"{shown(cell)} is not a number", "Give a plain number, or leave the cell empty")
     # A point needs no proof that it marks decimals, but any sign of the other convention casts doubt on it.

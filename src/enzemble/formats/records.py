@@ -3,17 +3,19 @@
 import re
 from difflib import get_close_matches
 from functools import cache
-from math import e, isfinite, log, nan
+from itertools import groupby
+from math import e, inf, isclose, isfinite, log, nan
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from enzemble.errors import shown
 from enzemble.formats.entries import Entry, Reader
 from enzemble.formats.headings import CLOCK, SCALE_WORDS, Labels, split_time
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import UNDETECTED, is_missing, is_numeral, parse_number
-from enzemble.formats.units import factor, target_unit
+from enzemble.formats.units import factor, factor_for, unit_of
 from enzemble.formats.variables import Variables
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.units import SECONDS
 
@@ -22,12 +24,27 @@ INTERVAL_IN_SDS = 2 * 1.959964  # the width of a normal 95% interval
 MORNING = 6  # a course whose first h:mm:ss is later than this hour may be timed by the clock on the wall
 
 
+class Record(NamedTuple):
+    condition: str
+    time: float
+    kind: str
+    name: str
+    value: float
+    sd: float
+    relative: bool
+    place: str
+    sample: str
+    censored: int
+    per: str
+
+
 class Records:
     """`given` says what the table does not. `amounts` are the places of values stated to be absolute."""
 
     def __init__(self, reader: Reader, variables: Variables, given: Labels) -> None:
         self.reader, self.variables, self.units = reader, variables, variables.model.units
-        self.rows: list[tuple[Any, ...]] = []
+        self.rows: list[Record] = []
+        self.row_numbers: list[int] = []
         self.amounts: set[str] = set()
         self.last_unit: dict[str, str] = {}
         self.clock_hours: list[float] = []
@@ -46,6 +63,8 @@ class Records:
             titles.scales.clear()
             titles.doubts.clear()
         reader.read(self.add)
+        if not any(map(layout.says, ("condition", "time"))) and "name" not in layout.roles:
+            self._take_rows_as_conditions()
         for scale in set(titles.scales.values()) - {"absolute"}:
             reader.notice(f"values are read as {scale}, as its title says")
         if self.hint in ("flux", "enzyme") and not layout.says("kind"):
@@ -58,9 +77,34 @@ class Records:
             reader.findings.problem(sheet.place(layout.start), fault, remedy)
         self._check_strangers()
 
+    def _take_rows_as_conditions(self) -> None:
+        """Each is named by what it sets. Where the model has no steady reference, they are initial rates."""
+        layout, model = self.reader.layout, self.variables.model
+        is_assay = not (model.has_reference and model.steady)
+        is_single = not is_assay and ("replicate" in layout.roles or layout.count_distinct(layout.values) < 2)
+        if is_single:
+            return
+        rows = []
+        for _, part in groupby(zip(self.row_numbers, self.rows, strict=True), lambda pair: pair[0]):
+            own = [row._replace(time=0.0) if is_assay else row for _, row in part]
+            for i, row in enumerate(own):
+                if is_assay and row.kind == "concentration" and row.name in model.balanced:
+                    own[i] = row._replace(kind="initial")
+            inputs = [
+                f"{r.name} = {r.value:.12g}" for r in own if self.variables.is_input(r.kind, r.name, "")
+            ]
+            if not inputs:
+                remedy = "Add a column headed 'time', 'condition' or 'replicate'"
+                fault = "the rows could be times, conditions or replicates"
+                self.reader.findings.problem(layout.sheet.place(layout.header[-1]), fault, remedy)
+                return
+            rows += [row._replace(condition=", ".join(inputs)) for row in own]
+        self.rows = rows
+        self.reader.notice("each row is a condition" + ", read at time 0 as for initial rates" * is_assay)
+
     def _check_strangers(self) -> None:
         """A survey names much that the model lacks, but one stranger among few is more likely a slip."""
-        reader, layout, read = self.reader, self.reader.layout, {row[3] for row in self.rows}
+        reader, layout, read = self.reader, self.reader.layout, {row.name for row in self.rows}
         columns = {text: reader.sheet.place(layout.header[-1], c) for c, text in layout.unread().items()}
         strangers = reader.rows.strangers if "name" in layout.roles else columns
         unread = {name.casefold(): name for name in self.variables.all_names() if name not in read}
@@ -88,7 +132,11 @@ class Records:
         word = self.reader.sheet.text(entry.row, entry.column) if value is None else ""
         if value is None and word.lower() not in UNDETECTED:
             return
-        kind, name = self.variables.resolve(labels["name"], labels.get("kind"), self.hint)
+        unit = labels.get("unit", "")
+        hint = BIOMASS if re.fullmatch(r"m?g ?(C?DW|DCW)?/[lL]", unit) else self.hint
+        kind, name = self.variables.resolve(labels["name"], labels.get("kind"), hint)
+        if labels["name"] != name and labels["name"] in self.variables.synonyms:
+            self.reader.notice(f"{labels['name']} is read as the {kind}" + f" of {name}" * (name != kind))
         if value is None:
             if self.variables.is_input(kind, name, labels.get("time", "")):
                 fault = f"{shown(word)} could mean that there is no {name}, or that it was not measured"
@@ -96,8 +144,21 @@ class Records:
             return
         if not labels["condition"]:
             raise ValueError("the condition is empty", f"Name it; the unperturbed state is {REFERENCE!r}")
-        unit = labels.get("unit", "")
-        scale, ratio = self.conversion(kind, unit, labels.get("scale", ""), labels.get("units") == "model")
+        is_as_model = labels.get("units") == "model"
+        scale, ratio, per = self.conversion(kind, name, unit, labels.get("scale", ""), is_as_model)
+        if (per := per or labels.get("per", "")) and (kind != "flux" or scale not in ("", "absolute")):
+            raise ValueError(
+                f"only a flux can be a share of {shown(per)}", "Give the values in the model's units"
+            )
+        if (per := per and self.variables.resolve(per, "flux", None)[1]) == name:
+            if not isclose(value * ratio, 1):
+                raise ValueError(f"{name} is not 100% of itself", "Give its own unit beside it")
+            self.reader.notice(f"{name} as 100% of itself is left out")
+            return
+        if labels.get("censored", "0") not in ("-1", "0", "1"):
+            raise ValueError(
+                "'censored' is not -1, 0 or 1", "Write the limit in place of the value, as in <0.05"
+            )
         if "unit" in self.reader.layout.roles:
             if not unit and not scale and (above := self.last_unit.get(kind)):
                 remedy = "Fill it in"
@@ -115,12 +176,18 @@ class Records:
         if scale == "absolute":
             self.amounts.add(place)
         is_relative = scale not in ("", "absolute")
+        more = labels.get("sample", ""), int(labels.get("censored", 0)), per
         self.rows.append(
-            (labels["condition"], time, kind, name, value * ratio, sd * ratio, is_relative, place)
+            Record(
+                labels["condition"], time, kind, name, value * ratio, sd * ratio, is_relative, place, *more
+            )
         )
+        self.row_numbers.append(entry.row)
 
-    def _conversion(self, kind: str, unit: str, written: str, is_as_model: bool) -> tuple[str, float]:
-        """The scale, which is empty where nothing states it, and the factor to the model's units."""
+    def _conversion(
+        self, kind: str, name: str, unit: str, written: str, is_as_model: bool
+    ) -> tuple[str, float, str]:
+        """The scale, empty where nothing states it; the factor to the model's units; and what it is a share of."""
         if not (scale := SCALE_WORDS.get(letters(written), "")) and not is_missing(written):
             remedy = "Use absolute, relative, log2, log10 or 'ln ratio'"
             raise ValueError(f"{shown(written)} is not a scale", remedy)
@@ -128,35 +195,38 @@ class Records:
         if "scale" in said and not rest:  # a column of units may say `fold change` or `% of WT`
             unit, scale = said.get("unit", ""), said["scale"]
         is_bare = not (unit or scale) and self.reader.layout.says("scale")
-        unit, scale = self.reader.titles.unit_and_scale(kind, unit, scale)
+        target = unit_of(kind, name, self.variables.model)
+        unit, scale = self.reader.titles.unit_and_scale(BIOMASS if target == "gDW/L" else kind, unit, scale)
         if is_bare and scale not in ("", "absolute"):
             remedy = f"Write {scale} or absolute here too"
             raise ValueError(f"the title's {scale} may hold only where it is repeated", remedy)
-        target = target_unit(kind, self.units)
         if scale == "log_ratio":
             raise ValueError("the base of the logarithms is not stated", "Write log2, log10 or 'ln ratio'")
         if unit == "%" and scale != "relative" and kind not in ("enzyme", "pool"):
             other = "another flux, such as the uptake" if kind == "flux" else "a total"
-            remedy = f"Write '% of reference', or give the values in {target}"
+            named = ", or '% of' and that reaction's name" * (kind == "flux")
+            remedy = f"Write '% of reference'{named}, or give the values in {target or 'no unit'}"
             raise ValueError(f"% could be of the reference's {kind}, or of {other}", remedy)
         if unit == "%" and scale not in _LOG_BASES:
-            return "relative", 0.01
+            return "relative", 0.01, ""
         if not unit or (scale == "relative" and letters(unit) in ("au", "arbitraryunits")):
-            return scale, 1.0
+            return scale, 1.0, ""
         if scale not in ("", "absolute"):
             remedy = "Give ratios without a unit, or amounts"
             raise ValueError(f"the values are said to be both {scale} and in {shown(unit)}", remedy)
-        if (ratio := factor(unit, target)) is None and not is_as_model:
+        if unit.startswith("% of "):
+            return "absolute", 0.01, unit.removeprefix("% of ")
+        if (ratio := factor_for(unit, kind, name, self.variables.model)) is None and not is_as_model:
             remedy = (
                 f"Give the values in {target or 'no unit'}, or write 'relative' and give the reference's too. "
                 "If the model's own numbers are in this unit, remove it, or pass units='model' to read_table"
             )
             raise ValueError(f"{shown(unit)} is not a unit for the kind {kind} that can be converted", remedy)
-        return "absolute", ratio or 1.0
+        return "absolute", ratio or 1.0, ""
 
     def _time(self, text: str, unit: str) -> float:
         if is_missing(text) or letters(text) in ("ss", "steady", "steadystate", "inf"):
-            return nan
+            return -inf if re.fullmatch(r"(?i)[-−–] ?inf", text) else nan
         number, own_unit = split_time(text) or (text, "")
         if clock := CLOCK.fullmatch(text):
             is_hours = re.fullmatch(r"(?i)h+:m+(in)?", unit)

@@ -132,7 +132,7 @@ class Rows:
         columns = {column: role for role in roles for column in layout.roles.get(role, ())}
         columns |= {
             column: ""
-            for column in layout.unread()
+            for column in (*layout.unread(), *layout.roles.get("sample", ()))
             if column < min(layout.values) or not any(map(NUMBER_LIKE.match, layout.below(column)))
         }
         for column, role in () if layout.is_ours else columns.items():

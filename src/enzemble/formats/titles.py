@@ -11,7 +11,8 @@ from enzemble.formats.units import TIME, UNIT
 
 # What a statement can be about, the narrowest first. `value` is every number that it could apply to.
 _KINDS = ("enzyme", "flux", "km", "ki", "ka", "kcat", "vmax", "energy", "concentration", "value")
-_SUBJECTS = KIND_WORDS | meanings(
+_SUBJECTS = {word: kind for word, kind in KIND_WORDS.items() if kind not in ("observable", "parameter")}
+_SUBJECTS |= meanings(
     **dict.fromkeys(_KINDS[2:7], ""),
     energy="energies gibbs δg dg dg0 δrg",
     value="values data unit units level levels amount amounts abundance abundances results measurements constants all",

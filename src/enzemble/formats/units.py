@@ -4,13 +4,16 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+from enzemble.model.declarations import BIOMASS, DILUTION_RATE, FEED_RATE, MEDIUM
+from enzemble.model.model import Model
 from enzemble.model.units import MOLAR, SECONDS, Units
 
 TIME = r"(?i:m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?)"
 _INVERSE = r"\^?(?:[-−–]1|⁻¹)"
+_ARBITRARY = r"(?i:a\.?u\.?|r[fl]u|arbitrary units|od\d*|counts)"
 # What looks like the unit of a value, convertible or not. A garbled µ counts, and MM, a medium, does not.
 UNIT = (
-    r"(?:(?:[munpf?]|[^\x00-\x7f]{1,2})?M|%|m?U(?=/)|AU|(?i:[uµμ]m|a\.u\.?|rfu|ppm|arbitrary units"
+    r"(?:(?:[munpf?]|[^\x00-\x7f]{1,2})?M|%(?: of \w+)?|m?U(?=/)|AU|(?i:[uµμ]m|a\.u\.?|rfu|ppm|arbitrary units"
     r"|(?:[munpf?]|[^\x00-\x7f]{1,2}|milli|micro|nano|pico)?mol(?:es?|ar)?"
     rf"|kcal|(?:k?j|cal|[munpµμ]?g|copies|molecules|counts)(?=\s*/| per |[\s·*]+\w+{_INVERSE}))"
     rf"|(?:1?/|per ){TIME}|{TIME}{_INVERSE})"
@@ -20,9 +23,54 @@ UNIT = (
 
 def target_unit(kind: str, units: Units) -> str:
     """The unit in which a model holds a `kind` of measurement or constant; empty for a pure number."""
-    rate = f"{units.concentration}/{units.time}"
-    special = {"flux": rate, "vmax": rate, "kcat": f"1/{units.time}", "keq": "", "pool": ""}
+    special = {"flux": units.rate, "vmax": units.rate, "kcat": f"1/{units.time}", "keq": "", "pool": ""}
     return special.get(kind, units.concentration)
+
+
+def unit_of(kind: str, name: str, model: Model) -> str:
+    """That of one quantity of a model. It is empty for a formula or a parameter whose unit nothing states."""
+    if kind == "flux":
+        return model.flux_unit(name)
+    if kind == BIOMASS or (kind, name) == ("initial", BIOMASS) and name not in model.metabolite_index:
+        return "gDW/L"
+    if kind == "observable":
+        terms = {term.strip() for term in model.definitions[name].split("+")}
+        if terms <= model.metabolite_index.keys():
+            return model.units.concentration
+        return model.units.rate if terms <= model.reaction_index.keys() else ""
+    if kind == "parameter":
+        built_in = (
+            f"1/{model.units.time}" if name in (DILUTION_RATE, FEED_RATE) else model.units.concentration
+        )
+        return next((item.unit or "" for item in model.parameters if item.id == name), built_in)
+    return target_unit(kind, model.units)
+
+
+def factor_for(unit: str, kind: str, name: str, model: Model) -> float | None:
+    """`factor` to the `unit_of` a quantity. The cells' volume links amounts per litre and per gDW."""
+    if not (target := unit_of(kind, name, model)) and kind != "pool":
+        own = (model.units.concentration, model.units.rate)
+        is_own = re.fullmatch(_ARBITRARY, unit) or any(factor(unit, other) == 1 for other in own)
+        return 1.0 if is_own else None
+    if (ratio := factor(unit, target)) or kind in ("pool", "parameter"):
+        return ratio
+    if target == "gDW/L":
+        return factor(unit, "g/L")
+    if (
+        kind == "flux" and target != model.units.rate
+    ):  # tables of fluxes list the growth rate under their unit
+        return factor(unit, f"mmol/gDW/{model.units.time}")
+    is_outside, is_per_gram = name in model.medium, "gDW" in target
+    # A litre may be the medium's, and a compartment has only a part of the cells' volume.
+    is_doubtful = bool(model.medium) and is_per_gram if kind == "flux" else is_outside and not is_per_gram
+    if not model.cell_volume or is_doubtful or (kind != "flux" and not is_outside and _is_divided(model)):
+        return None
+    ratio = factor(unit, f"{target}*gDW/mL" if is_per_gram else f"{target}*mL/gDW")
+    return ratio and ratio * model.cell_volume ** (1 if is_per_gram else -1)
+
+
+def _is_divided(model: Model) -> bool:
+    return sum(item.id != MEDIUM for item in model.compartments) > 1
 
 
 def concentration_unit(text: str) -> str | None:

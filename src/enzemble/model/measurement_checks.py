@@ -1,12 +1,14 @@
 """What is wrong or doubtful in measurements whose names are known, whichever file they came from."""
 
 from collections.abc import Iterator
+from math import inf
 
 import pandas as pd
 
 from enzemble.errors import InputProblem, listing
 from enzemble.model.measurements import REFERENCE, UNPERTURBED
 from enzemble.model.model import Model
+from enzemble.model.roles import is_input
 from enzemble.model.solvent import inert_rows
 
 # Noise can take a reading in a time course below zero, but not by this share of the course's largest.
@@ -15,12 +17,14 @@ NOISE_SHARE = 0.5
 
 def measurement_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
     yield from inert_rows(rows, model)
-    amounts = rows[rows["kind"] != "flux"]
+    yield from _role_problems(rows, model)
+    signed = [item.id for item in model.metabolites if item.signed]
+    amounts = rows[~rows["kind"].isin(("flux", "observable", "parameter")) & ~rows["name"].isin(signed)]
     negative = amounts[amounts["value"] < 0]
     if len(negative):
         largest = amounts.groupby(["kind", "name"])["value"].transform("max")[negative.index]
         is_reading = negative["time"].notna() & negative["kind"].isin(
-            ("concentration", "enzyme", "active_enzyme")
+            ("concentration", "enzyme", "active_enzyme", "biomass")
         )
         wrong = negative[~(is_reading & (-negative["value"] < NOISE_SHARE * largest))]
         others = f", as are {len(wrong) - 1} others" if len(wrong) > 5 else ""
@@ -34,11 +38,35 @@ def measurement_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProb
         )
 
 
+def _role_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
+    is_set, is_limit = is_input(rows, model), rows.get("censored", 0) != 0
+    is_baseline = rows["relative"] & (rows["condition"] == REFERENCE)
+    is_flow = (rows["kind"] == "parameter") & ~rows["name"].isin([item.id for item in model.parameters])
+    for is_wrong, fault, remedy in (
+        (
+            is_limit & (is_set | is_baseline),
+            "is an input or a baseline, so it cannot be a limit",
+            "Give its value",
+        ),
+        (
+            is_set & (rows.get("per", "") != ""),
+            "is an input, so it cannot be a share",
+            f"Give it in {model.units.rate}",
+        ),
+        (
+            ~is_set & (rows["time"] == -inf),
+            "is a result, but only inputs have the time -inf",
+            "Give it the time 0",
+        ),
+        (is_flow & (rows["value"] < 0), "is negative", "Correct it"),
+    ):
+        for row in rows[is_wrong].head(3).itertuples():
+            yield InputProblem(row.place, f"{row.name} {fault}", remedy)
+
+
 def measurement_notices(rows: pd.DataFrame, model: Model, source: str) -> Iterator[str]:
     """Signs that a column was lost, or that merged cells left gaps."""
-    free = [reaction.id for reaction in model.reactions if not reaction.is_fixed]
-    is_flux, is_level = rows["kind"] == "flux", rows["kind"] == "concentration"
-    is_output = (is_flux & rows["name"].isin(free)) | (is_level & rows["name"].isin(model.balanced))
+    is_output = ~is_input(rows, model)
     outputs = rows[is_output & (rows["condition"] != REFERENCE)]
     timed, steady = (outputs["condition"][mask] for mask in (outputs["time"].notna(), outputs["time"].isna()))
     if len(mixed := steady[steady.isin(timed)]):

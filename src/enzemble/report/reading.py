@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from enzemble.formats.units import target_unit
+from enzemble.formats.units import unit_of
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.model.roles import is_input
+from enzemble.model.roles import ENZYME_KINDS, is_input
 from enzemble.report.markup import counted, listed, number
 
 MOST_LINES, MOST_CONDITIONS = 60, 30
@@ -21,12 +21,28 @@ GROUPINGS = (
 
 def reading(model: Model, data: Measurements) -> pd.DataFrame:
     """Each row with its `role`, input or result, and the `unit` that it was converted to."""
-    rows, units = data.rows, model.units
-    by_kind = {kind: target_unit(kind, units) for kind in rows["kind"].unique()}
-    by_kind |= {"pool": "x reference", "enzyme": "amount", "active_enzyme": "amount"}
-    unit = rows["kind"].map(by_kind).mask(rows["relative"], "x reference")
+    rows, keys = data.rows, list(zip(data.rows["kind"], data.rows["name"], strict=True))
+    units = {key: "amount" if key[0] in ENZYME_KINDS else unit_of(*key, model) for key in set(keys)}
+    unit = pd.Series([units[key] for key in keys], rows.index, str).mask(rows["relative"], "x reference")
+    if "per" in rows:
+        unit = unit.mask(rows["per"] != "", "x " + rows["per"])
+    if "censored" in rows:
+        unit += rows["censored"].map({-1: ", at most", 0: "", 1: ", at least"})
     rows = rows.assign(role=np.where(is_input(rows, model), "input", "result"), unit=unit)
-    return rows[["condition", "role", "kind", "name", "time", "value", "sd", "unit", "place"]]
+    return rows[
+        [
+            "condition",
+            "role",
+            "kind",
+            "name",
+            "time",
+            "value",
+            "sd",
+            "unit",
+            *["sample"] * ("sample" in rows),
+            "place",
+        ]
+    ]
 
 
 def reading_text(model: Model, data: Measurements) -> str:
@@ -47,6 +63,9 @@ def reading_text(model: Model, data: Measurements) -> str:
         lines.append([*names, f"{len(own):,}", *spans, own["unit"].iloc[0]])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     text = ["  ".join(["", *map(str.ljust, line, widths)]).rstrip() for line in lines]
+    if "sample" in rows:
+        samples = rows["sample"][rows["sample"] != ""]
+        text.append(f"{counted(len(samples), 'row')} are of {counted(samples.nunique(), 'sample')}.")
     if "condition" not in keys:
         text.append(f"The conditions are {listed(conditions, MOST_CONDITIONS)}.")
     if keys != GROUPINGS[0]:
