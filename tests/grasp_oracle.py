@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import logit, ndtri
@@ -45,7 +46,9 @@ def as_ours(name, index):
         replace(metabolite, concentration=Quantity.exactly(1e3 * molar))
         for metabolite, molar in zip(model.metabolites, draw["concentration"], strict=True)
     ]
-    kinetics = Kinetics(replace(model, reactions=tuple(reactions), metabolites=tuple(metabolites)))
+    # GRASP lets a pattern leave out a balanced reactant, as one of its toy models does.
+    with patch("enzemble.model.validation.omitted", return_value=[]):
+        kinetics = Kinetics(replace(model, reactions=tuple(reactions), metabolites=tuple(metabolites)))
     known = {}
     for enzyme in enzymes_of(kinetics):
         for reaction in enzyme.reactions:

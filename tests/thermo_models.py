@@ -38,7 +38,7 @@ def states(model, count=4000):
     rng, maps = np.random.default_rng(1), (space.flux, space.gibbs, space.log_concentration)
     nominal = zip(*(part(points).tolist() for part in maps), strict=True)
     settled = [space.settled(*state, lambda _: rng.standard_normal()) for state in nominal]
-    flux, gibbs, logs, margin = map(np.array, zip(*settled, strict=True))
+    flux, gibbs, logs, _, margin = map(np.array, zip(*settled, strict=True))
     return space, flux[margin > 0], gibbs[margin > 0], np.exp(logs[margin > 0])
 
 

@@ -1,7 +1,7 @@
 """The reference state of a draw, on which every rate law is anchored."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from enzemble.kinetics.parameters import Parameters, stack
 from enzemble.lanes.graph import Value, exp, sqrt, total
 from enzemble.model.declarations import BIOMASS
 from enzemble.model.model import Model, Reaction
+from enzemble.thermo.absence import lacks_enzyme
 from enzemble.thermo.reference import ReferenceSpace
 
 BIOMASS_SCALE = 0.1  # gDW/L
@@ -52,9 +53,12 @@ class Reference:
         maps = stack([space.flux, space.gibbs, space.log_concentration])
         values = iter(parameters.within(space.polytope, maps, labels))
         fluxes, energies, levels = ([next(values) for _ in names] for names in groups.values())
-        *state, margin = space.settled(fluxes, energies, levels, parameters.normal)
+        named = named_parameters(model, parameters, space.determined)
+        settled = space.settled(fluxes, energies, levels, parameters.normal, named)
+        for name, value in settled.parameters.items():
+            named[name] = parameters.physical(f"parameter {name}", value)
         flux, gibbs, logs = (
-            dict(zip(*pair, strict=True)) for pair in zip(groups.values(), state, strict=True)
+            dict(zip(*pair, strict=True)) for pair in zip(groups.values(), settled[:3], strict=True)
         )
         direction, centre = (
             dict(zip(reactions, map(int, space.direction), strict=True)),
@@ -73,8 +77,8 @@ class Reference:
             direction,
             typical_size(space.flux(centre)),
             dict(zip(reactions, space.gibbs(centre).tolist(), strict=True)),
-            margin,
-            named_parameters(model, parameters),
+            settled.margin,
+            {item.id: named[item.id] for item in model.parameters},
             zeros,
             space.notices,
         )
@@ -130,14 +134,9 @@ class Reference:
 
     def lacks_enzyme(self, reaction: Reaction) -> bool:
         """Whether a reaction without flux would run at the reference if its enzyme were there."""
-        if self.direction[reaction.id] or not reaction.law.is_approximate:
-            return not reaction.native
-        sides = (reaction.substrates, reaction.products) if reaction.is_reversible else (reaction.substrates,)
-        is_starved = [any(name in self.level for name, _ in side) for side in sides]
-        rests = all(is_starved) or (
-            reaction.is_reversible and not any(is_starved) and self.gibbs[reaction.id] == 0
+        return lacks_enzyme(
+            reaction, not self.direction[reaction.id], self.level, self.gibbs[reaction.id] == 0
         )
-        return not (reaction.native and rests)
 
     @cached_property
     def absent(self) -> frozenset[str]:
@@ -168,8 +167,9 @@ class Reference:
         return parameters.physical(label, self.typical_flux * exp(spread * parameters.normal(label)))
 
 
-def named_parameters(model: Model, parameters: Parameters) -> dict[str, Value]:
-    return {item.id: parameters.named(f"parameter {item.id}", item) for item in model.parameters}
+def named_parameters(model: Model, parameters: Parameters, without: Collection[str] = ()) -> dict[str, Value]:
+    free = [item for item in model.parameters if item.id not in without]
+    return {item.id: parameters.named(f"parameter {item.id}", item) for item in free}
 
 
 def typical_size(fluxes: np.ndarray) -> float:

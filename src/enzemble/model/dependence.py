@@ -8,7 +8,14 @@ DEAD_ENDS = ("competitive_inhibitors", "uncompetitive_inhibitors", "mixed_inhibi
 
 def rate_depends_on(model: Model, reaction: Reaction) -> list[str]:
     if reaction.rate is not None:
-        return [name for name in model.reads(reaction.rate) if name in model.metabolite_index]
+        found = []
+        for name in model.reads(reaction.rate):
+            if name in model.metabolite_index:
+                found.append(name)
+            elif name in model.reaction_index and name not in model.parameter_names:
+                other = model.reactions[model.reaction_index[name]]
+                found += rate_depends_on(model, other) if other.rate is None else []
+        return found
     names = [name for name, _ in reaction.substrates + reaction.products]
     if reaction.mechanism == "growth":
         names = [name for name, _ in reaction.substrates]

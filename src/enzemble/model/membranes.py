@@ -20,7 +20,7 @@ from enzemble.model.constant_checks import Fault
 from enzemble.model.declarations import Compartment
 from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
-from enzemble.model.solvent import crossing_protons, home_of, net_terms, solvent_kinds
+from enzemble.model.solvent import crossing_protons, home_of, solvent_kinds
 
 FARADAY = 0.0964853  # kJ/mol/mV
 PH_ROUNDING = 0.05
@@ -92,7 +92,7 @@ def _charge_faults(model: Model, reaction: Reaction) -> Iterator[Fault]:
                 f"{reaction.id} moves {name} across a membrane potential, but its charge is not given",
                 "Give that of its predominant form, such as charge = -4 for ATP or 0 for a sugar",
             )
-    charges = [(count, _charge(model, name)) for name, count in net_terms(reaction).items()]
+    charges = [(count, _charge(model, name)) for name, count in reaction.net.items()]
     if (
         climbing
         and reaction.standard_gibbs == Quantity.exactly(0.0)
@@ -141,7 +141,7 @@ def _proton_faults(model: Model, reaction: Reaction) -> Iterator[Fault]:
 def _visitors(model: Model, reaction: Reaction) -> list[tuple[str, float, Compartment]]:
     """The reactants outside the home, with their net coefficients and compartments."""
     home = home_of(model, reaction)
-    terms = [(name, count, model.compartment_of(name)) for name, count in net_terms(reaction).items()]
+    terms = [(name, count, model.compartment_of(name)) for name, count in reaction.net.items()]
     return [term for term in terms if term[2] != home]
 
 

@@ -147,6 +147,14 @@ class Reaction:
         object.__setattr__(self, "constants", tuple(sorted(self.constants, key=lambda item: item.key)))
 
     @property
+    def net(self) -> dict[str, float]:
+        """The net coefficients that are not zero."""
+        net = dict(self.products)
+        for name, count in self.substrates:
+            net[name] = net.get(name, 0.0) - count
+        return {name: count for name, count in net.items() if count}
+
+    @property
     def law(self) -> Mechanism:
         if self.rate is not None:
             return KNOWN

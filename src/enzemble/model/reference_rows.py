@@ -8,7 +8,7 @@ import pandas as pd
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
-from enzemble.model.roles import is_input, pooled
+from enzemble.model.roles import EnzymeLevels, is_input, pooled
 
 MEASURED_RANGE = 3.0  # the factor either way about what was measured
 
@@ -52,6 +52,12 @@ def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFram
             continue
         absorbed += list(group.index)
         places[f"{'reactions' if kind == 'flux' else 'metabolites'}.{name}.{kind}"] = group["place"].iloc[0]
+    absent = EnzymeLevels(given).absent
+    for j, reaction in enumerate(reactions):
+        flux = reaction.flux or Quantity()
+        if reaction.enzyme in absent and flux.low <= 0 <= flux.high:
+            reactions[j] = replace(reaction, native=False)
+            places[f"reactions.{reaction.id}.native"] = absent[reaction.enzyme]
     model = replace(model, metabolites=tuple(metabolites), reactions=tuple(reactions), table_places=places)
     return _with_course_concentrations(model, rows), rows.drop(absorbed)
 

@@ -12,6 +12,7 @@ from enzemble.gp.series import FEWEST_TIMES
 from enzemble.model.declarations import BIOMASS, DILUTION_RATE
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
+from enzemble.model.quantity import Quantity
 
 ENZYME_KINDS = ("enzyme", "active_enzyme")
 Level = tuple[float, float]  # with its standard error
@@ -65,12 +66,17 @@ class EnzymeLevels:
 
     It is `stated` by rows of the reference. Otherwise a condition has its `own`: its readings before time 0, or the
     start of its measured course. Other conditions take the mean of those. With none of these, levels are multiples.
+    So they are where the reference states a level of 0: of the enzyme's `enzyme_concentration`, or of a typical one.
     """
 
     def __init__(self, rows: pd.DataFrame) -> None:
         amounts = rows[rows["kind"].isin(ENZYME_KINDS) & ~rows["relative"]]
-        self._given = amounts[amounts["condition"] == REFERENCE]
-        self.stated = {key: _known(pooled(part)) for key, part in self._given.groupby(["kind", "name"])}
+        self.stated: dict[tuple[str, str], Level] = {}
+        self.absent: dict[str, str] = {}  # with the place that says so
+        for key, part in amounts[amounts["condition"] == REFERENCE].groupby(["kind", "name"]):
+            self.stated[key] = _known(pooled(part))
+            if self.stated[key][0] <= 0:
+                self.stated[key], self.absent[key[1]] = (1.0, 0.0), part["place"].iloc[0]
         self.own: dict[tuple[str, str, str], Level] = {}
         others: dict[tuple[str, str], list[float]] = {}
         timed = amounts[np.isfinite(amounts["time"])]
@@ -92,10 +98,12 @@ class EnzymeLevels:
         both.typical = self.typical | earlier.typical | both.stated
         return both
 
-    def problems(self) -> Iterator[InputProblem]:
-        for row in self._given[self._given["value"] <= 0].itertuples():
-            fault = f"{row.name} is absent at the reference, so it has no multiples"
-            yield InputProblem(row.place, fault, "Give a positive level")
+    def problems(self, model: Model) -> Iterator[InputProblem]:
+        for name, place in self.absent.items():
+            own = [reaction for reaction in model.reactions if reaction.enzyme == name]
+            if not own or any(r.native and r.flux != Quantity.exactly(0.0) for r in own):
+                fault = f"{name} is absent at the reference here, but present in the model"
+                yield InputProblem(place, fault, "Give a positive level, or its reaction a flux of 0")
 
 
 def _known(level: Level) -> Level:

@@ -18,6 +18,7 @@ from enzemble.model.declarations import MEDIUM, Compartment
 from enzemble.model.dependence import rate_depends_on
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Metabolite, Model, Reaction, Step
+from enzemble.model.step_checks import omitted
 
 Kind = Literal["water", "proton"]
 
@@ -105,14 +106,6 @@ def solvent_kinds(model: Model) -> dict[str, str]:
     return model.derived["solvent"]
 
 
-def net_terms(reaction: Reaction) -> dict[str, float]:
-    """The net coefficients that are not zero."""
-    net = dict(reaction.products)
-    for name, count in reaction.substrates:
-        net[name] = net.get(name, 0.0) - count
-    return {name: count for name, count in net.items() if count}
-
-
 def home_of(model: Model, reaction: Reaction) -> Compartment:
     """Where a reaction's chemistry happens: the compartment with most of its reactants, or the first of those."""
     names = [name for name, _ in reaction.substrates + reaction.products]
@@ -124,7 +117,7 @@ def home_of(model: Model, reaction: Reaction) -> Compartment:
 
 def _crossing(model: Model, reaction: Reaction, kind: str) -> dict[str, float]:
     """The net coefficients of a kind that a reaction takes from one compartment and gives to another."""
-    terms = {name: n for name, n in net_terms(reaction).items() if solvent_kinds(model).get(name) == kind}
+    terms = {name: n for name, n in reaction.net.items() if solvent_kinds(model).get(name) == kind}
     is_two_sided = min(terms.values(), default=0) < 0 < max(terms.values(), default=0)
     is_away = kind != "water" and any(
         model.compartment_of(name) != home_of(model, reaction) for name in terms
@@ -218,7 +211,7 @@ def solvent_faults(model: Model) -> Iterator[Fault]:
     kinds = solvent_kinds(model)
     for reaction in model.reactions if kinds else ():
         doubtful = _crossing(model, reaction, "doubtful")
-        is_placed = len(set(map(model.compartment_of, (*doubtful, *net_terms(reaction))))) > 1
+        is_placed = len(set(map(model.compartment_of, (*doubtful, *reaction.net)))) > 1
         for name in sorted({*_leaving(model, reaction), *(doubtful if is_placed else ())}):
             is_doubtful = kinds[name] == "doubtful"
             yield (
@@ -250,19 +243,25 @@ def _is_inert(model: Model, name: str) -> bool:
 
 
 def inert_rows(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
-    """A problem for each species held at an activity of 1 that `rows` try to change."""
+    """A problem for each species that `rows` try to change, though the rates take it to be constant."""
+    blind = {name: reaction.id for reaction in model.reactions for name in omitted(reaction)}
     for metabolite in model.metabolites:
-        if not _is_inert(model, metabolite.id):
+        name = metabolite.id
+        if _is_inert(model, name):
+            fault = f"{name} has an activity of 1 in transformed energies, so changing it has no effect"
+            remedy = (
+                "Remove its rows. If it acts on an enzyme, name it as an effector; if it is an ordinary "
+                "metabolite, give it unit_activity = false"
+            )
+        elif name in blind and not metabolite.balanced:
+            fault = f"the steps of {blind[name]} leave out {name}, so its energy would not follow this change"
+            remedy = f"Bind or release {name} in a step, or remove its rows"
+        else:
             continue
         own = rows[(rows["name"] == metabolite.id) & rows["kind"].isin(("concentration", "clamp", "initial"))]
         stated = own["value"][(own["condition"] == REFERENCE) & ~own["relative"]].tolist()
         stated += [metabolite.concentration.centre] if metabolite.concentration else []
         for row in own[own["condition"] != REFERENCE].itertuples():
             if not any(isclose(row.value, level) for level in ([1.0] if row.relative else stated)):
-                yield InputProblem(
-                    row.place,
-                    f"{metabolite.id} has an activity of 1 in transformed energies, so changing it has no effect",
-                    "Remove its rows. If it acts on an enzyme, name it as an effector; if it is an ordinary "
-                    "metabolite, give it unit_activity = false",
-                )
+                yield InputProblem(row.place, fault, remedy)
                 break

@@ -1,6 +1,6 @@
 """Whether a modeller's own steps make a mechanism for their reaction."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
@@ -12,7 +12,7 @@ MAX_ROUTES = 2_000
 
 
 def step_faults(reaction: Reaction) -> Iterator[tuple[str, str]]:
-    """Faults with their remedies. Steps may leave out participants, as is usual for water."""
+    """Faults with their remedies. Steps may leave out participants: see `omitted`."""
     steps = reaction.mechanism
     assert not isinstance(steps, str)
     if misshapen := shape_fault(steps):
@@ -26,10 +26,7 @@ def step_faults(reaction: Reaction) -> Iterator[tuple[str, str]]:
             "Make every route carry out the same reaction",
         )
         return
-    net: Counter[str] = Counter()
-    for sign, side in ((-1, reaction.substrates), (1, reaction.products)):
-        for name, coefficient in side:
-            net[name] += sign * coefficient  # type: ignore[assignment]
+    net = defaultdict(float, reaction.net)
     for name, count in sorted(turnovers.pop()):
         if not (net[name] and 0 < count / net[name] <= 1):
             fault = f"each turnover {'releases' if count > 0 else 'binds'} {abs(count)} {name}"
@@ -37,6 +34,14 @@ def step_faults(reaction: Reaction) -> Iterator[tuple[str, str]]:
                 f"{fault}, but its coefficient in the equation is {net[name]:g}",
                 "Make the steps match the equation",
             )
+
+
+def omitted(reaction: Reaction) -> list[str]:
+    """The participants that sound steps do not bind or release in full, so that the rate misses their energy."""
+    if not reaction.has_states or isinstance(steps := reaction.mechanism, str):
+        return []
+    turnover = _turnover([steps[i] for i in forward_cycles(steps)[0]])
+    return [name for name, count in reaction.net.items() if turnover.get(name) != count]
 
 
 def shape_fault(steps: Sequence[Step]) -> tuple[str, str] | None:

@@ -18,7 +18,7 @@ from enzemble.model.mechanisms import ligands
 from enzemble.model.membranes import membrane_faults
 from enzemble.model.model import MECHANISMS, Model, Reaction
 from enzemble.model.solvent import solvent_faults
-from enzemble.model.step_checks import MAX_STEPS, step_faults
+from enzemble.model.step_checks import MAX_STEPS, omitted, step_faults
 
 MAX_REACTIONS = 5_000
 MAX_METABOLITES = 5_000
@@ -152,6 +152,16 @@ def _kinetic(reaction: Reaction, model: Model) -> Iterator[Fault]:
             "where every reaction has a rate there is no reference",
             "Remove the energy",
         )
+    for name in omitted(reaction):
+        if model.metabolites[model.metabolite_index[name]].balanced:
+            yield (
+                "mechanism",
+                f"the steps leave out {name}, so the rate would ignore what its level does to the energy",
+                f"Bind or release {name} as often as the equation says, or hold it with balanced = false",
+            )
+    if not reaction.native and any(r.native and r.enzyme == reaction.enzyme for r in model.reactions):
+        fault = f"the enzyme {reaction.enzyme} is native in its other reactions"
+        yield "native", fault, "Give this one an enzyme of its own"
     if reaction.is_reversible and reaction.gibbs is None and reaction.standard_gibbs is None:
         remedy = (
             "Give gibbs or standard_gibbs in kJ/mol; gibbs = [-50, -1] says little more than the direction"

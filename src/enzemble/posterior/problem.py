@@ -56,7 +56,7 @@ class Problem:
     @cached_property
     def conditions(self) -> dict[str, Condition]:
         """The reference and each experiment as it was done. An input that was measured over time is smoothed."""
-        refuse(self.enzyme_levels.problems())
+        refuse(self.enzyme_levels.problems(self.model))
         is_earlier = (inputs := _inputs(self.rows, self.model))["time"] == -STEADY
         steps, drivers = measured_inputs(self.model, inputs[~is_earlier], self.enzyme_levels)
         names = [*self.rows["condition"].unique(), REFERENCE]
@@ -70,7 +70,7 @@ class Problem:
     def planned(self, rows: pd.DataFrame) -> list[Condition]:
         """The conditions that the inputs among other `rows` set, in steps."""
         own = EnzymeLevels(rows[rows["condition"] == REFERENCE])
-        refuse(own.problems())
+        refuse(own.problems(self.model))
         names, absent = rows["condition"].unique(), self._absent + _absent(rows, self.model)
         steps, levels = _inputs(as_planned(rows, self.model), self.model), own.under(self.enzyme_levels)
         return list(_conditions(self.model, names, steps, {}, levels, absent).values())

@@ -24,8 +24,8 @@ class Claim:
 
     `rounding` is how far an exact value may move to meet an equation. `cost` is the price of changing the
     claim by one unit when mending a conflict; if infinite, the claim is a fact that `subject` states in full.
-    With a `molar` factor, the variable is the log of a molar concentration. It exceeds what the user wrote
-    by `offset`.
+    With a `molar` factor, the variable is the log of a molar concentration, or of a parameter. It exceeds what
+    the user wrote by `offset`.
     """
 
     variable: int
@@ -66,7 +66,7 @@ class Claim:
         else:
             amount = f"{self.number(low)} to {self.number(high)}"
         widened = (low, high) != (self.value.low, self.value.high)
-        return f"{self.subject} is {amount} {self.unit}" + f" (within {PLAUSIBLE:g} sd)" * widened
+        return f"{self.subject} is {amount} {self.unit}".rstrip() + f" (within {PLAUSIBLE:g} sd)" * widened
 
 
 @dataclass(frozen=True, eq=False)

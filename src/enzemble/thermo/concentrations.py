@@ -13,7 +13,7 @@ DEFAULT_MOLAR = (1e-6, 1e-2)  # the usual range of metabolites in a cell
 
 def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
     """A claim on ln(molar concentration) for each metabolite that has or needs one, and notices."""
-    needed = set(model.balanced)
+    needed = {*model.balanced, *model.medium}
     for column, reaction in zip(model.stoichiometry.T, model.reactions, strict=True):
         if reaction.standard_gibbs is not None:
             needed.update(model.metabolites[i].id for i in column.nonzero()[0])
@@ -25,7 +25,7 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
         name, given = metabolite.id, metabolite.concentration
         subject, cost = f"the concentration of {name}", model.rt
         if given is not None and not metabolite.is_zero:
-            value = _logarithm(given, molar)
+            value = logarithm(given, molar)
             if not given.sd and (given.low <= 0 or given.high == inf):
                 closed.append(f"{name} ({_shown(value, molar)} {unit})")
             cost *= 5 if given.is_exact else 2
@@ -33,8 +33,9 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
             value, cost = Quantity.exactly(log(protons[name])), cost * 5
             subject += ", from the pH of its compartment,"
         elif name in needed or metabolite.is_zero:
-            value = _logarithm(Quantity(), molar)
-            subject, cost = f"the default concentration of {name}", cost / 2
+            value = logarithm(Quantity(), molar)
+            subject = f"the {'default' if given is None else 'usual'} concentration of {name}"
+            subject, cost = subject + ", at which its rate laws are anchored," * metabolite.is_zero, cost / 2
             assumed += [name] * (given is None)
         else:
             continue
@@ -42,7 +43,7 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
         claims[name] = Claim(i, value, place, subject, unit, cost=cost, molar=molar)
     notices = []
     if assumed:
-        default = _shown(_logarithm(Quantity(), molar), molar)
+        default = _shown(logarithm(Quantity(), molar), molar)
         notices.append(f"No concentration is given for {listing(assumed)}: assumed {default} {unit}.")
     if closed:
         notices.append(
@@ -51,7 +52,7 @@ def concentration_claims(model: Model) -> tuple[dict[str, Claim], list[str]]:
     return claims, notices
 
 
-def _logarithm(given: Quantity, molar: float) -> Quantity:
+def logarithm(given: Quantity, molar: float) -> Quantity:
     """A range stays a range; a normal becomes the log-normal with the same mean and sd."""
     low, high = (log(end * molar) if end > 0 else -inf for end in (given.low, given.high))
     if given.sd:

@@ -1,8 +1,8 @@
-"""What known rate laws determine where their concentrations are uncertain.
+"""What known rate laws determine where their concentrations or parameters are uncertain.
 
 A law v = f(c) is not linear, so the polytope cannot hold it. Each law instead determines one quantity, the least
-well known of those that it ties together: its flux, or else one of its concentrations. The polytope holds a nominal
-state, in which these stand at central values. `Derived.settle` moves each to its true value, along a direction
+well known of those that it ties together: its flux, or else a parameter or a concentration. The polytope holds a
+nominal state, in which these stand at central values. `Derived.settle` moves each to its true value, along a direction
 that keeps the linear equations. Whatever was claimed of a quantity that moves becomes a condition on the draw: a
 bound as it is, and a measurement by rejection sampling (Robert & Casella 2004, section 2.3).
 """
@@ -10,6 +10,7 @@ bound as it is, and a measurement by rejection sampling (Robert & Casella 2004, 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from enzemble.polytope.elimination import null_space
 from enzemble.polytope.polytope import reach
 from enzemble.polytope.system import System
 from enzemble.thermo.claims import Claim, Claims
-from enzemble.thermo.known_rates import KnownRate
+from enzemble.thermo.known_rates import KnownRate, name_of, trial_levels
 
 BISECTIONS = 30
 ACCEPTANCE = "known rates"  # the label of the normal by which measurements accept a draw
@@ -78,7 +79,7 @@ class Shift(NamedTuple):
 
 
 class Roles:
-    """Which of the uncertain laws `lead` their flux, and which are `solved` for a concentration.
+    """Which of the uncertain laws `lead` their flux, and which are `solved` for a parameter or concentration.
 
     Fluxes are expressed in the best known among them; a law leads if it is one of those. `first` take precedence.
     """
@@ -110,7 +111,7 @@ class Roles:
         return [(other, weight, centre) for other, weight, centre in found if weight]
 
     def unknowns(self, law: KnownRate) -> set[Claim]:
-        """The uncertain concentrations in a law, or in those that lead its flux."""
+        """The uncertain quantities in a law, or in those that lead its flux."""
         return {*law.uncertain, *(claim for other, *_ in self._leaders(law) for claim in other.uncertain)}
 
     def gap(self, law: KnownRate, flux: Value, logs: Logs, variable: int, value: Value) -> Value:
@@ -120,13 +121,20 @@ class Roles:
         return law(logs) - led - flux
 
     def span(self, law: KnownRate, claim: Claim) -> float:
-        """How much one concentration can change a law's gap; 0 unless it does so in one direction."""
+        """How much one quantity can change a law's gap; 0 unless it does so in one direction."""
         grid = np.linspace(*claim.plausible, 50).tolist()
         steps = np.diff(np.array([self.gap(law, 0.0, self.central, claim.variable, x) for x in grid]))
         return float(abs(steps.sum())) if np.all(steps >= 0) or np.all(steps <= 0) else 0.0
 
+    def can_close(self, law: KnownRate, claim: Claim) -> bool:
+        """False if a quantity can never bring a law to its flux, as no factor brings it to 0."""
+        flux, unknowns = float(self.constant[law.index]), sorted(self.unknowns(law), key=lambda c: c.variable)
+        levels = self.central | trial_levels(unknowns)
+        first, last = (self.gap(law, flux, levels, claim.variable, end) for end in claim.plausible)
+        return not np.all(np.asarray(first * last) > 0)
+
     def determined(self) -> Claim | None:
-        """An exact claim on a concentration that a law sets to the same value in every draw, if there is one."""
+        """An exact claim on a quantity that a law sets to the same value in every draw, if there is one."""
         for law in self.solved:
             (claim, *others), flux = self.unknowns(law), float(self.constant[law.index])
             if others or np.isnan(flux) or not self.span(law, claim):
@@ -134,15 +142,13 @@ class Roles:
             value, found = _root(partial(self.gap, law, flux, self.central, claim.variable), *claim.plausible)
             if not found:
                 fault = f"the known rate of {law.name} cannot equal the flux that it must carry while {claim}"
-                raise InputError.at(
-                    law.place, fault, "Widen that concentration, or correct the law or the fluxes"
-                )
+                raise InputError.at(law.place, fault, "Widen that range, or correct the law or the fluxes")
             subject = f"{claim.subject}, as the known rate of {law.name} sets it,"
             return replace(claim, value=Quantity.exactly(value), subject=subject)  # type: ignore[arg-type]
         return None
 
     def triangular(self) -> tuple[list[tuple[KnownRate, Claim]], list[KnownRate]]:
-        """Laws, each with its concentration, in an order in which they can be solved; and those left over."""
+        """Laws, each with its unknown, in an order in which they can be solved; and those left over."""
         order: list[tuple[KnownRate, Claim]] = []
         left = list(self.solved)
         while left:
@@ -154,7 +160,7 @@ class Roles:
             ]
             if not any(span for span, *_ in choices):
                 break
-            _, law, claim = max(choices, key=lambda choice: choice[0])
+            _, law, claim = max((c for c in choices if c[0]), key=lambda c: (self.can_close(*c[1:]), c[0]))
             order.insert(0, (law, claim))
             left.remove(law)
         return order, left
@@ -162,7 +168,7 @@ class Roles:
 
 @dataclass(frozen=True, eq=False)
 class Derived:
-    """The moves from a nominal state to the true one. The concentrations in `order` are solved for in turn."""
+    """The moves from a nominal state to the true one. The quantities in `order` are solved for in turn."""
 
     roles: Roles
     order: list[tuple[KnownRate, Claim]]
@@ -184,31 +190,41 @@ class Derived:
             first.append(untried[0])
 
     def settle(
-        self, flux: Sequence[Value], energy: Sequence[Value], normal: Callable[[str], Value]
-    ) -> tuple[list[Value], list[Value], Value]:
-        """The true variables from the nominal ones, and 1 if the draw meets every claim, else 0."""
-        logs, slacks = {i: energy[i] for i in self.roles.central}, []
+        self, flux: Sequence[Value], energy: Sequence[Value], parameters: Logs, normal: Callable[[str], Value]
+    ) -> tuple[list[Value], list[Value], dict[int, Value], Value]:
+        """The true variables from the nominal ones, and 1 if the draw meets every claim, else 0.
+
+        `parameters` are the levels of those that no law determines. The third result has the rest too.
+        """
+        logs: dict[int, Value] = {i: energy[i] if i >= 0 else at for i, at in self.roles.central.items()}
+        logs, slacks, penalties = logs | dict(parameters), [], []
         for law, claim in self.order:
             gap = partial(self.roles.gap, law, flux[law.index], logs, claim.variable)
             logs[claim.variable], found = _root(gap, *claim.plausible)
             slacks.append(found)
+            if claim.variable < 0 and (sd := claim.value.sd):
+                z = (logs[claim.variable] - claim.value.centre) / sd
+                is_laplace = law.model.parameters[~claim.variable].distribution == "laplace"
+                penalties.append(sqrt(2) * abs(z) if is_laplace else z * z / 2)
         flux = self.fluxes.apply(flux, [law(logs) for law in self.roles.lead])
         energy = self.energies.apply(energy, [logs[i] for i in self.energies.drivers])
         slacks += [*self.fluxes.slacks(flux), *self.energies.slacks(energy)]
-        if residuals := self.fluxes.residuals(flux) + self.energies.residuals(energy):
+        penalties += [z * z / 2 for z in self.fluxes.residuals(flux) + self.energies.residuals(energy)]
+        if penalties:
             # An exponential variable exceeds z²/2 with the probability exp(-z²/2).
-            slacks.append(normal_to_exponential(normal(ACCEPTANCE)) - dot(residuals, residuals) / 2)
+            slacks.append(normal_to_exponential(normal(ACCEPTANCE)) - total(penalties))
         margin: Value = 1.0
         for slack in slacks:
             margin = where_positive(slack, margin, 0.0)
-        return flux, energy, margin
+        return flux, energy, logs, margin
 
 
 def _energy_shift(roles: Roles, order: Sequence[tuple[KnownRate, Claim]], energies: Claims) -> Shift:
     """Solved concentrations move the least known energies and concentrations, but none that a law reads."""
+    order = [(law, claim) for law, claim in order if claim.variable >= 0]
     system, drivers = energies.system, [claim.variable for _, claim in order]
     rank = np.zeros(len(system.low))
-    rank[[*roles.central, *system.correlated.variables]] = 2
+    rank[[*(i for i in roles.central if i >= 0), *system.correlated.variables]] = 2
     rank[drivers], rank[system.width == 0] = 1, 3
     basis, free = null_space(energies.equations, np.lexsort((-system.width, rank)))
     if stuck := [law for law, claim in order if claim.variable not in free]:
@@ -234,10 +250,11 @@ def _root(function: Callable[[Value], Value], low: float, high: float) -> tuple[
 
 
 def _unsolvable(laws: Sequence[KnownRate]) -> InputError:
-    names = [law.model.metabolites[claim.variable].id for law in laws for claim in law.uncertain]
+    names = [name_of(law.model, claim) for law in laws for claim in law.uncertain]
     return InputError.at(
         laws[0].place,
-        f"other values set the flux of {listing(law.name for law in laws)}, and no single concentration "
-        "follows from the known rate",
-        f"Give {listing(names)} exactly, or in a range where the rate only rises or only falls; or leave out a flux",
+        f"other values set the flux of {listing(law.name for law in laws)}, and no single parameter or "
+        "concentration follows from the known rate",
+        f"Give some of {listing(names)} exactly, or in a range where the rate only rises or only falls; "
+        "or leave out a flux",
     )

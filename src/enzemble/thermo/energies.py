@@ -16,6 +16,7 @@ from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.elimination import null_space
 from enzemble.polytope.polytope import reach
+from enzemble.thermo.absence import absent_metabolites, may_equilibrate
 from enzemble.thermo.claims import Claim, Claims, last_digit
 from enzemble.thermo.correlations import correlated_energies
 from enzemble.thermo.fluxes import runs
@@ -78,8 +79,11 @@ def opposing(model: Model, directions: np.ndarray) -> Iterator[Claim]:
 
 
 def at_equilibrium(model: Model, directions: np.ndarray) -> dict[str, Claim]:
-    """For each reversible reaction without flux, the claim that its energy is zero."""
-    idle = [(j, r.id) for j, r in enumerate(model.reactions) if r.is_reversible and not directions[j]]
+    """For each reaction without flux that has its enzyme and its reactants, the claim that its energy is zero."""
+    absent = absent_metabolites(model)
+    idle = [
+        (j, r.id) for j, r in enumerate(model.reactions) if may_equilibrate(r, absent) and not directions[j]
+    ]
     return {name: _zero(model, len(model.metabolites) + j) for j, name in idle}
 
 

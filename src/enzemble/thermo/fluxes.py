@@ -22,10 +22,13 @@ def flux_claims(model: Model) -> Claims:
     splits = list(_even_splits(model))
     equations = np.vstack([model.balances(balanced), *splits])
     laws = (*(f"the balance of {name}" for name in balanced), *["an even split of isoenzymes"] * len(splits))
-    unit = model.units.rate
     largest = max((abs(r.flux.centre) for r in model.reactions if r.flux), default=0.0) or 1.0
     claims = []
     for j, reaction in enumerate(model.reactions):
+        unit = model.flux_unit(reaction.id)
+        if not reaction.native and reaction.flux != Quantity.exactly(0.0):
+            place, subject = model.place(f"reactions.{reaction.id}.native"), f"the flux of {reaction.id}"
+            claims.append(Claim(j, Quantity.exactly(0.0), place, f"{subject}, whose enzyme is absent,", unit))
         if (flux := reaction.flux) is not None:
             size = abs(flux.centre)
             rounding = np.clip(last_digit(flux), LEAST_ROUNDING * size, MOST_ROUNDING * size) * flux.is_exact
@@ -40,7 +43,7 @@ def flux_claims(model: Model) -> Claims:
 def idle_notices(model: Model, directions: np.ndarray) -> Iterator[str]:
     """A flux that only the balances make zero is more often a slip in an equation than a fact."""
     idle = [r for r, sign in zip(model.reactions, directions, strict=True) if not sign]
-    if idle := [r for r in idle if r.flux is None and r.rate is None]:
+    if idle := [r for r in idle if r.flux is None and r.rate is None and r.native]:
         touched = {name for r in idle for name, _ in r.substrates + r.products}
         remedies = [remedy for name, remedy in _dead_ends(model).items() if name in touched][:3]
         yield ". ".join([f"The balances leave no flux for {listing(r.id for r in idle)}", *remedies]) + "."
@@ -60,7 +63,7 @@ def backward_diffusion(model: Model, directions: np.ndarray) -> Iterator[str]:
 
 def _dead_ends(model: Model) -> dict[str, str]:
     """A remedy for each balanced metabolite that the equations only make, or only use."""
-    meant_to_run = [reaction.flux != Quantity.exactly(0.0) for reaction in model.reactions]
+    meant_to_run = [r.native and r.flux != Quantity.exactly(0.0) for r in model.reactions]
     lacks = {
         name: "uses" if row.max() > 0 else "makes"
         for name, row in zip(model.balanced, model.balances(model.balanced), strict=True)

@@ -1,6 +1,6 @@
 """The reference states that a model allows: fluxes that balance, with energies that oppose them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import log
@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from enzemble.errors import InputError, InputProblem, listing, refuse
-from enzemble.lanes.graph import Value, dot
+from enzemble.lanes.graph import Node, Value, dot
+from enzemble.lanes.graph import log as ln
 from enzemble.model.membranes import gradient_notices
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.constraints import Unbounded, solve
 from enzemble.polytope.polytope import Affine, Polytope, join
 from enzemble.polytope.programs import extremes
+from enzemble.thermo.absence import absence_notices, absent_metabolites, impossible_fluxes, lacks_enzyme
 from enzemble.thermo.claims import Claim, Claims
 from enzemble.thermo.concentrations import concentration_claims
 from enzemble.thermo.correlations import implausible_together
@@ -23,7 +25,16 @@ from enzemble.thermo.derived import Derived, Roles
 from enzemble.thermo.directions import Directions, explain
 from enzemble.thermo.energies import at_equilibrium, energy_claims, opposing, unbounded, unit_notices
 from enzemble.thermo.fluxes import backward_diffusion, flux_claims, idle_notices
-from enzemble.thermo.known_rates import KnownRate, known_rates, leaning, rounded_to_agree, with_rates
+from enzemble.thermo.known_rates import (
+    KnownRate,
+    amount,
+    known_rates,
+    leaning,
+    name_of,
+    parameter_claims,
+    rounded_to_agree,
+    with_rates,
+)
 from enzemble.thermo.totals import undetermined_totals
 
 MAX_UNCERTAIN = 5_000  # time grows with the cube of this count, and memory with its square
@@ -41,13 +52,26 @@ class Ranges(NamedTuple):
     concentration: np.ndarray
 
 
+class Settled(NamedTuple):
+    """A state in which each known rate equals its flux. The prior has it only if `margin` is positive.
+
+    `parameters` are those that the laws determine.
+    """
+
+    flux: list[Value]
+    gibbs: list[Value]
+    logs: list[Value]
+    parameters: dict[str, Value]
+    margin: Value
+
+
 @dataclass(frozen=True, eq=False)
 class ReferenceSpace:
     """The prior of the reference state: draw from `polytope`, apply the three maps, and see `settled`.
 
     `gibbs` is in kJ/mol, and 0 for a reaction without an energy or at equilibrium. `log_concentration` is the
     natural log in the model's units, and 0 without `has_concentration`. `direction` is the sign of the flux,
-    which is the same in every draw.
+    which is the same in every draw. `determined` names the parameters that follow from the known rates.
     """
 
     polytope: Polytope
@@ -57,6 +81,8 @@ class ReferenceSpace:
     has_concentration: np.ndarray
     direction: np.ndarray
     notices: tuple[str, ...]
+    determined: tuple[str, ...]
+    _parameters: Mapping[str, Claim] = field(repr=False)
     _fluxes: Claims = field(repr=False)
     _energies: Claims = field(repr=False)
     _molar: float = field(repr=False)
@@ -68,27 +94,39 @@ class ReferenceSpace:
         gibbs: Sequence[Value],
         logs: Sequence[Value],
         normal: Callable[[str], Value],
-    ) -> tuple[list[Value], list[Value], list[Value], Value]:
-        """The state in which each known rate equals its flux, and a margin that is positive if the prior has it.
+        parameters: Mapping[str, Value] | None = None,
+    ) -> Settled:
+        """The true state from the nominal one.
 
         Args:
             flux: The values of the map `flux`, as numbers or nodes of a graph.
             gibbs: Those of `gibbs`.
             logs: Those of `log_concentration`.
             normal: Gives a standard normal for a label.
+            parameters: A draw of each that is not `determined`.
         """
+        claims = self._parameters
+        levels: dict[int, Value] = {claim.variable: claim.value.low for claim in claims.values()}
         if self._derived is None:
-            return list(flux), list(gibbs), list(logs), 1.0
+            return Settled(list(flux), list(gibbs), list(logs), self._amounts(levels), 1.0)
+        for name, value in (parameters or {}).items():
+            if claim := claims.get(name):
+                levels[claim.variable] = value if claim.molar is None else ln(value)
         unit = log(self._molar)
         nominal = [*(value + unit for value in logs), *gibbs]
         # A standard energy is what is left of the actual one.
         for row in self._energies.equations[: self._energies.equations.shape[1] - len(nominal)]:
             used = np.flatnonzero(row[: len(logs) + len(gibbs)]).tolist()
             nominal.append(-dot(row[used].tolist(), [nominal[i] for i in used]))
-        flux, energy, margin = self._derived.settle(flux, nominal, normal)
+        flux, energy, levels, margin = self._derived.settle(flux, nominal, levels, normal)
         moved = self._derived.energies.moved
         logs = [energy[i] - unit if i in moved else value for i, value in enumerate(logs)]
-        return flux, energy[len(logs) : len(logs) + len(gibbs)], logs, margin
+        return Settled(flux, energy[len(logs) : len(logs) + len(gibbs)], logs, self._amounts(levels), margin)
+
+    def _amounts(self, levels: Mapping[int, Value]) -> dict[str, Value]:
+        claims = {name: self._parameters[name] for name in self.determined}
+        found = {name: amount(claim, levels[claim.variable]) for name, claim in claims.items()}
+        return {name: value if isinstance(value, Node) else float(value) for name, value in found.items()}
 
     @cached_property
     def ranges(self) -> Ranges:
@@ -112,19 +150,25 @@ def reference_space(model: Model) -> ReferenceSpace:
             InputProblem(model.source, fault, "Give more of them exactly, or model a part of the network")
         )
     stated, moved_stated = flux_claims(model).reconciled()
-    laws, concentrations, moved_levels = _under_known_rates(model, stated, concentrations)
+    laws, levels, moved_levels = _under_known_rates(model, stated, concentrations | parameter_claims(model))
+    concentrations = {name: claim for name, claim in levels.items() if claim.variable >= 0}
+    parameters = {name: claim for name, claim in levels.items() if claim.variable < 0}
     fluxes, moved_fluxes = with_rates(stated, laws).reconciled() if laws else (stated, [])
     energies, moved_energies = energy_claims(model, concentrations).reconciled()
     notices += moved_stated + moved_levels + moved_fluxes + moved_energies
 
     directions = Directions.of(model, leaning(fluxes, laws), energies)
     try:
-        direction, energies, absent = _agree(directions)
+        direction, energies, driven = _agree(directions)
         energy_polytope, energy = _solved(model, energies)
     except Unbounded as escape:
         raise InputError(*unbounded(model, escape.directions)) from None
     refuse(implausible_together(model, energies, energy(energy_polytope.centre)))
-    refuse(undetermined_totals(model, direction, absent))
+    refuse(impossible_fluxes(model, direction))
+    absent = absent_metabolites(model)
+    signed = zip(model.reactions, direction, strict=True)
+    lacking = {r.id for r, sign in signed if lacks_enzyme(r, not sign, absent, r.id not in driven)}
+    refuse(undetermined_totals(model, direction, lacking))
     directed = directions.directed(direction)
     flux_polytope, flux = _solved(model, directed)
     derived = None
@@ -132,15 +176,17 @@ def reference_space(model: Model) -> ReferenceSpace:
         directed = fluxes.plus(claim for claim in directed.claims if claim.is_fact)
         derived = Derived.of(_without_reaches(fluxes, laws), laws, directed, energies)
         flux_polytope, flux = solve(derived.fluxes.nominal)
-        if derived.order:
+        if derived.energies.drivers:
             energy_polytope, energy = solve(derived.energies.nominal)
 
     notices += [*directions.notices(direction), *idle_notices(model, direction), *unit_notices(model)]
     notices += [*(f"{words}." for words in backward_diffusion(model, direction)), *gradient_notices(model)]
-    if absent:
+    notices += absence_notices(model, direction, lacking)
+    solved = [claim for _, claim in derived.order] if derived else []
+    determined = [name for name, claim in parameters.items() if claim.value.is_exact or claim in solved]
+    if determined:
         notices.append(
-            f"No flux passes {listing(absent)}, although the Gibbs energy cannot be zero: "
-            "the enzyme is taken as absent."
+            f"Each known rate equals its reference flux, and that determines {listing(determined)}."
         )
     first, molar = len(model.metabolites), model.molar
     known = np.array([metabolite.id in concentrations for metabolite in model.metabolites])
@@ -153,6 +199,8 @@ def reference_space(model: Model) -> ReferenceSpace:
         known,
         direction,
         tuple(notices),
+        tuple(determined),
+        parameters,
         directed,
         energies,
         molar,
@@ -164,24 +212,25 @@ def reference_space(model: Model) -> ReferenceSpace:
 
 
 def _under_known_rates(
-    model: Model, stated: Claims, concentrations: dict[str, Claim]
+    model: Model, stated: Claims, levels: dict[str, Claim]
 ) -> tuple[list[KnownRate], dict[str, Claim], list[str]]:
-    """The laws, the concentrations with those that the laws set or round made exact, and a notice."""
-    concentrations, notices = dict(concentrations), []
-    while laws := known_rates(model, concentrations):
+    """The laws, the claims on `levels` with those that the laws set or round made exact, and a notice."""
+    levels, notices = dict(levels), list[str]()
+    if all(reaction.rate is None for reaction in model.reactions):
+        return [], levels, notices
+    fluxes = Roles(stated, []).constant
+    while laws := known_rates(model, levels, fluxes):
         for claim, value in rounded_to_agree(stated, laws):
-            concentrations[model.metabolites[claim.variable].id] = replace(
-                claim, value=Quantity.exactly(value)
-            )
+            levels[name_of(model, claim)] = replace(claim, value=Quantity.exactly(value))
             if abs(value - claim.value.low) > 1e-4:
                 change = f"from {claim.number(claim.value.low)} to {claim.number(value)}"
                 notices.append(f"For the known rates to balance, {claim.subject} was rounded {change}.")
-        laws = known_rates(model, concentrations)
+        laws = known_rates(model, levels, fluxes)
         exact = Roles(_without_reaches(with_rates(stated, laws), laws), laws).determined()
         if exact is None:
             break
-        concentrations[model.metabolites[exact.variable].id] = exact
-    return laws, concentrations, notices
+        levels[name_of(model, exact)] = exact
+    return laws, levels, notices
 
 
 def _without_reaches(fluxes: Claims, laws: Sequence[KnownRate]) -> Claims:
@@ -193,16 +242,25 @@ def _require_draws(space: ReferenceSpace, laws: Sequence[KnownRate]) -> None:
     """Claims that can each be met within the laws' reach may still hardly ever be met together."""
     rng, accepted = np.random.default_rng(0), 0
     for point in space.polytope.draw(rng, TRIALS):
-        nominal = (part(point).tolist() for part in (space.flux, space.gibbs, space.log_concentration))
-        accepted += space.settled(*nominal, normal=lambda _: rng.standard_normal())[-1] == 1  # type: ignore[misc]
+        flux, gibbs, logs = (
+            part(point).tolist() for part in (space.flux, space.gibbs, space.log_concentration)
+        )
+        free = {name: _drawn(claim, rng) for name, claim in space._parameters.items()}
+        accepted += space.settled(flux, gibbs, logs, lambda _: rng.standard_normal(), free).margin == 1
         if accepted == FEWEST_ACCEPTED:
             return
     raise InputError.at(
         laws[0].place,
-        f"the known rates of {listing(law.name for law in laws)} agree with the given fluxes, energies and "
-        f"concentrations in only {accepted} of {TRIALS} draws",
-        "Check the laws' constants and units, or give the concentrations in them more closely",
+        f"the known rates of {listing(law.name for law in laws)} agree with the given fluxes, energies, "
+        f"concentrations and parameters in only {accepted} of {TRIALS} draws",
+        "Check the laws' constants and units, or give the concentrations and parameters in them more closely",
     )
+
+
+def _drawn(claim: Claim, rng: np.random.Generator) -> float:
+    given = claim.value
+    level = rng.normal(given.centre, given.sd) if given.sd else rng.uniform(given.low, given.high)
+    return float(amount(claim, np.clip(level, *claim.plausible)))
 
 
 def _agree(directions: Directions) -> tuple[np.ndarray, Claims, list[str]]:

@@ -19,10 +19,12 @@ def undetermined_totals(
     model: Model, direction: np.ndarray, absent: Collection[str]
 ) -> Iterator[InputProblem]:
     """A problem for each amount that could settle anywhere. `absent` are the reactions without an enzyme."""
+    if model.growth and direction[model.reaction_index[model.growth.id]]:
+        return  # dilution brings every amount back
     rng, rows = np.random.default_rng(0), {name: i for i, name in enumerate(model.balanced)}
     elasticities = np.zeros((len(model.reactions), len(rows)))
     for j, reaction in enumerate(model.reactions):
-        if reaction.id not in absent and (direction[j] or reaction.mechanism != "diffusion"):
+        if reaction.id not in absent:
             columns = [rows[name] for name in rate_depends_on(model, reaction) if name in rows]
             elasticities[j, columns] = rng.uniform(1, 2, len(columns))
     responds, balances = elasticities.any(axis=1), model.balances(model.balanced)
