@@ -92,6 +92,7 @@ def main():
         for fact, level in (("effective_draws", 0.0), ("usual_effective_draws", 0.1)):
             claimed, shown = table[fact].mean(), np.quantile(seen, level)
             print(f"{fact}: claimed {claimed:.0f}, shown {shown:.0f}, ratio {claimed / shown:.2f}")
+        print(f"shown by the mean variance of all {len(seen)} quantities: {1 / np.mean(1 / seen):.0f}")
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ def test_the_numbers_are_those_of_arviz(length):
     found = mixing(draws)
     assert found.r_hat == pytest.approx([az.rhat(x) for x in draws], rel=1e-4)
     assert found.bulk_ess == pytest.approx([az.ess(x, method="bulk") for x in draws], rel=1e-3)
+    assert found.median_ess == pytest.approx([az.ess(x, method="median") for x in draws], rel=1e-3)
     assert found.tail_ess == pytest.approx([az.ess(x, method="tail") for x in draws], rel=1e-3)
 
 

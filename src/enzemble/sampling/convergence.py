@@ -13,7 +13,7 @@ from enzemble.sampling.population import ISLANDS, Population
 from enzemble.sampling.workers import Workers
 
 MAX_R_HAT = 1.05
-# Effective draws, in the bulk and in both tails: of every quantity, and of nine in ten.
+# Effective draws, in the bulk, both tails and the median: of every quantity, and of nine in ten.
 LEAST_ESS, USUAL_ESS = 100, 400
 MAX_EVIDENCE_ERROR = 1.0
 FEWEST_JUDGED = 1000  # draws, of which a run that asks for fewer keeps a part
@@ -34,7 +34,7 @@ Quantities = Callable[[np.ndarray], Iterable[Block]]
 
 @dataclass(frozen=True)
 class Verdict:
-    """R-hat and the lesser of bulk and tail ESS, for each quantity that varies among `size` draws."""
+    """R-hat and the least kind of ESS, for each quantity that varies among `size` draws."""
 
     names: np.ndarray
     r_hat: np.ndarray
@@ -88,12 +88,12 @@ def judge(
     for names, values in chain([first], quantities(particles.position)):
         by_chain = np.argsort(chosen[: values.shape[1]]).reshape(ISLANDS, -1)
         chunks = [values[i : i + rows] for i in range(0, max(len(values), 1), rows)]
-        r_hat, bulk, tail = np.hstack(workers.local.map(_mixing, by_chain, chunks))
+        r_hat, *sizes = np.hstack(workers.local.map(_mixing, by_chain, chunks))
         varies = ~np.isnan(r_hat)
         verdict = Verdict(
             np.r_[verdict.names, np.array(names, object)[varies]],
             np.r_[verdict.r_hat, r_hat[varies]],
-            np.r_[verdict.ess, np.fmin(bulk, tail)[varies]],
+            np.r_[verdict.ess, np.min(sizes, axis=0)[varies]],
             len(chosen),
         )
         if hasty and not verdict.islands_agree:

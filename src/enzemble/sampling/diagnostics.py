@@ -1,4 +1,4 @@
-"""Rank-normalised R-hat, and bulk and tail effective sample size, for many quantities at once.
+"""Rank-normalised R-hat, and effective sample size in the bulk, tails and median, for many quantities at once.
 
 Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021), Bayesian Analysis 16, 667. The numbers are ArviZ's.
 """
@@ -18,12 +18,13 @@ class Mixing(NamedTuple):
     r_hat: np.ndarray
     bulk_ess: np.ndarray
     tail_ess: np.ndarray
+    median_ess: np.ndarray  # sees the weights of two modes, which normal scores blur by a factor of π/2
 
 
 def mixing(draws: np.ndarray) -> Mixing:
     """From `draws[quantity, chain, draw]`. A draw that is NaN ranks above all others."""
     half = draws.shape[2] // 2
-    found = np.full((3, len(draws)), np.nan)
+    found = np.full((4, len(draws)), np.nan)
     flat = draws.reshape(len(draws), draws.shape[1] * draws.shape[2])
     flat = np.clip(np.nan_to_num(flat, nan=1e300), -1e300, 1e300)
     ordered = np.sort(flat, axis=1)
@@ -38,6 +39,7 @@ def mixing(draws: np.ndarray) -> Mixing:
         found[0, varies] = np.fmax(_r_hat(bulk), _r_hat(folded))
         found[1, varies] = _ess(bulk)
         found[2, varies] = np.fmin(*(_ess(split <= _quantile(ordered, level)) for level in TAILS))
+        found[3, varies] = _ess(split <= _quantile(ordered, 0.5))
     return Mixing(*found)
 
 
