@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.integrate import quad
 
 import enzemble
 from cell_models import GROWING, drawn, model, prior
@@ -122,3 +123,14 @@ def test_growth_determines_totals_and_is_per_time():
         reference_space(
             model(GROWING.replace("0.6", "6").replace('"pyr -> ace",', '"pyr -> ace", flux = 6.1,'))
         )
+
+
+@pytest.mark.parametrize("order", [0.2, 0.5])
+def test_a_metabolite_leaves_zero_although_a_rate_has_its_root(order):
+    run = prior(
+        f'[reactions]\na = {{ equation = "-> Q", rate = "1" }}\nb = {{ equation = "Q ->", rate = "Q^{order}" }}',
+        1,
+    )
+    level = drawn(run, (0, "initial", "Q", 0), times=[0.3])["Q"].item()
+    assert quad(lambda q: 1 / (1 - q**order), 0, level)[0] == pytest.approx(0.3, rel=1e-5)
+    assert drawn(run, (None, "enzyme", "a", 2))["Q"].item() == pytest.approx(2 ** (1 / order))

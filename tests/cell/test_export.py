@@ -51,6 +51,7 @@ OWN = """
 [metabolites]
 A = { start = "2 * a0" }
 mark = { concentration = -1, signed = true }
+twice = { rule = "2 * A", balanced = false }
 [parameters]
 k = [0.5, 2]
 a0 = { mean = 1, sd = 0.2 }
@@ -59,7 +60,7 @@ begin = 0.5
 [formulas]
 pulse = "piecewise(3, and(time > begin, time <= 2 * begin), 0.1 * sin(time)^2)"
 [observables]
-total = "A + B"
+total = "twice / 2 + B"
 same = "total"
 five = "5"
 [events]

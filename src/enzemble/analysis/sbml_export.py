@@ -19,8 +19,7 @@ from enzemble.formats.foreign.sbml.identifiers import ENZYME_LEVEL, RESERVED, es
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.parameters import CONDITION, DRAW, STATE
 from enzemble.kinetics.state import TIME, Slot
-from enzemble.lanes.graph import Node, Value, ancestors, frontier
-from enzemble.lanes.operations import Op
+from enzemble.lanes.graph import Node, Value, ancestors, frontier, under_roots
 from enzemble.model.declarations import BIOMASS, Event
 from enzemble.model.equation import Side
 from enzemble.model.units import MOLAR, MOLES_PER_GRAM, SECONDS
@@ -76,8 +75,7 @@ class SbmlWriter:
         parts = (rates, dilution, changes, ruled, starts)
         results = [*(value for part in parts for value in part.values()), *map(state.evaluate, texts)]
 
-        nodes = ancestors(results, kinds=~DRAW)
-        delicate = set(ancestors(node.operands[0] for node in nodes if node.op in (Op.LOG, Op.SQRT)))
+        delicate = under_roots(results)
         for name in self.species:
             self._add_species(name, self._x[name] in delicate)
         self._add_constants(results)

@@ -60,7 +60,9 @@ def symbol(identifier: str, kind: int = libsbml.AST_NAME) -> libsbml.ASTNode:
 
 def number(value: float, units: str = "dimensionless") -> libsbml.ASTNode:
     if not isfinite(value):  # which as a constant can have no units
-        return apply(libsbml.AST_DIVIDE, number(0.0 if isnan(value) else copysign(1.0, value), units), number(0.0))
+        return apply(
+            libsbml.AST_DIVIDE, number(0.0 if isnan(value) else copysign(1.0, value), units), number(0.0)
+        )
     node = libsbml.ASTNode(libsbml.AST_REAL)
     node.setValue(float(value))
     node.setUnits(units)

@@ -242,3 +242,8 @@ def frontier(results: Iterable[Value], kinds: int) -> list[Node]:
     results = list(results)
     used = [operand for node in ancestors(results, kinds=~kinds) for operand in node.operands]
     return list(dict.fromkeys(x for x in (*used, *results) if isinstance(x, Node) and not x.kinds & ~kinds))
+
+
+def under_roots(results: Iterable[Value]) -> set[Node]:
+    """The nodes that reach `results` through a root or a logarithm, as in a power that is not whole."""
+    return set(ancestors(node.operands[0] for node in ancestors(results) if node.op in (Op.LOG, Op.SQRT)))

@@ -11,7 +11,7 @@ import numpy as np
 from enzemble.kinetics.parameters import CONDITION, DRAW, STATE
 from enzemble.kinetics.state import TIME, Slot
 from enzemble.lanes.derivatives import pull_back, sparse_jacobian
-from enzemble.lanes.graph import Node, Value, frontier, maximum, where_positive
+from enzemble.lanes.graph import Node, Value, frontier, maximum, under_roots, where_positive
 from enzemble.lanes.program import Program
 from enzemble.lanes.stepping import Stepper
 from enzemble.simulate import rosenbrock
@@ -169,6 +169,11 @@ class Courses:
         variables = [node for node in (*x, elapsed) if isinstance(node, Node)]
         derivatives = sparse_jacobian(now, variables)
         time_derivatives = unless_held(balances.changes([row.pop(len(x), 0.0) for row in derivatives]))
+        # A root is so steep at zero that an implicit step would never leave it, so that step is explicit.
+        steep = under_roots(now)
+        for k in [k for k, level in enumerate(x) if level in steep and not balances.signed[k]]:
+            for row in (row for row in derivatives if k in row):
+                row[k] = where_positive(x[k] - 2 * ABSENT, row[k], 0.0)
         jacobian = [
             {k: where_positive(flag, 0.0, slope) for k, slope in row.items()}
             for flag, row in zip(held, balances.jacobian(derivatives), strict=True)

@@ -13,7 +13,16 @@ import numpy as np
 from enzemble.kinetics.parameters import CONDITION, DRAW, STATE
 from enzemble.kinetics.state import Slot
 from enzemble.lanes.derivatives import pull_back, sparse_jacobian
-from enzemble.lanes.graph import Value, frontier, largest, maximum, minimum, total, where_positive
+from enzemble.lanes.graph import (
+    Value,
+    frontier,
+    largest,
+    maximum,
+    minimum,
+    total,
+    under_roots,
+    where_positive,
+)
 from enzemble.lanes.program import Program
 from enzemble.lanes.sparse import SparseLU
 from enzemble.model.declarations import BIOMASS
@@ -135,6 +144,10 @@ class SteadyStates:
         following = where_positive(is_sound, eased, 4 * shift + 1e-6 * explicit)
 
         is_newton = 1.5 * self._stillness - shift
+        # Near zero a root is so steep that small steps are no sign of arrival, unless they are small for the level.
+        steep = under_roots(self._residuals)
+        for value, level, change in zip(x, levels, full, strict=True):
+            is_newton = where_positive(change - level - DRY, 0.0, is_newton) if value in steep else is_newton
         deficit = largest(
             where_positive(DRY - value, -change, 0.0)
             for value, change, signed in zip(x, full, balances.signed, strict=True)
