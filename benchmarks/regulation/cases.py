@@ -30,12 +30,15 @@ class Case:
     noise: Mapping[tuple[str, str], tuple[float, float]]
     rates: list[str]
     given: list[str] = field(default_factory=list)
+    referenced: bool = True
 
     def experiment(self, seed: int) -> pd.DataFrame:
-        """A table of measurements, with the exact reference and no sd."""
+        """A table of measurements, with no sd, and with the exact reference if `referenced`."""
         rng = np.random.default_rng(seed)
         known = [key for key in self.noise if key[0] != "flux"] + [("flux", name) for name in self.given]
-        rows = [("reference", np.nan, *key, self.before[column(*key)], 0.0) for key in known]
+        rows = [
+            ("reference", np.nan, *key, self.before[column(*key)], 0.0) for key in known if self.referenced
+        ]
         for condition, truth in self.truth.items():
             for key, (additive, proportional) in self.noise.items():
                 exact = np.interp(self.times, truth["time"], truth[column(*key)])

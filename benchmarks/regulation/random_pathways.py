@@ -12,8 +12,11 @@ from cases import Case, simulate
 
 from enzemble.formats.sources import load_inputs
 
+CYCLE = 240  # later seeds repeat the kinds of pathway, and played no part in any choice
 
-def random_pathway(seed: int) -> Case:
+
+def random_pathway(seed: int, share: float = 1.0) -> Case:
+    """The course stops after `share` of the time in which it would settle."""
     rng = np.random.default_rng([7, seed])
 
     def spread(low: float, high: float, size: int | None = None) -> np.ndarray:
@@ -25,7 +28,7 @@ def random_pathway(seed: int) -> Case:
     genes, sensed = rng.integers(0, 2, count), rng.integers(count)
     fold = spread(1.4, 3) ** rng.choice([1, 1, -1])
     hit = rng.integers(1, count) if rng.random() < 0.25 else 0
-    ringing, stages = 160 <= seed < 200, rng.integers(2, 9) if seed >= 200 else 0
+    ringing, stages = 160 <= seed % CYCLE < 200, rng.integers(2, 9) if seed % CYCLE >= 200 else 0
     if ringing:
         allostery, hill, genes[0], hit = 0, rng.choice([5, 8, 12]), 0, 0
         turnover[0], affinity = spread(1, 3) / pools.sum(), 3 * affinity
@@ -56,6 +59,7 @@ def random_pathway(seed: int) -> Case:
     start |= {f"s{i}": 1.0 for i in range(stages)}
     span = (pools.sum() + delay + 1 / turnover.mean()) * spread(1.5, 6)
     span = pools.sum() * spread(8, 20) if ringing else span
+    span *= share
     truth, before = simulate(dynamics, start, span, settle=False)
     reactions = {
         f"v{i + 1}": {"equation": f"{names[i - 1] if i else ''} -> {name}", "enzyme": f"e{genes[i]}"}

@@ -6,14 +6,15 @@ Kennedy & O'Hagan 2000).
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from enzemble.gp.curve import Curve
 from enzemble.gp.design import Family
-from enzemble.gp.evidence import Hypothesis, Regressor, draw
+from enzemble.gp.evidence import SHARING, Hypothesis, Regressor, draw
+from enzemble.gp.limits import within_limits
 from enzemble.gp.outliers import Pilot, fit_alone
 from enzemble.gp.series import Constraints, Series
 from enzemble.gp.transforms import LINEAR
@@ -29,9 +30,10 @@ def fit_group(
     pilots = _constrain_noise(family, group, constraints)
     lengths = np.array([prior.length for prior in family.priors])
     support = {name: np.logaddexp.reduce(pilot.by_prior, axis=0) for name, pilot in pilots.items()}
+    sharing = {name: pilot.sharing for name, pilot in pilots.items() if pilot.sharing}
     curves: dict[str, Curve] = {}
     leaders: list[tuple[Regressor, Regressor]] = []
-    for series in sorted(group, key=lambda series: pilots[series.name].relative_noise):
+    for series in sorted(group, key=lambda series: (not series.grows, pilots[series.name].relative_noise)):
         pilot = pilots[series.name]
         beyond = np.abs(np.clip(lengths, *constraints.range(series, "length")) - lengths)
         log_prior = np.where(beyond > beyond.min(), -np.inf, 0.0)
@@ -40,7 +42,9 @@ def fit_group(
             log_prior += (np.array(others) - np.log(family.weights)).sum(axis=0)
         elif others:
             log_prior += _shared_scale_factor(family, np.array(others))
-        curve = _average(family, pilot, _regressor_sets(pilot, leaders), log_prior, draws, rng)
+        log_odds = _sharing_factor(np.array([p for name, p in sharing.items() if name != series.name]))
+        sampler = _average(family, pilot, _regressor_sets(pilot, leaders), log_prior, log_odds, draws, rng)
+        curve = within_limits(series, pilot.noise_at, sampler, rng)
         outliers = np.setdiff1d(np.arange(len(series.values)), pilot.kept, assume_unique=True)
         curves[series.name] = replace(curve, outliers=tuple(outliers.tolist()))
         if len(curves) < len(group):
@@ -52,6 +56,15 @@ def _shared_scale_factor(family: Family, others: np.ndarray) -> np.ndarray:
     """A system's series tend to share their time scales: the log factor by which `others` raise each prior."""
     posteriors = np.exp(others - np.logaddexp.reduce(others, axis=1, keepdims=True))
     return np.log(1 - SHARED + SHARED * (family.similarity @ posteriors.mean(axis=0)) / family.weights)
+
+
+def _sharing_factor(others: np.ndarray) -> float:
+    """Replicates tend to be of one kind throughout: the log factor by which `others` raise the odds of sharing."""
+    shared, independent = (
+        np.log(1 - SHARED + SHARED * posterior / prior).sum()
+        for posterior, prior in ((others, SHARING), (1 - others, 1 - SHARING))
+    )
+    return float(np.clip(shared - independent, -6, 6))
 
 
 def _constrain_noise(family: Family, group: Sequence[Series], constraints: Constraints) -> dict[str, Pilot]:
@@ -99,40 +112,40 @@ def _average(
     pilot: Pilot,
     sets: list[tuple[Regressor, ...]],
     log_prior: np.ndarray,
+    log_odds: float,
     draws: int,
     rng: np.random.Generator,
-) -> Curve:
+) -> Callable[[], Curve]:
+    """A sampler of the posterior. `log_prior` is added for each prior, and `log_odds` where errors are shared."""
     hypotheses: list[Hypothesis] = []
     shares: list[float] = []
-    by_scale = np.logaddexp.reduce(pilot.by_prior, axis=1)
-    for scale, log_evidence in zip(pilot.scales, by_scale, strict=True):
-        if log_evidence >= by_scale.max() - 6:
+    odds = np.array([log_odds * (scale.repeats > 1) for scale in pilot.scales])
+    by_scale = np.logaddexp.reduce(pilot.by_prior, axis=1) + odds
+    for scale, log_evidence, share in zip(pilot.scales, by_scale, np.exp(odds), strict=True):
+        if log_evidence >= by_scale.max() - (6 if scale.repeats == 1 else 4):
             hypotheses += [scale.alone, *(scale.coupled(sets) if sets else ())]
             # a third each: no coupling, coupling at once, coupling with a lag
-            shares += [1.0, *(1.0 if i == 0 else 1 / (len(sets) - 1) for i in range(len(sets)))]
+            shares += [share, *(share if i == 0 else share / (len(sets) - 1) for i in range(len(sets)))]
     log_posterior = np.array([h.log_evidence for h in hypotheses]) + log_prior[:, None]
     posterior = np.exp(log_posterior - log_posterior.max()) * np.array(shares)[:, None, None]
-    cumulative = posterior.cumsum()
+    cumulative, summary = posterior.cumsum(), _describe(family, hypotheses, posterior)
     count = -(-draws // DRAWS_OF_A_CELL)
-    picks = np.searchsorted(cumulative, (np.arange(count) + rng.random()) * cumulative[-1] / count)
-    chosen, cells = np.divmod(np.minimum(picks, len(cumulative) - 1), posterior[0].size)
 
-    order = np.resize(rng.permutation(draws), (count, DRAWS_OF_A_CELL))
-    coefficients = np.empty((draws, family.basis.size), np.float32)
-    transformed = np.zeros(draws, bool)
-    for i in np.unique(chosen):
-        which = order[chosen == i]
-        coefficients[which] = draw(hypotheses[i], cells[chosen == i], which, rng)
-        transformed[which] = hypotheses[i].scale.transform != LINEAR
-    summary = _describe(family, hypotheses, posterior)
-    return Curve(
-        family.basis,
-        coefficients.T,
-        pilot.noise,
-        summary,
-        pilot.scales[1].transform,
-        np.flatnonzero(transformed),
-    )
+    def sample() -> Curve:
+        picks = np.searchsorted(cumulative, (np.arange(count) + rng.random()) * cumulative[-1] / count)
+        chosen, cells = np.divmod(np.minimum(picks, len(cumulative) - 1), posterior[0].size)
+        order = np.resize(rng.permutation(draws), (count, DRAWS_OF_A_CELL))
+        coefficients = np.empty((draws, family.basis.size), np.float32)
+        transformed = np.zeros(draws, bool)
+        for i in np.unique(chosen):
+            which = order[chosen == i]
+            coefficients[which] = draw(hypotheses[i], cells[chosen == i], which, rng)
+            transformed[which] = hypotheses[i].scale.transform != LINEAR
+        return Curve(
+            family.basis, coefficients.T, pilot.noise, summary, pilot.compressed, np.flatnonzero(transformed)
+        )
+
+    return sample
 
 
 def _describe(family: Family, hypotheses: list[Hypothesis], posterior: np.ndarray) -> str:
@@ -141,4 +154,5 @@ def _describe(family: Family, hypotheses: list[Hypothesis], posterior: np.ndarra
         shapes[prior.shape] += weight
     best = hypotheses[posterior.sum(axis=(1, 2)).argmax()]
     follows = f"; follows {', '.join(r.name for r in best.regressors)}" if best.regressors else ""
+    follows += "; replicates share an error" * (best.scale.repeats > 1)
     return f"{shapes.most_common(1)[0][0]}; {best.scale.transform.shape} scale{follows}"

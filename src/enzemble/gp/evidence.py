@@ -8,8 +8,9 @@ This is the marginal likelihood with explicit basis functions (Rasmussen & Willi
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from math import lgamma
+from math import lgamma, log
 
 import numpy as np
 
@@ -21,6 +22,10 @@ from enzemble.gp.transforms import Transform
 SHARE_VARIANCE = 6.0
 FEWEST_TO_JUDGE = 8  # with fewer points, a wrong value or sd cannot be told from a sharp curve
 DECISIVE = 4.0  # in log evidence
+SHARING = 0.15  # the prior probability that replicates share most of their error
+SHARING_RANGE = 8.0  # of the logarithm of the part that they do not share
+# Replicates often favour logarithms for the noise alone, and curves on that scale swing between few times.
+COMPRESSED = -1.0  # the log prior odds of a scale that is not linear
 EXACT = 1e8  # the weight of an exact value
 
 
@@ -49,15 +54,20 @@ class Hypothesis:
 
 
 class Scale:
-    """A series under one transform. `alone` is its hypothesis without regressors."""
+    """A series under one transform. `alone` is its hypothesis without regressors.
+
+    Where replicates share their error, `repeats` of them are worth one, and `within` is their own scatter.
+    """
 
     alone: Hypothesis
+    repeats = 1.0
+    within = (0.0, 0)  # the weighted sum of squares, and its degrees of freedom
 
     def __init__(
         self, family: Family, series: Series, transform: Transform, profile: np.ndarray | float = 1.0
     ) -> None:
         """Noise that is not given is in proportion to `profile`."""
-        self.transform = transform
+        self.transform, self.values, self.is_even = transform, series.values, np.isscalar(profile)
         latent, jacobian = transform.forward(series.values)
         self.spread = float(latent.std())
         self.z, self.jacobian = latent / self.spread, jacobian / self.spread
@@ -65,6 +75,7 @@ class Scale:
         sd = series.sd * self.jacobian
         exact, given = sd == 0, sd > 0
         self.log_jacobian = float(np.log(self.jacobian[~exact]).sum())
+        self.log_prior = 0.0 if transform.shape == "linear" else COMPRESSED
         self.known_noise = None if np.isnan(sd).any() or exact.all() else float(np.median(sd[given]))
 
         weights = np.where(exact, EXACT, profile**-2.0)
@@ -75,13 +86,36 @@ class Scale:
             unit = self.known_noise or self.noise(self.alone)
             weights[given] = np.minimum((unit / sd[given]) ** 2, EXACT).round(9) + 1e-9
             self._weigh(family, series, weights)
-        if self.known_noise and not series.binding and len(latent) >= FEWEST_TO_JUDGE:
-            self._reestimate_noise(self.known_noise)
+        self._given_noise = self.known_noise
+        self._reestimate_noise(series)
 
-    def _reestimate_noise(self, given: float) -> None:
+    def sharing(self, series: Series) -> "Scale | None":
+        """The alternative that the replicates at each time are readings of one sample; None if there are none.
+
+        Their mean then shows the curve and the sample's noise, and their scatter a smaller error of its own. This
+        is a one-way random-effects model (Box & Tiao 1973, chapter 5), with both variances integrated.
+        """
+        repeated = ~series.independent & (series.sd != 0)
+        times, group = np.unique(series.times[repeated], return_inverse=True)
+        if not (freedom := len(group) - len(times)) or self.freedom - freedom < 2:
+            return None
+        z, weights = self.z[repeated], self.design.weights[repeated]
+        means = np.bincount(group, weights * z) / np.bincount(group, weights)
+        shared = copy(self)
+        shared.within = float(weights @ (z - means[group]) ** 2), freedom
+        shared.freedom, shared.repeats = self.freedom - freedom, len(group) / len(times)
+        shared.known_noise = self._given_noise and self._given_noise * shared.repeats**0.5
+        shared.log_prior += log(SHARING / (1 - SHARING) / SHARING_RANGE)
+        shared.alone = shared._hypothesis((), self._inner)
+        shared._reestimate_noise(series)
+        return shared
+
+    def _reestimate_noise(self, series: Series) -> None:
         """A given sd often covers only part of the error. Its size is estimated where that is far more probable."""
+        if not (given := self.known_noise) or series.binding or len(self.z) < FEWEST_TO_JUDGE:
+            return
         trusting, self.known_noise = self.alone, None
-        self.alone = self._hypothesis((), trusting.residual[None, None])
+        self.alone = self._hypothesis((), self._inner)
         gain = self.alone.log_evidence.max() - trusting.log_evidence.max()
         if gain < DECISIVE or self.noise(self.alone) < given:
             self.alone, self.known_noise = trusting, given
@@ -89,7 +123,8 @@ class Scale:
     def _weigh(self, family: Family, series: Series, weights: np.ndarray) -> None:
         self.design = family.design(series.times, weights)
         self.projected = self.design.project(self.z[:, None])
-        self.alone = self._hypothesis((), self.design.inner_products(self.z[:, None], self.projected))
+        self._inner = self.design.inner_products(self.z[:, None], self.projected)
+        self.alone = self._hypothesis((), self._inner)
 
     def coupled(self, sets: Sequence[tuple[Regressor, ...]]) -> list[Hypothesis]:
         regressors = list(dict.fromkeys(regressor for members in sets for regressor in members))
@@ -101,7 +136,7 @@ class Scale:
     def _hypothesis(self, regressors: tuple[Regressor, ...], inner: np.ndarray) -> Hypothesis:
         """Eliminate the regressors from `inner`, whose last row and column are the series' own."""
         count, log_determinant = len(regressors), self.design.log_determinant
-        prior_precision = self._variance(np.maximum(inner[-1, -1], 1e-13)) / (
+        prior_precision = self._variance(np.maximum(inner[-1, -1] - self.within[0], 1e-13)) / (
             SHARE_VARIANCE if count > 1 else 1
         )
         triangle = np.zeros((count + 1, count, *log_determinant.shape))
@@ -110,7 +145,7 @@ class Scale:
             triangle[k:, k] = column = inner[k:, k] / np.sqrt(inner[k, k])
             log_determinant = log_determinant + np.log(inner[k, k] / prior_precision)
             inner[k + 1 :, k + 1 :] -= column[1:, None] * column[1:]
-        residual = np.maximum(inner[-1, -1], 1e-13)
+        residual = np.maximum(inner[-1, -1] - self.within[0], 1e-13)
 
         half = self.freedom / 2
         log_noise = np.log(self._variance(residual)) / 2
@@ -120,11 +155,22 @@ class Scale:
             fit += np.minimum(log_noise - np.log(0.03), 0)
         else:
             fit = -half * (np.log(2 * np.pi) + 2 * log_noise) - residual / (2 * self.known_noise**2)
+        if self.within[1]:
+            fit += self._log_evidence_within(2 * log_noise)
         # g is about as large as the series' spread, or smaller where regressors or noise explain that
         log_amplitude = log_noise + LOG_RATIOS / 2
-        plausibility = np.where(log_amplitude > 0, -0.5 * (log_amplitude / 1.5) ** 2, 0.3 * log_amplitude)
-        log_evidence = fit + plausibility + self.design.log_prior + self.log_jacobian - log_determinant / 2
+        plausibility = np.where(log_amplitude > 0, -0.5 * log_amplitude**2, 0.3 * log_amplitude)
+        constant = self.log_prior + self.log_jacobian
+        log_evidence = fit + plausibility + (self.design.log_prior + constant) - log_determinant / 2
         return Hypothesis(self, regressors, log_evidence, residual, triangle[:-1], triangle[-1])
+
+    def _log_evidence_within(self, log_variance: np.ndarray) -> np.ndarray:
+        """Of the replicates' scatter, with a soft bound that keeps its variance below that of their means."""
+        squares, freedom = self.within
+        squares = max(squares, 1e-10 * freedom)
+        spread = np.sqrt(2 / freedom + 2 / self.freedom)
+        bound = -np.logaddexp(0, 1.7 * (log(squares / freedom) - log_variance) / spread)
+        return lgamma(freedom / 2) - freedom / 2 * log(np.pi * squares) + bound
 
     def _variance(self, residual: np.ndarray) -> np.ndarray:
         if self.known_noise is None:

@@ -6,18 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from enzemble.gp.design import Family
-from enzemble.gp.evidence import FEWEST_TO_JUDGE, Scale
-from enzemble.gp.series import Series
-from enzemble.gp.transforms import LINEAR, compressing
+from enzemble.gp.evidence import COMPRESSED, FEWEST_TO_JUDGE, Scale
+from enzemble.gp.series import FEWEST_TIMES, Series
+from enzemble.gp.transforms import LINEAR, Transform, compressing, logarithmic
 
 OUTLIER_PROBABILITY = 0.003  # low, because one point may be all that shows a fast transient
 ROUNDS = 4
 FLOOR = 1e-6  # of the largest value
+USUAL_ERROR = 0.1  # of a censored series whose other values are too few to show one
 
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
-    """The fit of the values `kept` on each scale."""
+    """The fit of the values `kept` on each scale, with independent replicates and with shared errors."""
 
     kept: np.ndarray
     scales: tuple[Scale, ...]
@@ -33,6 +34,23 @@ class Pilot:
     def log_evidence(self) -> float:
         return float(np.logaddexp.reduce(self.by_prior, axis=None))
 
+    @property
+    def sharing(self) -> float:
+        """The probability that replicates share their error."""
+        weights = np.exp(np.logaddexp.reduce(self.by_prior, axis=1) - self.log_evidence)
+        return float(weights @ [scale.repeats > 1 for scale in self.scales])
+
+    @cached_property
+    def compressed(self) -> Transform:
+        return next(scale.transform for scale in self.scales if scale.transform != LINEAR)
+
+    def noise_at(self, values: np.ndarray) -> np.ndarray:
+        """The sd of a reading of each of these sizes."""
+        if self.best.transform == LINEAR and self.best.is_even:
+            return np.full(len(values), self.noise)
+        typical = np.median(self.compressed.forward(self.best.values)[1])
+        return self.noise * typical / self.compressed.forward(np.maximum(values, self.best.values.min()))[1]
+
     @cached_property
     def best(self) -> Scale:
         return self.scales[np.logaddexp.reduce(self.by_prior, axis=1).argmax()]
@@ -40,7 +58,7 @@ class Pilot:
     @cached_property
     def relative_noise(self) -> float:
         """The noise over the series' spread."""
-        return self.best.noise(self.best.alone)
+        return self.best.noise(self.best.alone) / self.best.repeats**0.5
 
     @property
     def noise(self) -> float:
@@ -50,7 +68,6 @@ class Pilot:
 
 def fit_alone(family: Family, series: Series) -> Pilot:
     """Values are set aside while that raises the evidence, with each as likely anywhere in twice the range."""
-
     series = _with_floor_noise(family, series)
     pilot = _fit(family, series, np.arange(len(series.values)))
     penalty = -np.log(OUTLIER_PROBABILITY / (2 * np.ptp(series.values)))
@@ -69,34 +86,55 @@ def fit_alone(family: Family, series: Series) -> Pilot:
 
 
 def _with_proportional_noise(family: Family, series: Series, pilot: Pilot) -> Pilot:
-    """Where logarithms fit better, that may be due to the noise alone, and the curve be simpler as it is."""
-    linear, compressed = np.logaddexp.reduce(pilot.by_prior, axis=1)
-    if compressed < linear + 1 or not np.isnan(series.sd).any():
+    """The noise may grow with the level, and the curve be simpler as it is, than in logarithms.
+
+    That is tried where logarithms fit better, or where even noise would swamp a positive curve's lowest value.
+    """
+    if series.grows or not np.isnan(series.sd).any():
         return pilot
-    alternative = pilot.scales[1]
-    profile = 1 / alternative.transform.forward(alternative.fitted())[1]
-    return Pilot(pilot.kept, (*pilot.scales, Scale(family, series, LINEAR, profile / np.median(profile))))
+    evidence = np.logaddexp.reduce(pilot.by_prior, axis=1)
+    is_linear = np.array([scale.transform == LINEAR for scale in pilot.scales])
+    is_swamped = series.positive and series.values.min() < 3 * pilot.noise
+    if evidence[~is_linear].max() - COMPRESSED < evidence[is_linear].max() + 1 and not is_swamped:
+        return pilot
+    fitted = pilot.scales[np.where(is_linear, -np.inf, evidence).argmax()].fitted()
+    profile = 1 / pilot.compressed.forward(fitted)[1]
+    return Pilot(pilot.kept, (*pilot.scales, *_scales(family, series, LINEAR, profile / np.median(profile))))
 
 
 def _fit(family: Family, series: Series, kept: np.ndarray) -> Pilot:
     rest = series.subset(kept)
-    return Pilot(kept, tuple(Scale(family, rest, scale) for scale in (LINEAR, compressing(rest.values))))
+    transforms = [logarithmic(rest.values)] if series.grows else [LINEAR, compressing(rest.values)]
+    return Pilot(kept, tuple(scale for each in transforms for scale in _scales(family, rest, each)))
+
+
+def _scales(
+    family: Family, series: Series, transform: Transform, profile: np.ndarray | float = 1.0
+) -> list[Scale]:
+    scale = Scale(family, series, transform, profile)
+    return [scale, shared] if (shared := scale.sharing(series)) else [scale]
 
 
 def _with_floor_noise(family: Family, series: Series) -> Series:
-    """A run of zeros is a detection limit, and does not show that noise is small: the other values set the noise."""
+    """Censored values and runs of zeros do not show that noise is small: the other values set the noise."""
+    is_censored = series.censored != 0
     at_floor = np.abs(series.values) < FLOOR * np.abs(series.values).max()
-    rest = series.subset(~at_floor)
-    if (
-        (at_floor & np.isnan(series.sd)).sum() < 3
-        or len(np.unique(rest.times)) < FEWEST_TO_JUDGE
-        or not np.ptp(rest.values)
-    ):
+    if not is_censored.any() and (at_floor & np.isnan(series.sd)).sum() < 3:
         return series
-    pilot = _fit(family, rest, np.arange(len(rest.values)))
-    jacobian = pilot.best.transform.forward(np.where(at_floor, np.abs(rest.values).min(), series.values))[1]
-    sd = pilot.relative_noise * pilot.best.spread / jacobian
-    return replace(series, sd=np.where(np.isnan(series.sd), sd, series.sd))
+    rest = series.subset(~(at_floor | is_censored))
+    if len(np.unique(rest.times)) >= (FEWEST_TIMES if is_censored.any() else FEWEST_TO_JUDGE) and np.ptp(
+        rest.values
+    ):
+        sd = _fit(family, rest, np.arange(len(rest.values))).noise_at(series.values)
+    elif is_censored.any():
+        sd = USUAL_ERROR * np.maximum(np.abs(series.values), np.abs(series.values[is_censored]).min())
+    else:
+        return series
+    known = series.sd[~is_censored & (series.sd > 0)]
+    sd = np.where(
+        is_censored, known.min() if len(known) else sd, np.where(np.isnan(series.sd), sd, series.sd)
+    )
+    return replace(series, sd=sd).with_stand_ins()
 
 
 def _judged(series: Series, kept: np.ndarray) -> np.ndarray:

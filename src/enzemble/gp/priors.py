@@ -2,7 +2,8 @@
 
 A stable system relaxes as a sum of damped exponentials exp(-(a + i w) t). With a gamma distribution of a and a
 normal one of w, their covariance between times s and t is (1 + (s + t) / k)^-k exp(-(s - t)^2 / 2 l^2), in units
-of the decay time. Most of the weight is on such priors; the others are for responses that drift, wait or oscillate.
+of the decay time. Most of the weight is on such priors, and most of the rest on courses that end before
+they settle, such as a batch's. The others are for responses that wait or oscillate.
 """
 
 from collections import Counter
@@ -13,8 +14,9 @@ import numpy as np
 
 from enzemble.gp.basis import Basis
 
-RELAXING, LOGARITHMIC, SMOOTH, ROUGH, DELAYED, OSCILLATING = SHAPES = (
+RELAXING, DRIFTING, LOGARITHMIC, SMOOTH, ROUGH, DELAYED, OSCILLATING = SHAPES = (
     "relaxing",
+    "drifting",
     "Matérn 5/2 on a logarithmic clock",
     "squared-exponential",
     "Matérn 5/2",
@@ -22,7 +24,7 @@ RELAXING, LOGARITHMIC, SMOOTH, ROUGH, DELAYED, OSCILLATING = SHAPES = (
     "oscillating",
 )
 # Chosen, like the grids below, on the development pathways of benchmarks/regulation.
-WEIGHTS = dict(zip(SHAPES, (0.8, 0.04, 0.04, 0.03, 0.05, 0.04), strict=True))
+WEIGHTS = dict(zip(SHAPES, (0.6, 0.3, 0.03, 0.03, 0.025, 0.04, 0.03), strict=True))
 RATE_SHAPE = 8  # k
 RINGING = (0.8, 2.0, np.inf)  # l
 
@@ -57,7 +59,7 @@ def candidate_priors(basis: Basis, times: np.ndarray) -> Iterator[KernelPrior]:
     """Priors on every time scale that both the distinct `times` and the basis resolve."""
     span, time = basis.span, basis.nodes
     first = float(times[times > 0][0])
-    fastest = min(max(first, 3 * time[2]), span / 8)
+    fastest = min(max(first, 3 * time[2]), span / 5)
     # What lasts through the whole course must be resolved across its gaps too, or a few points would show waves.
     gaps = np.diff(times)
     finest = max(0.7 * float(max(np.median(gaps), gaps.mean())), 2.5 * span / basis.size)
@@ -68,6 +70,9 @@ def candidate_priors(basis: Basis, times: np.ndarray) -> Iterator[KernelPrior]:
     for decay in _geometric_grid(0.7 * fastest, span, 2.0):
         for length in RINGING:
             yield KernelPrior(RELAXING, decay, _relaxing(time / decay, length))
+    for length in (0.35, 0.8, 2.0):
+        yield KernelPrior(DRIFTING, length * span, squared_exponential(time / (length * span)))
+    yield KernelPrior(DRIFTING, span / 2, squared_exponential(np.exp(2 * (time / span - 1))))  # gathers speed
     for knee in _geometric_grid(2 * fastest, span / 3, 5.0):
         for length in (1.5, 5.0):
             yield KernelPrior(LOGARITHMIC, knee * length, matern(np.log1p(time / knee) / length))

@@ -44,13 +44,16 @@ class Smoother:
         else:
             from enzemble.gp import convolution
 
+            groups = [[series.with_stand_ins() for series in group] for group in groups]
             basis = Basis.covering(times, int(np.clip(4 * len(times), 64, 200)))
             fit = partial(convolution.fit_group, basis, coupled=self.method == "multi")
 
         curves: dict[str, Curve] = {}
         for group in groups:
             curves |= {
-                series.name: self._constant(basis, series) for series in group if np.ptp(series.values) == 0
+                series.name: self._constant(basis, series.with_stand_ins())
+                for series in group
+                if series.is_constant
             }
             if varying := [series for series in group if series.name not in curves]:
                 curves |= fit(varying, self.constraints, self.draws, self.rng)

@@ -43,9 +43,13 @@ class Transform:
 LINEAR = Transform("linear")
 
 
+def logarithmic(values: np.ndarray) -> Transform:
+    return Transform("log", ceiling=log(HEADROOM * values.max()))
+
+
 def compressing(values: np.ndarray) -> Transform:
     """The alternative to the linear scale. Values near zero rule out logarithms, whose evidence would be rounding."""
     largest = float(np.abs(values).max())
     if values.min() > 1e-3 * largest:
-        return Transform("log", ceiling=log(HEADROOM * largest))
+        return logarithmic(values)
     return Transform("asinh", 0.03 * largest, asinh(HEADROOM / 0.03))

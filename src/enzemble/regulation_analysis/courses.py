@@ -1,6 +1,7 @@
 """One condition's time courses as joint draws of curves."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from enzemble.gp.curve import Curve
 from enzemble.gp.series import FEWEST_TIMES, Series
 from enzemble.gp.smooth import LARGEST_GROUP, MOST_EXACT_POINTS, Smoother
 from enzemble.model.declarations import FEED
+from enzemble.regulation_analysis.batches import level_draws, level_error, without_batches
 from enzemble.regulation_analysis.culture import CELLS, FEEDING, FLOW, VOLUME, volume
 from enzemble.regulation_analysis.levels import Levels
 from enzemble.regulation_analysis.observations import ENZYME_KINDS, Key, Readings, Values
@@ -38,6 +40,7 @@ class SmoothedCourse:
         self.clamped: set[str] = set()
         self.stepped: set[Key] = set()  # what is seen, or said, to jump at time 0
         self._anchored: set[Key] = set()
+        self._batches: dict[Key, np.ndarray] = {}
         self._sort_variables()
         self.curves = self._smooth(smoother, groups) if self.series else {}
         self.reference = self._reference()
@@ -68,11 +71,17 @@ class SmoothedCourse:
             if kind in ENZYME_KINDS and few and self._is_step(key, readings):
                 self._hold(key, readings, Readings.single(1.0))
                 continue
+            if key == CELLS and not (readings.values > 0).all():
+                fault = f"the biomass at time {readings.times[readings.values.argmin()]:g} is not positive"
+                raise InputError.at(f"{self.seen.source}: {self.condition}", fault, "Leave that reading out")
+            readings, batches = without_batches(readings)
             start = given.get(("initial", name)) if kind in ("concentration", CELLS[0]) else None
             if start:
                 self.stepped.add(key)
             elif kind != "flux" and not is_setting:
                 start = self._given_reference(key, readings)
+                if start and len(batches):  # the batches' level is itself uncertain against the reference
+                    start = replace(start, sd=np.hypot(start.sd, level_error(batches) * start.values))
                 if start and _jumps(readings, start):
                     jumping.append(name)
                     self.stepped.add(key)
@@ -86,6 +95,7 @@ class SmoothedCourse:
                 self._anchored.discard(key)
             else:
                 self.series[key] = series
+                self._batches |= {key: batches} if len(batches) else {}
         self._notice(sparse, f"too few times to smooth, so left out. Measure at {FEWEST_TIMES} times or more")
         self._notice(
             [name for name in sparse if any((kind, name) in timed for kind in ENZYME_KINDS)],
@@ -145,7 +155,7 @@ class SmoothedCourse:
         groups = [[self.series[key] for key in group] for group in keys]
         self._check_size(groups, smoother)
         curves = smoother(groups)
-        flat = [key[1] for key, series in self.series.items() if np.ptp(series.values) == 0]
+        flat = [key[1] for key, series in self.series.items() if series.is_constant]
         self._notice(
             flat, "every value is the same, so taken as constant. If that is a detection limit, remove it"
         )
@@ -153,7 +163,8 @@ class SmoothedCourse:
         self._notice(
             early, "measured only early on; what depends on it later is extrapolated. Measure to the end"
         )
-        return {key: curves[series.name] for key, series in self.series.items()}
+        gains = {key: level_draws(logs, smoother.draws, smoother.rng) for key, logs in self._batches.items()}
+        return {key: replace(curves[series.name], gain=gains.get(key)) for key, series in self.series.items()}
 
     def _check_culture(self) -> None:
         model, place = self.seen.model, f"{self.seen.source}: {self.condition}"
@@ -162,8 +173,6 @@ class SmoothedCourse:
             words = f"in the medium, so in no balance without the biomass. Give it at {FEWEST_TIMES} times or more"
             self._notice(outside, words)
             return
-        if not (self.series[CELLS].values > 0).all():
-            raise InputError.at(place, "a biomass is not positive", "Leave that reading out")
         inputs = self.reference | {key: steps[1:] for key, (_, steps) in self.held.items()}
         if not any(key in inputs and inputs[key].any() for key in (FLOW, FEEDING)):
             return
@@ -234,13 +243,25 @@ class SmoothedCourse:
 
 def _series(key: Key, readings: Readings, start: Readings | None) -> Series:
     name = key[1] if key[0] in ("concentration", CELLS[0]) else f"{key[1]} ({key[0].replace('_', ' ')})"
-    if start is None:
-        return Series(name, readings.times, readings.values, readings.sd, key[1])
-    # A reference without an sd is as good as the series' own readings.
-    start_sd = np.where(np.isnan(start.sd), np.median(readings.sd), start.sd)
-    times = np.append(readings.times, np.zeros(len(start.values)))
+    times, values, sd, censored = readings.times, readings.values, readings.sd, readings.censored
+    independent = readings.samples >= 0
+    if start is not None:
+        # A reference without an sd is as good as the series' own readings.
+        sd = np.append(sd, np.where(np.isnan(start.sd), np.median(sd), start.sd))
+        times, values = np.append(times, np.zeros(len(start.values))), np.append(values, start.values)
+        censored = np.append(censored, start.censored)
+        independent = np.append(independent, np.ones(len(start.values), bool))
+    is_positive = bool(values.min() > 0)
     return Series(
-        name, times, np.append(readings.values, start.values), np.append(readings.sd, start_sd), key[1]
+        name,
+        times,
+        values,
+        sd,
+        key[1],
+        censored=censored,
+        independent=independent,
+        positive=is_positive and key[0] in ENZYME_KINDS,
+        grows=is_positive and key == CELLS,
     )
 
 
@@ -254,7 +275,12 @@ def _is_distant(readings: Readings, start: Readings) -> bool:
 def _jumps(readings: Readings, start: Readings) -> bool:
     """Whether the readings at time 0 are too far from the reference for additive or proportional noise."""
     at_zero = readings.times == 0
-    if not at_zero.any() or len(readings.values) < FEWEST_TIMES:
+    if (
+        not at_zero.any()
+        or readings.censored[at_zero].any()
+        or start.censored.any()
+        or len(readings.values) < FEWEST_TIMES
+    ):
         return False
     values, first = readings.values[np.argsort(readings.times)], readings.values[at_zero].mean()
     roughness = 0.6 * np.abs(np.diff(values, 2))  # its median is the sd of white noise

@@ -9,6 +9,8 @@ import numpy as np
 from enzemble.regulation_analysis.laws import parameter_draws
 from enzemble.regulation_analysis.observations import Key, Observations, Readings
 
+FAR_BEYOND = 100  # times its limit, the most that a value above it is taken to be
+
 
 class Levels:
     """An error that is not given comes from the variable's replicates in all conditions, else from those of its kind.
@@ -39,6 +41,8 @@ class Levels:
         values, sd = readings.values, readings.sd
         if key[0] == "parameter" and readings.relative.all():
             return self.parameters[key] * values.mean()
+        if readings.censored.any():
+            return self._censored(key, readings)
         if (sd == 0).any():
             return np.full((1, self.draws), values[sd == 0].mean(), np.float32)
         if np.isnan(sd).any():
@@ -50,6 +54,25 @@ class Levels:
         if key[0] != "flux" and mean > 0:
             return (mean * np.exp(np.clip(deviations / mean, -20, 20)))[None].astype(np.float32)
         return (mean + deviations)[None].astype(np.float32)
+
+    def _censored(self, key: Key, readings: Readings) -> np.ndarray:
+        """The draws that the plain replicates allow, or else a flat prior, weighed by the chance of each limit."""
+        from scipy.special import log_ndtr
+
+        is_limit = readings.censored != 0
+        limits, sides = readings.values[is_limit, None], readings.censored[is_limit, None]
+        if not is_limit.all():
+            draws = self(key, readings.subset(~is_limit))[0]
+        elif sides.min() < 0:
+            draws = np.abs(limits[sides < 0]).min() * self.rng.uniform(0, 1.5, self.draws)
+        else:  # a lower limit says nothing of how far beyond it the value is
+            draws = limits.max() * np.exp(self.rng.uniform(-0.5, np.log(FAR_BEYOND), self.draws))
+        sd = np.where(
+            readings.sd[is_limit, None] > 0, readings.sd[is_limit, None], self.error * np.abs(limits)
+        )
+        logs = log_ndtr(sides * (draws - limits) / (sd + 1e-30)).sum(axis=0)
+        weights = np.exp(logs - logs.max())
+        return self.rng.choice(draws, (1, self.draws), p=weights / weights.sum()).astype(np.float32)
 
     def _mirrored(self, deviations: np.ndarray) -> np.ndarray:
         """Draws in opposite pairs, so that the median of a ratio is nearly free of sampling error."""
@@ -71,7 +94,7 @@ class Levels:
         totals: dict[Key | str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         for variables in (seen.shared, *seen.before.values(), *seen.steady.values()):
             for key, readings in variables.items():
-                if np.ptp(values := readings.values) > 0:
+                if len(values := readings.values[readings.censored == 0]) and np.ptp(values) > 0:
                     squares = len(values) * values.var() / np.abs(values).mean() ** 2
                     for pool in (key, key[0]):
                         totals[pool] = (totals[pool][0] + squares, totals[pool][1] + len(values) - 1)

@@ -19,19 +19,37 @@ ASSUMED_ERROR = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """Values of one variable. `sd` is 0 where a value is exact, and NaN where its error is to be estimated."""
+    """Values of one variable. `sd` is 0 where a value is exact, and NaN where its error is to be estimated.
+
+    `censored` is as in `Series`. `samples` numbers each reading's sample, and is -1 where none is named.
+    """
 
     times: np.ndarray
     values: np.ndarray
     sd: np.ndarray
     relative: np.ndarray
+    censored: np.ndarray
+    samples: np.ndarray
 
     @classmethod
     def single(cls, value: float, sd: float = 0.0) -> "Readings":
-        return cls(np.zeros(1), np.array([value], float), np.array([sd], float), np.zeros(1, bool))
+        numbers = np.array([[0], [value], [sd]], float)
+        return cls(numbers[0], numbers[1], numbers[2], np.zeros(1, bool), np.zeros(1, int), np.full(1, -1))
 
     def subset(self, kept: np.ndarray | list[int]) -> "Readings":
-        return Readings(self.times[kept], self.values[kept], self.sd[kept], self.relative[kept])
+        return Readings(*(column[kept] for column in vars(self).values()))
+
+    def by_sample(self) -> "Readings":
+        """Repeated readings of a sample at one time share its error, so their mean counts once."""
+        if self.samples.max() < 0:
+            return self
+        labels = np.where(self.samples < 0, -1 - np.arange(len(self.samples)), self.samples)
+        keys = np.column_stack([np.nan_to_num(self.times), labels, self.relative, self.censored])
+        _, first, group, counts = np.unique(
+            keys, axis=0, return_index=True, return_inverse=True, return_counts=True
+        )
+        values, sd = (np.bincount(group.ravel(), column) / counts for column in (self.values, self.sd))
+        return replace(self.subset(first), values=values, sd=sd)
 
 
 class Observations:
@@ -45,7 +63,18 @@ class Observations:
         is_formula = data.rows["kind"] == "observable"
         self.unused = data.rows["name"][is_formula].unique().tolist()
         rows = data.rows[~is_formula] if self.unused else data.rows
-        table = Readings(*(rows[column].to_numpy() for column in ("time", "value", "sd", "relative")))
+        times, values, errors, relative = (
+            rows[column].to_numpy() for column in ("time", "value", "sd", "relative")
+        )
+        censored = (
+            rows["censored"].fillna(0).to_numpy(int) if "censored" in rows else np.zeros(len(rows), int)
+        )
+        samples = (
+            rows["sample"].where(rows["sample"] != "").factorize()[0]
+            if "sample" in rows
+            else np.full(len(rows), -1)
+        )
+        table = Readings(times, values, errors, relative, censored, samples)
         conditions, kinds, names = (rows[column].tolist() for column in ("condition", "kind", "name"))
         phases = np.where(np.isnan(table.times), 2, table.times >= 0).tolist()
         members = defaultdict(list)
@@ -60,7 +89,7 @@ class Observations:
             sd = self._errors(
                 readings.sd, key, is_reference=condition == REFERENCE or phase == 0, timed=phase < 2
             )
-            parts[phase].setdefault(condition, {})[key] = replace(readings, sd=sd)
+            parts[phase].setdefault(condition, {})[key] = replace(readings, sd=sd).by_sample()
         self.before, self.during, self.steady = parts
         self.shared = self.steady.pop(REFERENCE, {})
         self.unscaled: set[Key] = set()
@@ -132,8 +161,11 @@ class Observations:
                         self.unscaled |= set() if key[0] == "parameter" else {subject}
                         continue
                     factor = np.where(readings.relative, base, 1.0)
-                    variables[key] = Readings(
-                        readings.times, readings.values * factor, readings.sd * abs(factor), factor < -np.inf
+                    variables[key] = replace(
+                        readings,
+                        values=readings.values * factor,
+                        sd=readings.sd * abs(factor),
+                        relative=factor < -np.inf,
                     )
 
     def _base(self, condition: str, key: Key) -> float | None:
