@@ -1,10 +1,10 @@
 """Volumes, growth, cultures and named parameters, against closed forms and an integration of our own."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.integrate import solve_ivp
 
+import enzemble
 from cell_models import model, rows
 from enzemble.errors import InputError
 from enzemble.regulation_analysis.analyse import analyse
@@ -189,10 +189,11 @@ def test_an_event_within_a_course_is_refused():
 
 @pytest.mark.parametrize(("acetate", "regression"), [(1, 8.4), (10, 7.1), (30, 6.0)])
 def test_published_cultures(acetate, regression):
-    table = pd.read_csv(shared(f"cultures/data_{acetate}mM.txt"), sep="\t")
-    columns = {"X": ("biomass", "biomass"), "Glc": ("concentration", "glc"), "Ace": ("concentration", "ace")}
-    entries = [
-        ("c", t, *key, y) for name, key in columns.items() for t, y in table[["time", name]].to_numpy()
-    ]
-    run = run_of(BARE, *entries, times=None)
-    assert np.median(rate(run, "uptake")) == pytest.approx(regression, rel=0.05)
+    bare = enzemble.build_model(
+        reactions={"uptake": "Glc ->", "overflow": "-> Ace"}, units={"flux": "mmol/gDW/h"}
+    )
+    run = enzemble.regulation(bare, shared(f"cultures/data_{acetate}mM.txt"))
+    mean = picked(run, "mean_rates", reaction="uptake").iloc[0]
+    assert mean["median"] == pytest.approx(regression, rel=0.05)
+    assert mean["lower"] < regression < mean["upper"]
+    assert "uptake" in run.findings[0] and "mmol/gDW/h" in run.findings[0]

@@ -40,6 +40,13 @@ def regulation(
     reference: Annotated[
         str | None, Option("The steady state to compare with.", default="reference", metavar="CONDITION")
     ] = None,
+    against: Annotated[
+        str | None,
+        Option(
+            "The time course, such as the wild type's, to compare the others with at each time.",
+            metavar="CONDITION",
+        ),
+    ] = None,
     density_at: Annotated[
         float | None,
         Option("Also give each coefficient's density at this time.", not_negative, metavar="TIME"),
@@ -97,6 +104,7 @@ def regulation(
     from enzemble.api.inputs import read_run
     from enzemble.api.regulation_inputs import (
         constraint_problems,
+        control_problems,
         group_problems,
         load,
         net_rate,
@@ -110,11 +118,13 @@ def regulation(
         [*group_problems(together, measured), *constraint_problems(list(tie), bounds or {}, method, measured)]
     )
     refuse(span_problems(measured, form, wanted))
+    refuse(control_problems(against, measured, form, ensemble is not None))
     from enzemble.regulation_analysis.analyse import analyse
     from enzemble.regulation_analysis.study import Options
 
     options = Options(
         times=wanted,
+        against=against,
         form=form,
         net=[net_rate(text, pathway) for text in dict.fromkeys(net)],
         density_at=density_at,

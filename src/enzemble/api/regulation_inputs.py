@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from enzemble.api.checks import choice_problems
-from enzemble.errors import InputError, InputProblem, did_you_mean, shown
+from enzemble.errors import InputError, InputProblem, did_you_mean, listing, shown
 from enzemble.formats.sheets import files_of
 from enzemble.formats.sources import DataSource, ModelSource, load_inputs
 from enzemble.formats.table import table_from_files
 from enzemble.gp.series import HYPERPARAMETERS
 from enzemble.model.formula import parse_formula
-from enzemble.model.measurements import Measurements
+from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 
 
@@ -37,6 +37,28 @@ def span_problems(data: Measurements, form: str, times: list[float] | None) -> I
         )
     elif times and min(times) > last:
         yield InputProblem("times", f"all are after the last measurement, at {last:g}", "Give earlier ones")
+
+
+def control_problems(
+    against: str | None, data: Measurements, form: str, is_joined: bool
+) -> Iterator[InputProblem]:
+    if against is None:
+        return
+    courses = set(data.rows["condition"][data.rows["time"] > 0]) - {REFERENCE}
+    if not isinstance(against, str) or against not in courses:
+        remedy = (
+            f"Use one of {listing(sorted(courses))}"
+            if courses
+            else "For steady states, use the option reference"
+        )
+        yield InputProblem(
+            "against", f"{shown(against)} has no time course", did_you_mean(str(against), courses, remedy)
+        )
+    elif len(courses) == 1:
+        yield InputProblem("against", "there is no other time course to compare with it", "Leave it out")
+    if form == "instantaneous" or is_joined:
+        other = "an ensemble" if is_joined else "the instantaneous form"
+        yield InputProblem("against", f"{other} follows each course on its own", "Leave out one of the two")
 
 
 def group_problems(groups: list[list[str]], data: Measurements) -> Iterator[InputProblem]:

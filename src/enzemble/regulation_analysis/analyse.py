@@ -27,13 +27,19 @@ def analyse(
 ) -> Results:
     model = as_culture(model, data)
     study, slopes = Study(model, data, options), Slopes()
-    timed, steady = list(study.seen.during), study.seen.steady_states
+    timed = sorted(study.seen.during, key=lambda condition: condition != options.against)
+    steady, control = study.seen.steady_states, None
     # The default method's matrices are small, and threads would only get in each other's way.
     with _LIBRARIES.limit(limits=1 if options.method == "auto" else threads):
         for done, condition in enumerate([*timed, *steady]):
             progress("Analysing conditions", done / (len(timed) + len(steady)))
             if done < len(timed):
-                analyse_course(study, condition, each_course)
+                course = analyse_course(study, condition, each_course, control)
+                if condition == options.against and (control := course) is None:
+                    fault = f"{condition} has no series to smooth"
+                    raise InputError.at(
+                        "against", fault, f"Name a condition with {FEWEST_TIMES} times or more"
+                    )
             else:
                 analyse_steady_state(study, condition, slopes)
             study.note_conflicts(condition)

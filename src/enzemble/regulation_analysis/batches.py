@@ -10,7 +10,8 @@ from enzemble.regulation_analysis.observations import Readings
 def without_batches(readings: Readings) -> tuple[Readings, np.ndarray]:
     """The readings over their batch's factor, and the logarithms of those factors, whose mean is zero.
 
-    This is a two-way layout, ln y = a(time) + b(batch). It needs batches that span times and meet at some.
+    This is a two-way layout, ln y = a(time) + b(batch). It needs batches that span times and meet at some,
+    and whose differences pass an F test.
     """
     usable = (readings.samples >= 0) & (readings.values > 0) & (readings.censored == 0)
     names, batch = np.unique(readings.samples[usable], return_inverse=True)
@@ -24,7 +25,14 @@ def without_batches(readings: Readings) -> tuple[Readings, np.ndarray]:
     np.add.at(sums, time, weights[:, None] * columns)
     columns = np.sqrt(weights)[:, None] * (columns - (sums / np.bincount(time, weights)[:, None])[time])
     logs, _, rank, _ = np.linalg.lstsq(columns[:, :-1], columns[:, -1], rcond=1e-8)
-    if rank < len(names) - 1 or len(batch) - time.max() - 1 <= rank:
+    freedom, explained = len(batch) - time.max() - 1 - rank, columns[:, :-1] @ logs
+    if rank < len(names) - 1 or freedom < 1:
+        return readings, np.zeros(0)
+    from scipy.special import fdtri
+
+    # Labels such as 1, 2, 3 at every time may be no more than numbers of replicates.
+    residual = ((columns[:, -1] - explained) ** 2).sum() / freedom
+    if explained @ explained / rank <= residual * fdtri(rank, freedom, 0.95):
         return readings, np.zeros(0)
     factors = np.ones(len(usable))
     factors[usable] = np.exp(logs[batch])

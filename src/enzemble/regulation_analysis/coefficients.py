@@ -31,15 +31,15 @@ class Change:
         """A draw that is not positive counts as nearly zero, which keeps it in the tail where it belongs."""
         with np.errstate(over="ignore"):
             fold = np.clip(np.maximum(after, TINY) / np.maximum(before, TINY), TINY, 1 / TINY)
-        return cls(fold - 1 if form == "linear" else np.log(fold), _surely(before > 0) & _surely(after > 0))
+        return cls(fold - 1 if form == "linear" else np.log(fold), surely(before > 0) & surely(after > 0))
 
     @property
     def is_clear(self) -> np.ndarray:
         """Where the 95% interval excludes zero, and single precision's rounding."""
-        return self.positive & (_surely(self.draws > 1e-5) | _surely(self.draws < -1e-5))
+        return self.positive & (surely(self.draws > 1e-5) | surely(self.draws < -1e-5))
 
 
-def _surely(holds: np.ndarray) -> np.ndarray:
+def surely(holds: np.ndarray) -> np.ndarray:
     return np.count_nonzero(holds, axis=1) > (1 - TAIL) * holds.shape[1]
 
 
@@ -91,7 +91,10 @@ def ratios(seen: Observations, before: State, after: State, form: str) -> Iterat
     pairs += [
         ({key[1]: 1.0}, before.values[key], draws)
         for key, draws in after.values.items()
-        if key[0] == "flux" and key in seen.unscaled and {key[1]: 1.0} not in after.rates.terms
+        if key[0] == "flux"
+        and key in seen.unscaled
+        and key in before.values
+        and {key[1]: 1.0} not in after.rates.terms
     ]
     known: dict[str, list[tuple[tuple[str, ...], Change]]] = {}
     for terms, first, second in pairs:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from enzemble.model.measurements import REFERENCE
 from enzemble.regulation_analysis.laws import parameter_draws
 from enzemble.regulation_analysis.observations import Key, Observations, Readings
 
@@ -34,7 +35,8 @@ class Levels:
                 if (owner := (condition if key in own else None, key)) not in self._references:
                     self._references[owner] = self(key, readings)
                 values[key] = self._references[owner]
-        return values
+        shared = {key: value for key, value in values.items() if key not in own}
+        return values | self.observations.whole_fluxes(REFERENCE, shared)
 
     def __call__(self, key: Key, readings: Readings) -> np.ndarray:
         """One row of draws. Amounts are log-normal, and so stay positive."""

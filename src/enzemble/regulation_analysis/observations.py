@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
+from enzemble.errors import InputError
 from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
@@ -93,7 +95,33 @@ class Observations:
         self.before, self.during, self.steady = parts
         self.shared = self.steady.pop(REFERENCE, {})
         self.unscaled: set[Key] = set()
+        self.bases = self._bases(rows) if "per" in rows else {}
         self._scale()
+
+    @staticmethod
+    def _bases(rows: pd.DataFrame) -> dict[tuple[str, Key], tuple[str, str]]:
+        """For each condition's flux that is given as a share of another: that other, and the place."""
+        found = {}
+        for (condition, name), part in rows[rows["kind"] == "flux"].groupby(["condition", "name"]):
+            if len(shares := part[part["per"] != ""]):
+                row = shares.iloc[0]
+                if part["per"].nunique() > 1 or part["time"].notna().any():
+                    fault = f"{name} is a share of {row['per']}, which must hold for all its rows, and without a time"
+                    raise InputError.at(row["place"], fault, "Give the flux itself")
+                found[condition, ("flux", name)] = row["per"], row["place"]
+        return found
+
+    def whole_fluxes(self, condition: str, values: Values) -> Values:
+        """Each share among `values` times the draws of its base, whose error they then have in common."""
+        found = {}
+        for key in values:
+            if (condition, key) in self.bases:
+                name, place = self.bases[condition, key]
+                if (base := ("flux", name)) not in values or (condition, base) in self.bases:
+                    fault = f"{key[1]} is a share of {name}, whose own flux is not given"
+                    raise InputError.at(place, fault, f"Give it in the condition {condition}")
+                found[key] = values[key] * values[base]
+        return found
 
     def is_input(self, key: Key) -> bool:
         kind, name = key
@@ -170,7 +198,7 @@ class Observations:
 
     def _base(self, condition: str, key: Key) -> float | None:
         for readings in (self.before.get(condition, {}).get(key), self.shared.get(key)):
-            if readings and not readings.relative.all():
+            if readings and not readings.relative.all() and (REFERENCE, key) not in self.bases:
                 return float(readings.values[~readings.relative].mean())
         amount = self.declared.get(key)
         return amount.centre if amount and (amount.is_exact or amount.sd) else None

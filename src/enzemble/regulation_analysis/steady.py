@@ -13,6 +13,8 @@ from enzemble.regulation_analysis.study import Study
 def analyse_steady_state(study: Study, condition: str, slopes: Slopes) -> None:
     given, options = study.seen.steady[condition], study.options
     values = {key: study.levels(key, readings) for key, readings in given.items()}
+    shares = study.seen.whole_fluxes(condition, values)
+    values |= shares
     clamped = [name for kind, name in given if kind == "clamp"]
     values |= {("concentration", name): values["clamp", name] for name in clamped}
 
@@ -41,7 +43,9 @@ def analyse_steady_state(study: Study, condition: str, slopes: Slopes) -> None:
         values[GROWTH] = growth
     reference = study.reference(condition, targets, before, {})
     conflicts = dict(study.solver.conflicts)
-    if guessed := _errors_by_prediction(study, given, values, sides):
+    if guessed := _errors_by_prediction(
+        study, {key: given[key] for key in given if key not in shares}, values, sides
+    ):
         values |= guessed
         study.solver.conflicts = conflicts
         sides = study.solver.at_rest(values, before, clamped)

@@ -25,9 +25,13 @@ ADVISED = 10
 
 @dataclass(frozen=True)
 class Options:
-    """`net` are the user's net rates. `error` is the relative error of steady values that come with none."""
+    """`net` are the user's net rates. `error` is the relative error of steady values that come with none.
+
+    `against` is the time course with which the others are compared at each time, in place of their reference.
+    """
 
     times: Sequence[float] | None = None
+    against: str | None = None
     form: str = "log"
     net: Sequence[Terms] = ()
     density_at: float | None = None
@@ -118,7 +122,7 @@ class Study:
         wanted = [
             i for i, terms in enumerate(targets) if measured.intersection(enzymes_of(self.model, terms))
         ]
-        if wanted and self.options.form != "instantaneous":
+        if wanted and self.options.form != "instantaneous" and not (fitted and self.options.against):
             given = self.solver.equations(*self.solver.reference_sides(condition, values, {}))
             is_given = given.determines(targets)
             guessed = [net_name(targets[i]) for i in wanted if fitted and not is_given[i]]
@@ -135,12 +139,16 @@ class Study:
             )
         return State(values, rates)
 
-    def record(self, condition: str, times: np.ndarray, state: State, ratios: Iterable[Ratio]) -> None:
+    def named_rates(self, state: State) -> dict[str, np.ndarray]:
+        """With the growth rate, if the biomass shows one."""
         rates = dict(zip(state.rates.names, state.rates.draws, strict=True))
         if GROWTH in state.values:
             own = self.model.growth.id if self.model.growth else ""
             rates[growth_name(self.model)] = rates.get(own, state.values[GROWTH])
-        for name, draws in rates.items():
+        return rates
+
+    def record(self, condition: str, times: np.ndarray, state: State, ratios: Iterable[Ratio]) -> None:
+        for name, draws in self.named_rates(state).items():
             self.tables.add_draws("rates", draws, condition=condition, time=times, reaction=name)
         for ratio in ratios:
             labels = {

@@ -10,6 +10,8 @@ from enzemble.runs.results import SUMMARY
 
 COLUMNS = {
     "rates": ("condition", "time", "reaction", *SUMMARY),
+    "mean_rates": ("condition", "start", "end", "reaction", *SUMMARY),
+    "rate_ratios": ("condition", "time", "reaction", "defined", *SUMMARY),
     "regulation": ("condition", "time", "reaction", "enzyme", "coefficient", "defined", *SUMMARY),
     "reference": ("condition", "kind", "name", *SUMMARY),
     "fits": ("condition", "time", "kind", "name", *SUMMARY),
@@ -74,7 +76,11 @@ class Tables:
         for table, names in COLUMNS.items():
             if blocks := self._blocks[table]:
                 columns = {name: np.concatenate([block[name] for block in blocks]) for name in names}
-                order = _order(blocks) if table in ("rates", "regulation", "fits", "changes") else slice(None)
+                order = (
+                    _order(blocks)
+                    if table in ("rates", "rate_ratios", "regulation", "fits", "changes")
+                    else slice(None)
+                )
                 frames[table] = pd.DataFrame(
                     {name: column[order] for name, column in columns.items()}, copy=False
                 )

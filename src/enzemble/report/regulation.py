@@ -13,6 +13,7 @@ from enzemble.report.charts import Limits, Panel, chart
 from enzemble.report.heat_map import heat_map
 from enzemble.report.markup import listed
 from enzemble.report.regulation_findings import findings as findings
+from enzemble.report.regulation_findings import rate_unit
 from enzemble.report.svg import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, VERMILION
 from enzemble.runs.results import Results
 
@@ -31,6 +32,7 @@ def sections(results: Results) -> list[Section]:
         "Amount and activity of enzymes": _changes,
         "Density of the coefficients": _density,
         "Rates": _rates,
+        "Rates against the control": _rate_ratios,
         "Data and fits": _fits,
     }
     return [Section(title, blocks) for title, make in makers.items() if (blocks := list(make(results)))]
@@ -40,7 +42,7 @@ def grid(
     results: Results,
     rows: pd.DataFrame,
     paint: Painter,
-    y_label: str,
+    y_label: str | Callable[[pd.DataFrame], str],
     limits: Callable[[pd.DataFrame], Limits | None],
     key: dict[str, str] | None = None,
 ) -> tuple[Markup, str]:
@@ -51,11 +53,12 @@ def grid(
     panels = []
     for title, subject in rows[rows["title"].isin(titles[:most])].groupby("title", sort=False):
         span = limits(subject[subject["condition"].isin(shown)])
+        label = y_label if isinstance(y_label, str) else y_label(subject)
         for condition in shown:
             heading = f"{title}, {condition}" if len(conditions) > 1 else str(title)
             times = rows["time"][rows["condition"] == condition]
             extent = (times.min(), times.max()) if times.nunique() > 1 else None
-            panel = Panel(heading, f"Time ({results.model.units.time})", y_label, extent, span)
+            panel = Panel(heading, f"Time ({results.model.units.time})", label, extent, span)
             if len(part := subject[subject["condition"] == condition]):
                 paint(panel, part)
             panels.append(panel)
@@ -103,6 +106,11 @@ def _regulation(results: Results) -> Iterator[Markup]:
         "(expression) or its active fraction (signalling). Metabolites explain the rest. A share below 0 opposes the "
         "change. A net rate has no metabolic share, since the rest includes its other enzymes. Where the data define "
         "no coefficient, there is a gap."
+        + (
+            f" Changes are from {against} at the same time."
+            if (against := results.settings.get("against"))
+            else ""
+        )
     )
     if not (defined := rows.groupby("title")["defined"].transform("any")).all():
         yield paragraph(
@@ -218,8 +226,7 @@ def _density(results: Results) -> Iterator[Markup]:
 
 
 def _rates(results: Results) -> Iterator[Markup]:
-    rates, units = results.tables["rates"], results.model.units
-    unit = f"{units.concentration}/{units.time}"
+    rates, unit = results.tables["rates"], results.model.units.rate
     reference = results.tables.get("reference", pd.DataFrame(columns=list(COLUMNS["reference"])))
     fluxes = reference[reference["kind"] == "flux"]
     levels = dict(zip(zip(fluxes["condition"], fluxes["name"], strict=True), fluxes["median"], strict=True))
@@ -235,8 +242,18 @@ def _rates(results: Results) -> Iterator[Markup]:
 
     if len(timed := rates.dropna(subset="time")):
         marks = timed["source"].map({"data": "", "ensemble": " (ensemble)"}) if "source" in timed else ""
-        svg, rest = grid(results, timed.assign(title=timed["reaction"] + marks), paint, unit, limits)
+        svg, rest = grid(
+            results,
+            timed.assign(title=timed["reaction"] + marks),
+            paint,
+            lambda rows: rate_unit(results, rows["reaction"].iloc[0]),
+            limits,
+        )
         yield figure(svg, f"Medians with 95% bands. The dashed line is the reference.{rest}", "rates")
+    if any(rate_unit(results, name) != unit for name in rates["reaction"].unique()):
+        unit += f"; growth in 1/{results.model.units.time}"
+    if (means := results.tables.get("mean_rates")) is not None:
+        yield table(means, f"Rates averaged over time ({unit})", "mean_rates.csv")
     if len(steady := rates[rates["time"].isna()]):
         yield table(steady.drop(columns="time"), f"Steady rates ({unit})", "rates.csv")
     if len(reference):
@@ -245,12 +262,27 @@ def _rates(results: Results) -> Iterator[Markup]:
         yield table(advice, "What one further measurement would determine", "next_measurements.csv")
 
 
+def _rate_ratios(results: Results) -> Iterator[Markup]:
+    if (rows := results.tables.get("rate_ratios")) is None or not rows["defined"].any():
+        return
+
+    def paint(panel: Panel, part: pd.DataFrame) -> None:
+        panel.rule(1)
+        banded(panel, part)
+
+    svg, rest = grid(results, rows.assign(title=rows["reaction"]), paint, "Ratio", _shares)
+    caption = (
+        f"Each rate over that of {results.settings['against']} at the same time, with its 95% band.{rest}"
+    )
+    yield figure(svg, caption, "rate-ratios")
+
+
 def _fits(results: Results) -> Iterator[Markup]:
     if "fits" not in results.tables:
         return
     rows = pd.concat([results.tables["fits"], results.tables["readings"]], ignore_index=True)
-    suffixes = {"concentration": "", "enzyme": " (enzyme)", "active_enzyme": " (active)", "flux": " (flux)"}
-    rows["title"] = rows["name"] + rows["kind"].map(suffixes)
+    suffixes = {"enzyme": " (enzyme)", "active_enzyme": " (active)", "flux": " (flux)"}
+    rows["title"] = rows["name"] + rows["kind"].map(suffixes).fillna("")
 
     def paint(panel: Panel, part: pd.DataFrame) -> None:
         for is_outlier, points in part.groupby("outlier"):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from enzemble.regulation_analysis.culture import growth_name
 from enzemble.report.blocks import Finding
 from enzemble.report.markup import counted, listed, number
 from enzemble.runs.results import Results
@@ -16,6 +17,7 @@ FEW_POINTS = 8
 def findings(results: Results) -> list[Finding]:
     return [
         *_cautions(results),
+        *_mean_rates(results),
         *_rates(results),
         *_coefficients(results),
         *_slopes(results),
@@ -36,12 +38,29 @@ def _cautions(results: Results) -> Iterator[Finding]:
         yield Finding(f"{words}: too few to show a curve's shape or its noise.", warning=True)
 
 
+def rate_unit(results: Results, name: str) -> str:
+    model = results.model
+    return f"1/{model.units.time}" if name == growth_name(model) else model.flux_unit(name)
+
+
+def _mean_rates(results: Results) -> Iterator[Finding]:
+    if (rows := results.tables.get("mean_rates")) is None:
+        return
+    for condition, part in list(rows.groupby("condition", sort=False))[:MOST_TOLD]:
+        part = pd.concat([part.head(MOST_TOLD - 1), part[part["reaction"] == growth_name(results.model)]])
+        rates = (
+            f"{row['reaction']} {_estimate(row)} {rate_unit(results, row['reaction'])}"
+            for _, row in part.drop_duplicates("reaction").iterrows()
+        )
+        yield Finding(f"{condition}, averaged over time: {'; '.join(rates)}.")
+
+
 def _rates(results: Results) -> Iterator[Finding]:
     rates = results.tables["rates"]
     measured = rates[rates["source"] == "data"] if "source" in rates else rates
     names = measured["reaction"].unique().tolist()
     single = [name for name in names if name in results.model.reaction_index]
-    nets = [name for name in names if name not in results.model.reaction_index]
+    nets = [name for name in names if name not in (*single, growth_name(results.model))]
     varies = measured.groupby("condition")["reaction"].nunique().min() < len(names)
     words = "In one condition or another, the" if varies else "The"
     words += f" data determine {len(single)} of {counted(len(results.model.reactions), 'rate')}"
@@ -49,7 +68,8 @@ def _rates(results: Results) -> Iterator[Finding]:
     words += f", and {counted(len(nets), 'net rate')} ({listed(nets, 3)})." if nets else "."
     if (advice := results.tables.get("next_measurements")) is not None:
         best = advice.iloc[0]
-        words += f" Measuring the {best['kind']} of {best['name']} would determine {best['resolves']} more."
+        subject = " of ".join(dict.fromkeys([best["kind"], best["name"]]))
+        words += f" Measuring the {subject} would determine {best['resolves']} more."
     yield Finding(words, warning=not single and "source" not in rates)
 
 
@@ -95,6 +115,7 @@ def _coefficients(results: Results) -> Iterator[Finding]:
     for _, row in latest.iterrows():
         when = "" if pd.isna(row["time"]) else f" at {row['time']:.4g} {results.model.units.time}"
         meaning = f": {verdict(row)}" if row["reaction"] in results.model.reaction_index else ""
+        when += f", against {against}" if (against := results.settings.get("against")) and when else ""
         subject = f"{row['condition']}{when}: the hierarchical coefficient of {row['enzyme']}"
         yield Finding(f"{subject} for {row['reaction']} is {_estimate(row)}{meaning}.")
 
@@ -122,6 +143,7 @@ def _changes(results: Results) -> Iterator[Finding]:
     for _, row in largest.head(MOST_TOLD).iterrows():
         when = "" if pd.isna(row["time"]) else f" at {row['time']:.3g} {results.model.units.time}"
         fold = _estimate(np.exp(row[["median", "lower", "upper"]].astype(float)))
+        other = (when and results.settings.get("against")) or "the reference"
         yield Finding(
-            f"{row['condition']}{when}: the active fraction of {row['enzyme']} is {fold} times the reference's."
+            f"{row['condition']}{when}: the active fraction of {row['enzyme']} is {fold} times {other}'s."
         )
