@@ -22,7 +22,7 @@ class Tape(NamedTuple):
 
 
 class Stepper(Program):
-    """Arrays over knots are `[knot, row, draw]`."""
+    """Arrays over knots are `[knot, row, draw]`. `inputs` that all draws share may have just one."""
 
     def integrate(
         self,
@@ -74,7 +74,8 @@ class Stepper(Program):
         # The kernels check no bounds.
         counts = len(shared), own.shape[1] + others + inputs.shape[1]
         shape = len(is_last), shared.shape[1]
-        if counts != self._inputs or not own.shape[::2] == inputs.shape[::2] == shape or not is_last[-1]:
+        fits = own.shape[::2] == shape and inputs.shape[::2] in (shape, (len(is_last), 1))
+        if counts != self._inputs or not fits or not is_last[-1]:
             raise ValueError(f"expected {self._inputs} inputs, got {counts} in {inputs.shape}")
 
 
@@ -142,7 +143,7 @@ def _integrate(
                 for i in range(carried if tries[lane] == 0 else 0):
                     registers[row + i, lane] = states[knot, i, draw]
                 for i in range(inputs.shape[1]):
-                    registers[row + carried + i, lane] = inputs[knot, i, draw]
+                    registers[row + carried + i, lane] = inputs[knot, i, min(draw, inputs.shape[2] - 1)]
         if busy == 0:
             return steps, counts
         _execute(tape, registers)
@@ -213,7 +214,7 @@ def _reverse(
                 for i in range(own):
                     registers[row + i, lane] = adjoints[knot + 1, i, draw] if i < passing else 0.0
                 for i in range(inputs.shape[1]):
-                    registers[input_row + i, lane] = inputs[knot, i, draw]
+                    registers[input_row + i, lane] = inputs[knot, i, min(draw, inputs.shape[2] - 1)]
             for i in range(1, steps.shape[2]):
                 registers[step_row + i - 1, lane] = steps[draw, left[lane], i]
         if busy == 0:

@@ -5,13 +5,14 @@ The gradient is the discrete adjoint: the reverse-mode derivative of the steps t
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from enzemble.kinetics.parameters import CONDITION, DRAW, STATE
 from enzemble.kinetics.state import TIME, Slot
 from enzemble.lanes.derivatives import pull_back, sparse_jacobian
-from enzemble.lanes.graph import Node, Value, frontier, maximum, under_roots, where_positive
+from enzemble.lanes.graph import Node, Value, ancestors, frontier, maximum, under_roots, where_positive
 from enzemble.lanes.program import Program
 from enzemble.lanes.stepping import Stepper
 from enzemble.simulate import rosenbrock
@@ -21,6 +22,7 @@ from enzemble.simulate.schedule import Feature, Schedule
 from enzemble.simulate.solver import Forward
 
 INSIDE = 1e-9
+P = TypeVar("P", bound=Program)
 
 
 class Courses:
@@ -36,7 +38,14 @@ class Courses:
         self._x = kinetics.graph.inputs(len(balances.free), STATE)
         self._elapsed, self._proposed = kinetics.graph.inputs(2, STATE)
         self._inputs = kinetics.graph.inputs(len(schedule.features), CONDITION)
-        self._given = dict(zip(schedule.features, self._inputs, strict=True))
+        self._usual = schedule.inputs(np.zeros((len(schedule.labels), 1)))
+        # A feature that is the same at every knot and in every draw is a plain number.
+        self._given: dict[Feature, Value] = {
+            feature: node if i in schedule.uncertain or np.ptp(column) else float(column[0, 0])
+            for i, (feature, node, column) in enumerate(
+                zip(schedule.features, self._inputs, self._usual.swapaxes(0, 1), strict=True)
+            )
+        }
 
         self._method, self._starts = method, self._start()
         step = self._advance()
@@ -45,11 +54,10 @@ class Courses:
         self._outputs = [state.output(slot) for slot in outputs]
         self._constants = frontier([*self._starts, *step, *self._outputs], DRAW)
         self._prepare = Program(self._constants, kinetics.parameters.nodes)
-        self._begin = Program(self._starts, self._constants, self._inputs)
-        self._stepper = Stepper(
-            step, self._constants, [*self._x, self._elapsed, self._proposed, *self._inputs]
-        )
-        self._read = Program(self._outputs, self._constants, [*self._x, *self._inputs])
+        self._rows: dict[Program, np.ndarray] = {}
+        self._begin = self._program(Program, self._starts, [])
+        self._stepper = self._program(Stepper, step, [*self._x, self._elapsed, self._proposed])
+        self._read = self._program(Program, self._outputs, self._x)
         # About two steps for each knot, and five times as much again for the gradient.
         self.uses, self.cost = self._prepare.uses, 8.0 * len(schedule.is_last) * len(self._stepper.tape)
 
@@ -57,17 +65,21 @@ class Courses:
         self, values: np.ndarray, normals: np.ndarray, wanted: np.ndarray | None, near: np.ndarray | None
     ) -> Forward:
         schedule, count = self.schedule, len(self._x)
-        constants, inputs = self._prepare(values), schedule.inputs(normals)
+        constants, inputs = (
+            self._prepare(values),
+            schedule.inputs(normals) if schedule.labels else self._usual,
+        )
         states = np.zeros((len(inputs), count + 2, values.shape[1]))
-        states[schedule.firsts, :count] = self._begin.run(constants, inputs[schedule.firsts])[0]
+        states[schedule.firsts, :count] = self._run(self._begin, constants, [], inputs[schedule.firsts])[0]
         outcomes = np.full(states.shape[::2], Outcome.SOLVED, np.int8)
         if wanted is not None:
             outcomes[:, ~wanted] = Outcome.SKIPPED
+        own = inputs.take(self._rows[self._stepper], axis=1)
         tape = self._stepper.integrate(
-            constants, inputs, schedule.is_last, states, outcomes, self._limit, near is not None
+            constants, own, schedule.is_last, states, outcomes, self._limit, near is not None
         )
         x = states[:, :count]
-        outputs = self._read.run(constants, np.concatenate([x, inputs], axis=1))[0]
+        outputs = self._run(self._read, constants, [x], inputs)[0]
         outcomes[(outcomes == Outcome.SOLVED) & ~np.isfinite(outputs.sum(axis=1))] = Outcome.NOT_FINITE
         return Forward(outputs, outcomes, x, constants, inputs, tape)
 
@@ -77,17 +89,40 @@ class Courses:
         assert forward.tape
         (read, stepper, begin, prepare, summed), schedule, count = self._adjoints, self.schedule, len(self._x)
         constants, inputs, firsts = forward.constants, forward.inputs, schedule.firsts
-        adjoints, sums = read.run(constants, np.concatenate([forward.x, inputs, weights], axis=1), summed)
+        adjoints, sums = self._run(read, constants, [forward.x, weights], inputs, summed)
         sums += stepper.reverse(
-            constants, inputs, schedule.is_last, forward.tape, adjoints, len(schedule.uncertain)
+            constants,
+            inputs.take(self._rows[stepper], axis=1),
+            schedule.is_last,
+            forward.tape,
+            adjoints,
+            len(schedule.uncertain),
         )
-        own, more = begin.run(
-            constants, np.concatenate([inputs[firsts], adjoints[firsts, :count]], axis=1), summed
-        )
+        own, more = self._run(begin, constants, [adjoints[firsts, :count]], inputs[firsts], summed)
         adjoints[firsts, count:] += own
         return prepare(np.concatenate([values, sums + more])), schedule.by_normals(
             normals, adjoints[:, count:]
         )
+
+    def _program(self, kind: type[P], results: Sequence[Value], own: Sequence[Node]) -> P:
+        """Its inputs are its `own`, and then only the features that it reads: to load the rest costs more than a step."""
+        read = set(ancestors(results, kinds=CONDITION))
+        rows = np.flatnonzero([node in read for node in self._inputs])
+        program = kind(results, self._constants, [*own, *(self._inputs[i] for i in rows)])
+        self._rows[program] = rows
+        return program
+
+    def _run(
+        self,
+        program: Program,
+        constants: np.ndarray,
+        own: list[np.ndarray],
+        inputs: np.ndarray,
+        summed: int = 0,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        read = inputs.take(self._rows[program], axis=1)
+        read = np.broadcast_to(read, (*read.shape[:2], constants.shape[1]))
+        return program.run(constants, np.concatenate([*own, read], axis=1), summed)
 
     def _slots(self, elapsed: Value, is_inside: bool = True) -> dict[Slot, Value]:
         """The time is kept just inside its interval, so that a test of it holds or fails throughout."""
@@ -190,7 +225,7 @@ class Courses:
 
     @cached_property
     def _adjoints(self) -> tuple[Program, Stepper, Program, Program, int]:
-        graph, constants, x, inputs = self.balances.kinetics.graph, self._constants, self._x, self._inputs
+        graph, x, inputs = self.balances.kinetics.graph, self._x, self._inputs
         weights, adjoints = graph.inputs(len(self._outputs), STATE), graph.inputs(len(x), STATE)
         length, elapsed, before = graph.input(STATE), self._elapsed, self._pulsed(self._elapsed)
         after = rosenbrock.stages(self._method, self._system(elapsed, before), before, elapsed, length)[0]
@@ -204,9 +239,9 @@ class Courses:
         by_read = pull_back(zip(self._outputs, weights, strict=True), [*x, *rest])
         by_start = pull_back(zip(self._starts, adjoints, strict=True), rest)
         return (
-            Program(by_read, constants, [*x, *inputs, *weights]),
-            Stepper(by_step, constants, [*adjoints, *sums, length, elapsed, *x, *inputs]),
-            Program(by_start, constants, [*inputs, *adjoints]),
+            self._program(Program, by_read, [*x, *weights]),
+            self._program(Stepper, by_step, [*adjoints, *sums, length, elapsed, *x]),
+            self._program(Program, by_start, adjoints),
             self.balances.kinetics.parameters.backwards(varied),
             len(varied),
         )
