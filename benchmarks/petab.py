@@ -22,7 +22,8 @@ def report(path: Path, sampler: str, draws, seconds: float) -> None:
     import arviz
 
     effective = float(arviz.ess(arviz.convert_to_dataset(draws))["x"].min())
-    print(f"{path.stem:26}{sampler:22}{effective:7.0f} draws {seconds:6.1f} s {effective / seconds:8.2f} /s", flush=True)
+    rate = f"{effective:7.0f} draws {seconds:6.1f} s {effective / seconds:8.2f} /s"
+    print(f"{path.stem:26}{sampler:22}{rate}", flush=True)
 
 
 def ours(path: Path) -> None:
@@ -50,11 +51,18 @@ def theirs(path: Path, seconds: float = 30.0) -> None:
         began = process_time()
         found = optimize.minimize(problem, optimize.FidesOptimizer(verbose=0), STARTS, progress_bar=False)
         searching, best = process_time() - began, found.optimize_result.list[0]
-        print(f"{path.stem}: the best of {STARTS} starts has {best.fval:.2f}, after {searching:.1f} s", flush=True)
+        print(
+            f"{path.stem}: the best of {STARTS} starts has {best.fval:.2f}, after {searching:.1f} s",
+            flush=True,
+        )
         start, began = problem.get_reduced_vector(best.x), process_time()
         for _ in range(100):
             problem.objective(start)
-        calls, walkers, quiet = 100 * seconds / (process_time() - began), 4 * problem.dim, {"show_progress": False}
+        calls, walkers, quiet = (
+            100 * seconds / (process_time() - began),
+            4 * problem.dim,
+            {"show_progress": False},
+        )
         metropolis = sample.AdaptiveMetropolisSampler
         samplers = {
             "adaptive Metropolis": (metropolis(quiet), 1),

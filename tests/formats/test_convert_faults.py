@@ -9,7 +9,7 @@ import pytest
 import enzemble
 from course_models import EVERYTHING
 from enzemble import InputError
-from enzemble.formats.foreign import dynamics
+from enzemble.analysis import settling
 from enzemble.model.units import MOLAR, SECONDS
 from sbml_models import FAULTS, chain, rule, unit
 
@@ -184,7 +184,7 @@ def oscillator(model):
     ],
 )
 def test_the_cause_of_a_failed_search_is_the_true_one(converted, monkeypatch, change, steps, cause):
-    monkeypatch.setattr(dynamics, "MAX_STEPS", steps)
+    monkeypatch.setattr(settling, "MAX_STEPS", steps)
     with pytest.raises(InputError, match=cause):
         converted(change)
 

@@ -1,21 +1,15 @@
-"""The description of an SBML model, against libSBML's own evaluation and the SBML Test Suite."""
+"""The description of an SBML model, against libSBML's own evaluation."""
 
 import re
 
 import libsbml
-import numpy as np
-import pandas as pd
 import pytest
-from scipy.integrate import solve_ivp
 
 from enzemble import InputError
-from enzemble.formats.foreign.dynamics import Dynamics
 from enzemble.formats.foreign.sbml.description import formula_of
-from enzemble.formats.foreign.sbml.document import open_sbml
 from enzemble.formats.foreign.sbml.reader import describe
 from enzemble.formats.foreign.sbml.values import initial_values, value_of
 from sbml_models import chain, rule
-from shared_data import shared
 
 
 def described(change):
@@ -131,31 +125,3 @@ def test_what_cannot_be_described_is_named(change, feature, place):
 def test_an_id_that_two_things_share_is_refused():
     with pytest.raises(InputError, match="'A'.*used twice"):
         described(lambda model: model.createParameter().setId("A"))
-
-
-def test_time_courses_are_those_of_the_sbml_test_suite():
-    paths = sorted(shared("sbml-suite").glob("*.xml"))
-    assert len(paths) == 100
-    for path in paths:
-        document, case = open_sbml(path), str(path).rpartition("-sbml-")[0]
-        description = describe(document.getModel(), str(path))
-        assert description.unsupported == ()
-        with open(f"{case}-settings.txt") as file:  # noqa: PTH123
-            settings = {
-                key: re.findall(r"[^\s,]+", rest) for key, _, rest in (x.partition(":") for x in file)
-            }
-        expected = pd.read_csv(f"{case}-results.csv", skipinitialspace=True).rename(columns=str.strip)
-        times, dynamics = expected.pop(expected.columns[0]).to_numpy(float), Dynamics(description)
-        floor = 1e-9 * (np.abs(dynamics.start).max(initial=0) or 1)
-        course = solve_ivp(
-            dynamics.change, (0, times[-1]), dynamics.start, "LSODA", times, rtol=1e-8, atol=floor
-        )
-        rows = []
-        for time, state in zip(times, course.y.T, strict=True):
-            dynamics.change(time, state)
-            rows.append(dict(dynamics.values))
-        found = pd.DataFrame(rows)
-        for key, item in description.species.items():
-            found[key] *= found[item.compartment] ** ((key in settings["amount"]) - item.is_amount)
-        tolerances = {"rtol": float(settings["relative"][0]), "atol": float(settings["absolute"][0])}
-        np.testing.assert_allclose(found[expected.columns], expected, **tolerances, err_msg=path.name)

@@ -36,7 +36,9 @@ def test_a_function_has_the_values_and_slopes_of_numpy(text):
         left, right = ((expected(text, x + step, y) - wanted) / step for step in (-1e-7, 1e-7))
         is_smooth = np.isclose(left, right, rtol=1e-4, atol=1e-6) & np.isfinite(left) & (np.abs(x) > 0.1)
     assert is_smooth.any() != (text == "(-2)^x")
-    np.testing.assert_allclose(slopes[is_smooth], (left + right)[is_smooth] / 2, rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(
+        slopes[is_smooth], (left[is_smooth] + right[is_smooth]) / 2, rtol=1e-5, atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("text", [*POWERS[-2:], "x / (y - y)", "(x - x)^-1", "(x * 0 - 2)^0.5", "ln(x * 0)"])

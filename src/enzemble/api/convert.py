@@ -14,6 +14,8 @@ from enzemble.errors import InputProblem, refuse
 
 if TYPE_CHECKING:
     from enzemble.formats.foreign.conversion import Choices
+    from enzemble.formats.foreign.dynamics import Dynamics
+    from enzemble.formats.foreign.sbml.description import Description
     from enzemble.formats.sheets import Table, Tables
     from enzemble.model.model import Model
 
@@ -108,13 +110,23 @@ def convert(
             )
         return model if constants is None else with_constants(model, constants)
 
-    result = convert_native(path, patterns, amend) if is_native else convert_foreign(path, choices, amend)
+    result = (
+        convert_native(path, patterns, amend)
+        if is_native
+        else convert_foreign(path, choices, amend, _settled)
+    )
     model = model_from_text(result.models["model.toml"], str(Path(folder or "", "model.toml")))
     contents = {name: text.encode() for name, text in result.models.items()}
     contents |= {name: csv_bytes(rows) for name, rows in result.tables.items()}
     return Converted(
         model, tuple(() if folder is None else write_new_files(folder, contents)), result.notices
     )
+
+
+def _settled(description: "Description") -> "Dynamics":
+    from enzemble.analysis.settling import settled  # the engine, which most sources do not need
+
+    return settled(description)
 
 
 def _problems(choices: "Choices", is_native: bool, patterns: PathLike | None) -> Iterator[InputProblem]:

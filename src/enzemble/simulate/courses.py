@@ -105,7 +105,7 @@ class Courses:
         )
 
     def _program(self, kind: type[P], results: Sequence[Value], own: Sequence[Node]) -> P:
-        """Its inputs are its `own`, and then only the features that it reads: to load the rest costs more than a step."""
+        """Its inputs are its `own`, and then only the features that it reads, since loading them is slow."""
         read = set(ancestors(results, kinds=CONDITION))
         rows = np.flatnonzero([node in read for node in self._inputs])
         program = kind(results, self._constants, [*own, *(self._inputs[i] for i in rows)])

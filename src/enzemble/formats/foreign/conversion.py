@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -23,6 +24,9 @@ from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.model.validation import MAX_REACTIONS, structural_problems
 
+if TYPE_CHECKING:
+    from enzemble.formats.foreign.dynamics import Settle
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -37,9 +41,11 @@ class Choices:
     balanced: Sequence[str] = ()
 
 
-def convert_foreign(path: Path, choices: Choices, amend: Callable[[Model], Model]) -> Conversion:
-    """`amend` adds Gibbs energies and constants to the draft."""
-    source, findings = _read(path, choices), Findings()
+def convert_foreign(
+    path: Path, choices: Choices, amend: Callable[[Model], Model], settle: "Settle"
+) -> Conversion:
+    """`amend` adds Gibbs energies and constants to the draft, and `settle` finds a source's steady state."""
+    source, findings = _read(path, choices, settle), Findings()
     named, constant, balanced, objective = (
         _found(words, names, option, findings)
         for words, names, option in (
@@ -87,14 +93,16 @@ def convert_foreign(path: Path, choices: Choices, amend: Callable[[Model], Model
     )
 
 
-def _read(path: Path, choices: Choices) -> Source:
+def _read(path: Path, choices: Choices, settle: "Settle") -> Source:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".xml", ".sbml"):
         from enzemble.formats.foreign.sbml_source import read_sbml
 
         given = choices.fluxes
         is_asked = isinstance(given, str) and given == STEADY_STATE
-        return read_sbml(path, settle=is_asked or (given is None and not choices.objective))
+        return read_sbml(
+            path, settle=settle if is_asked or (given is None and not choices.objective) else None
+        )
     if suffix in (".json", ".yaml", ".yml"):
         return (read_json if suffix == ".json" else read_yaml)(path)
     remedy = "Give a GRASP workbook (.xlsx), SBML (.xml, .sbml) or a COBRA model (.json, .yaml)"

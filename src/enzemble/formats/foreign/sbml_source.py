@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from enzemble.errors import listing
-from enzemble.formats.foreign.dynamics import Dynamics
+from enzemble.formats.foreign.dynamics import Dynamics, Settle
 from enzemble.formats.foreign.sbml import flux_balance
 from enzemble.formats.foreign.sbml.description import Description, Math, Reaction, formula_of
 from enzemble.formats.foreign.sbml.document import open_sbml
@@ -22,15 +22,13 @@ _ACTIVATORS = {21, 459, 461, 462, 533, 534, 535, 636, 637}
 _CATALYSTS = {13, 460}
 
 
-def read_sbml(path: Path, *, settle: bool) -> Source:
+def read_sbml(path: Path, *, settle: Settle | None) -> Source:
     """With `settle`, a model that has rate laws is followed to its steady state."""
     document = open_sbml(path)  # owns the model, so it must outlive it
     model = document.getModel()
     description = describe(model, str(path))
     is_kinetic = bool(description.reactions) and all(item.law for item in description.reactions.values())
-    dynamics = Dynamics(description) if settle and is_kinetic and description.species else None
-    if dynamics:
-        dynamics.settle()
+    dynamics = settle(description) if settle and is_kinetic and description.species else None
     values = dynamics.values if dynamics else _starting_values(description)
     scales = Scales(description, values)
     names, reaction_names = _names(description, is_kinetic)
