@@ -79,16 +79,16 @@ def test_a_prior_is_as_stated_within_the_bounds(problem, scale, kind, given, law
 
 def test_an_observable_has_the_formula_and_errors_that_it_states(problem):
     formula = "observableParameter1_seen * piecewise(log(A, 2), time > 1 && !(A < 0), arcsinh(A)^2) + sign(k)"
-    observable = {"observableFormula": formula, "noiseFormula": "0.1 * seen + noiseParameter1_seen"}
+    observable = {"observableFormula": formula, "noiseFormula": "0.1 * A + noiseParameter1_seen"}
     observable |= {"observableTransformation": "log10", "noiseDistribution": "laplace"}
     readings = [
         {"observableParameters": 3, "noiseParameters": "k"},
         {"observableParameters": "k", "noiseParameters": 0.2, "time": 2},
     ]
     seen = np.array([3 * np.arcsinh(level(2, 1)) ** 2, 2 * np.log2(level(2, 2))]) + 1
-    expected = stats.laplace(np.log10(seen), 0.1 * seen + [2, 0.2]).logpdf(np.log10(1.5)) - np.log(
-        1.5 * np.log(10)
-    )
+    expected = stats.laplace(np.log10(seen), 0.1 * level(2, np.array([1, 2])) + [2, 0.2]).logpdf(
+        np.log10(1.5)
+    ) - np.log(1.5 * np.log(10))
     assert log_likelihood(problem(observables=[observable], measurements=readings)) == pytest.approx(
         expected.sum()
     )
@@ -137,13 +137,13 @@ def test_a_fit_has_the_exact_posterior_and_predicts_from_its_folder(problem, tmp
         ({"parameters": [{"lowerBound": 200}]}, "parameters.tsv: lowerBound"),
         ({"parameters": [{"parameterScale": "log2"}]}, "parameters.tsv: "),
         ({"parameters": [{"nominalValue": "two"}]}, "parameters.tsv: "),
-        ({"parameters": [{"objectivePriorType": "normal"}]}, "parameters.tsv: row 2"),
+        ({"parameters": [{"objectivePriorType": "normal"}]}, "parameters.tsv: "),
         ({"observables": [{"observableFormula": "A +"}]}, "observables.tsv: "),
         ({"observables": [{"observableFormula": "B"}]}, "parameters.tsv: "),
         ({"observables": [{"noiseFormula": 0}]}, "measurements.tsv: row 2"),
         ({"measurements": [{"observableId": "unseen"}]}, "measurements.tsv: "),
         ({"measurements": [{"simulationConditionId": "c2"}]}, "measurements.tsv: "),
-        ({"measurements": [{"time": "soon"}]}, "measurements.tsv: "),
+        ({"measurements": [{"time": "soon"}]}, "measurements.tsv: row 2"),
         ({"measurements": [{"time": None}]}, "measurements.tsv: "),
         ({"measurements": [{"measurement": None}]}, "measurements.tsv: "),
         ({"measurements": [{"measurement": np.inf}]}, "measurements.tsv: "),

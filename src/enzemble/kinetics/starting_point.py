@@ -58,10 +58,11 @@ def starting_point(model: Model, parameters: Parameters, draws: Mapping[str, np.
         * bool(unstated),
     )
     start = State(reference, lambda state, reaction: state.evaluate(reaction.rate or ""), {}, {})
+    ruled = {item.id: start.value(item.id) * (1 / scales[item.id]) for item in model.metabolites if item.rule}
     return replace(
         reference,
         flux=start.rates(),
-        level=reference.level | {name: start.value(name) * (1 / scales[name]) for name in levels},
+        level=reference.level | {name: start[name] for name in levels} | ruled,
     )
 
 

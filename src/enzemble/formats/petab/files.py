@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -19,6 +20,7 @@ from enzemble.formats.foreign.sbml.document import open_sbml
 from enzemble.formats.foreign.sbml.reader import describe
 
 MAX_PROBLEM_BYTES, MAX_TABLE_BYTES = MEGABYTE // 10, 20 * MEGABYTE
+MOST_NAMED = 5
 REMEDY = "Correct it, as version 1 of PEtab's format describes"
 
 
@@ -73,6 +75,7 @@ def read_files(path: Path) -> Files:
         table(problem["observable_files"], petab.get_observable_df),
         table(problem["measurement_files"], petab.get_measurement_df),
     )
+    refuse([*_bad_numbers(files.parameters), *_bad_numbers(files.measurements, "time", "measurement")])
     refuse(_lint(files, SbmlModel(sbml_document=document)))
     return files
 
@@ -101,6 +104,19 @@ def _config(path: Path) -> dict[str, Any]:
     if config.get("extensions"):
         raise InputError.at(f"{path}: extensions", "extensions are not supported", "Remove them")
     return config
+
+
+def _bad_numbers(table: Table, *needed: str) -> Iterator[InputProblem]:
+    """The library passes over most of these. An infinite time is a steady state, and a bound may be infinite."""
+    for column in table.rows.columns.intersection(["lowerBound", "upperBound", "nominalValue", *needed]):
+        cells = table.rows[column]
+        numbers = pd.to_numeric(cells, errors="coerce")
+        is_bad = numbers.isna() & (cells.notna() | (column in needed))
+        is_bad |= np.isinf(numbers) & (column in ("measurement", "nominalValue"))
+        for row in np.flatnonzero(is_bad)[:MOST_NAMED]:
+            yield InputProblem(table.places[row], f"its {column} is not a usable number", "Give one")
+    if needed and table.rows.empty:
+        yield InputProblem(table.source, "it has no rows", "Add the measurements")
 
 
 def _lint(files: Files, model: Any) -> Iterator[InputProblem]:

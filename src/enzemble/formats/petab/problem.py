@@ -93,7 +93,7 @@ def _readings(files: Files) -> Iterator[_Reading]:
             for i, cell in enumerate(_cells(row.get(f"{kind}Parameters")), 1)
         }
         formula = _filled(formula_text(own["observableFormula"]), filled)
-        error = _filled(formula_text(own["noiseFormula"]), filled | {name: f"({formula})"})
+        error = _filled(formula_text(own["noiseFormula"]), filled)
         parsed = formula_of(error, place)
         sd = nan if parsed.names or parsed.reads_time else parsed.evaluate({})
         if sd <= 0 or float(row["time"]) < 0:
