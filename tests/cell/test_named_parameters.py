@@ -81,6 +81,8 @@ def test_exact_parameters_set_a_concentration_or_a_last_parameter_or_are_refused
     assert values(mixed("vmax = [1, 9]\nKm = 0.5"), 4)["vmax"] == pytest.approx([3] * 4)
     with pytest.raises(InputError, match="the known rate of use is 1.5 mM/h"):
         prior(mixed("vmax = 3\nKm = 1"))
+    with pytest.raises(InputError, match="over the ranges of vmax, Km, is"):
+        prior(mixed("vmax = [50, 90]\nKm = [0.1, 1]"))
     with pytest.raises(InputError, match="cannot equal .* the parameter vmax is 5 to 9"):
         prior(mixed("vmax = [5, 9]\nKm = 0.5"))
 

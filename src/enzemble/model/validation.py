@@ -135,7 +135,9 @@ def _idle_energy(reaction: Reaction) -> Iterator[Fault]:
     if reaction.is_reversible or reaction.gibbs_at_reference_only:
         return
     for key in ("gibbs", "standard_gibbs"):
-        if getattr(reaction, key) is not None:
+        if getattr(reaction, key) is not None and reaction.mechanism == "growth":
+            yield key, "growth has no Gibbs energy", "Remove it"
+        elif getattr(reaction, key) is not None:
             kind = "a known rate" if reaction.rate is not None else f"the mechanism {reaction.mechanism!r}"
             yield (
                 key,

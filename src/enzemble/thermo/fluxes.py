@@ -34,6 +34,8 @@ def flux_claims(model: Model) -> Claims:
             rounding = np.clip(last_digit(flux), LEAST_ROUNDING * size, MOST_ROUNDING * size) * flux.is_exact
             # Of equal changes, the one to the larger flux is the smaller share.
             cost = 1 - 0.01 * size / largest
+            if reaction is model.growth:  # a unit of which moves as much as its largest coefficient
+                cost *= np.abs(model.stoichiometry[:, j]).max()
             place = model.place(f"reactions.{reaction.id}.flux")
             claims.append(Claim(j, flux, place, f"the flux of {reaction.id}", unit, rounding, cost))
     doubts = {f"the balance of {name}": remedy for name, remedy in _dead_ends(model).items()}

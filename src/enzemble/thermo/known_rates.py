@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from enzemble.errors import InputError
+from enzemble.errors import InputError, listing
 from enzemble.model.declarations import BIOMASS, FEED
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
@@ -162,6 +162,8 @@ def with_rates(fluxes: Claims, laws: Sequence[KnownRate]) -> Claims:
     for law in laws:
         rate = float(law(law.central))
         subject, unit = f"the known rate of {law.name}", law.model.flux_unit(law.name)
+        if names := [name_of(law.model, claim) for claim in law.uncertain]:
+            subject += f", over the ranges of {listing(names)},"
         claim = Claim(law.index, law.reach, law.place, subject, unit, cost=1.1)
         if law.uncertain:
             claims.append(claim)
