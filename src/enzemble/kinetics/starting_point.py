@@ -38,7 +38,7 @@ def starting_point(model: Model, parameters: Parameters, draws: Mapping[str, np.
     usual, scales, levels = float(np.median(sizes or [1.0])), {}, {}
     for item in model.metabolites:
         name, size = item.id, abs(typical[item.id])
-        if item.start or item.signed or not size:
+        if item.start or item.rule or item.signed or not size:
             scales[name] = size if size and isfinite(size) else usual
             levels[name] = values.get(name, 0.0) * (1 / scales[name])
     unstated = [item.id for item in model.metabolites if not (item.concentration or item.start or item.rule)]

@@ -159,7 +159,8 @@ def _kinetic(reaction: Reaction, model: Model) -> Iterator[Fault]:
             yield (
                 "mechanism",
                 f"the steps leave out {name}, so the rate would ignore what its level does to the energy",
-                f"Bind or release {name} as often as the equation says, or hold it with balanced = false",
+                f'Bind or release {name} as often as the equation says, use mechanism = "modular", or hold it '
+                "with balanced = false",
             )
     if not reaction.native and any(r.native and r.enzyme == reaction.enzyme for r in model.reactions):
         fault = f"the enzyme {reaction.enzyme} is native in its other reactions"

@@ -10,7 +10,6 @@ from enzemble.errors import listing
 from enzemble.formats.foreign.boundary import Part
 from enzemble.formats.foreign.fluxes import Fluxes
 from enzemble.formats.foreign.source import Process, Source, balance_matrix
-from enzemble.model.mechanisms import generate_steps
 from enzemble.model.model import Metabolite, Model, Reaction
 from enzemble.model.quantity import Quantity
 from enzemble.model.units import Units
@@ -130,8 +129,7 @@ def _with_mechanism(reaction: Reaction, process: Process, flux: float | None) ->
         return reaction, []
     if min(counts) < 1:
         return replace(reaction, mechanism="mass-action"), [f"{MARK} mechanism: a coefficient is a fraction."]
-    steps = generate_steps("ordered", list(dict(reaction.substrates)), list(dict(reaction.products)))
-    return replace(reaction, mechanism=steps), [f"{MARK} mechanism: each metabolite is taken to bind once."]
+    return replace(reaction, mechanism="modular"), []
 
 
 def with_directions(model: Model, fluxes: Mapping[str, float], notes: Notes) -> Model:
