@@ -177,7 +177,7 @@ def predict(
         dict.fromkeys([*(inputs.notices if inputs else ()), *rows.attrs["notices"]])
     )
     if not per_draw:
-        illustrate(rows, partial(prediction_charts, results.model.units))
+        illustrate(rows, partial(prediction_charts, results.model))
     return announced(rows, results)
 
 

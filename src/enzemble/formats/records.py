@@ -67,7 +67,7 @@ class Records:
             self._take_rows_as_conditions()
         for scale in set(titles.scales.values()) - {"absolute"}:
             reader.notice(f"values are read as {scale}, as its title says")
-        if self.hint in ("flux", "enzyme") and not layout.says("kind"):
+        if self.hint in ("flux", "enzyme") and not layout.says("kind") and variables.model.has_reference:
             reader.notice(f"reactions' names are read as the kind {self.hint}")
         if layout.says("time") and "time" not in layout.roles:
             reader.notice("the headings are read as times")

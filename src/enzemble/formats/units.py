@@ -60,17 +60,13 @@ def factor_for(unit: str, kind: str, name: str, model: Model) -> float | None:
         kind == "flux" and target != model.units.rate
     ):  # tables of fluxes list the growth rate under their unit
         return factor(unit, f"mmol/gDW/{model.units.time}")
-    is_outside, is_per_gram = name in model.medium, "gDW" in target
+    is_per_gram, is_divided = "gDW" in target, sum(item.id != MEDIUM for item in model.compartments) > 1
     # A litre may be the medium's, and a compartment has only a part of the cells' volume.
-    is_doubtful = bool(model.medium) and is_per_gram if kind == "flux" else is_outside and not is_per_gram
-    if not model.cell_volume or is_doubtful or (kind != "flux" and not is_outside and _is_divided(model)):
+    is_doubtful = model.medium and is_per_gram if kind == "flux" else name in model.medium or is_divided
+    if not model.cell_volume or is_doubtful:
         return None
     ratio = factor(unit, f"{target}*gDW/mL" if is_per_gram else f"{target}*mL/gDW")
     return ratio and ratio * model.cell_volume ** (1 if is_per_gram else -1)
-
-
-def _is_divided(model: Model) -> bool:
-    return sum(item.id != MEDIUM for item in model.compartments) > 1
 
 
 def concentration_unit(text: str) -> str | None:

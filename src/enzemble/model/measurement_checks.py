@@ -6,6 +6,7 @@ from math import inf
 import pandas as pd
 
 from enzemble.errors import InputProblem, listing
+from enzemble.model.declarations import BIOMASS, MEDIUM
 from enzemble.model.measurements import REFERENCE, UNPERTURBED
 from enzemble.model.model import Model
 from enzemble.model.roles import is_input
@@ -62,6 +63,18 @@ def _role_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
     ):
         for row in rows[is_wrong].head(3).itertuples():
             yield InputProblem(row.place, f"{row.name} {fault}", remedy)
+
+
+def culture_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
+    """The reader lets these pass, since `regulation` finds the medium by itself."""
+    is_of_cells = (rows["name"] == BIOMASS) & rows["kind"].isin((BIOMASS, "initial"))
+    is_of_cells &= (rows["kind"] == BIOMASS) | (BIOMASS not in model.metabolite_index)
+    is_unknown = (rows["kind"] == "parameter") & ~rows["name"].isin(model.parameter_names)
+    for row in rows[(is_of_cells & (not model.medium)) | is_unknown].drop_duplicates("name").itertuples():
+        remedy = (
+            f'Give the metabolites outside the cells compartment = "{MEDIUM}", or put # before {row.name}'
+        )
+        yield InputProblem(row.place, f"{row.name} belongs to a culture, but the model has no medium", remedy)
 
 
 def measurement_notices(rows: pd.DataFrame, model: Model, source: str) -> Iterator[str]:

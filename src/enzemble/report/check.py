@@ -12,7 +12,7 @@ from enzemble.runs.results import Results
 
 TITLES = {
     "unreached": "Readings far from all that the prior's draws give",
-    "experiments": "The share of the prior's stable draws that reach a steady state in each experiment",
+    "experiments": "The share of the prior's draws that give a result in each experiment",
     "ranges": "What the balances and thermodynamics allow at the reference",
     "pools": "Conserved pools",
 }
@@ -40,18 +40,25 @@ def _contents(results: Results) -> Iterator[Finding]:
         yield Finding(text, warning=log_likelihood == float("-inf"))
 
 
+def _rests(results: Results) -> bool:
+    return results.model.steady and results.model.has_reference
+
+
 def _trial(results: Results) -> Iterator[Finding]:
-    if (stable := results.diagnostics.get("stable_share")) is not None and results.model.steady:
+    if (stable := results.diagnostics.get("stable_share")) is not None and _rests(results):
         yield Finding(f"{percent(stable)} of the prior's draws are stable.", warning=stable < FEW)
     if (experiments := results.tables.get("experiments")) is None:
         return
     hardest = experiments.iloc[experiments["carried"].argmin()]
+    is_timed = results.data and results.data.rows["time"].notna().any()
+    draw, reach = "stable draw" if _rests(results) else "draw", "can be simulated"
+    reach = reach if is_timed else "reaches a steady state"
     if hardest["carried"] == 1:
-        yield Finding("Every stable draw reaches a steady state in every experiment.")
+        yield Finding(f"Every {draw} {reach} in every experiment.")
     else:
         yield Finding(
-            f"The hardest experiment is {hardest['condition']}: {percent(hardest['carried'])} of the stable "
-            f"draws reach a steady state in it. The commonest failure: {hardest['commonest_failure']}.",
+            f"The hardest experiment is {hardest['condition']}: {percent(hardest['carried'])} of the "
+            f"{draw}s {reach.replace('reaches', 'reach')} in it. The commonest failure: {hardest['commonest_failure']}.",
             warning=hardest["carried"] < FEW,
         )
 
@@ -84,7 +91,10 @@ def sections(results: Results) -> list[Section]:
         for name, title in TITLES.items()
         if len(results.tables.get(name, ()))
     ]
-    sections = [Section("Network", [network_map(results.model, fluxes)]), Section("Tables", tables)]
+    sections = [
+        Section("Network", [network_map(results.model, fluxes)] if results.model.reactions else []),
+        Section("Tables", tables),
+    ]
     if results.data:
         rows = table(reading(results.model, results.data), "As they were read", MEASUREMENTS, folded=False)
         sections.insert(1, Section("Measurements", [rows]))

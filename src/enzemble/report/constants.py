@@ -41,7 +41,7 @@ def constant_blocks(results: Results) -> Iterator[Markup]:
     rows = _narrowest_first(rows) if is_fitted else rows
     units, is_compact = results.model.units, rows["upper"] < WIDEST * rows["lower"]
     for noun, kinds, unit in (
-        ("Vmax", ["vmax"], f"{units.concentration}/{units.time}"),
+        ("Vmax", ["vmax"], units.rate),
         ("Km, Ki or Ka", ["km", "ki", "ka"], units.concentration),
     ):
         if len(shown := rows[is_compact & rows["constant"].isin(kinds) & (rows["unit"] == unit)]):

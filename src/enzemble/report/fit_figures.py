@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from enzemble.formats.units import unit_of
+from enzemble.model.model import Model
 from enzemble.report.blocks import figure, table
 from enzemble.report.charts import Panel, chart
 from enzemble.report.heat_map import heat_map
@@ -24,14 +26,15 @@ def fit_blocks(results: Results) -> Iterator[Markup]:
     fit = results.tables["fit"].assign(residual=residuals)
     worst_first = fit.sort_values("residual", key=abs, ascending=False, kind="stable")
     caption = (
-        "Each point is a measurement with its error (across) and the ensemble's 95% interval (up). Multiples "
-        "of the reference show whether the changes are matched; those that are not positive are left out."
+        "Each point is a measurement with its error (across) and the ensemble's 95% interval (up)."
+        + " Multiples of the reference show whether the changes are matched; those that are not positive are left out."
+        * results.model.has_reference
     )
     caption += f" Only the {MAX_POINTS:,} worst are shown." * (len(fit) > MAX_POINTS)
     panels = list(parity_panels(results, worst_first.head(MAX_POINTS)))
     key = {"within 2 errors": BLUE, "further": VERMILION}
     yield figure(chart(panels, key, columns=2, size=(340, 300)), caption, "fit")
-    names = fit["name"].where(fit["kind"] == "flux", "[" + fit["name"] + "]")
+    names = fit["name"].where(fit["kind"] != "concentration", "[" + fit["name"] + "]")
     cells = fit.groupby([names, "condition"], sort=False)["residual"].mean().reset_index(name="median")
     yield figure(
         heat_map(cells, "name", "condition", ("Measured", "Condition", "(model − measured) / error"), 3),
@@ -44,20 +47,32 @@ def fit_blocks(results: Results) -> Iterator[Markup]:
 def parity_panels(results: Results, fit: pd.DataFrame) -> Iterator[Panel]:
     """For each kind, the values in the model's units, and the same as multiples of the reference."""
     assert results.data
-    units = results.model.units
     fit = fit.merge(results.data.rows[[*_KEYS, "relative"]].drop_duplicates(_KEYS), on=_KEYS, how="left")
     reference = reference_values(results).reindex(pd.MultiIndex.from_frame(fit[["kind", "name"]]))
     fit["scale"] = np.where(fit["relative"].eq(True), 1.0, reference.where(reference != 0))
-    for kind, rows in sorted(fit.groupby("kind"), key=lambda group: group[0] != "flux"):
-        unit = units.concentration + f"/{units.time}" * (kind == "flux")
+    fit["scale"] = fit["scale"].where(fit["relative"].eq(True) | results.model.has_reference)
+    for title, rows in sorted(by_unit(fit, results.model), key=lambda group: not group[0].startswith("Flux")):
         if len(absolute := rows[~rows["relative"].eq(True)]):
-            yield _parity(absolute, f"{kind.capitalize()} ({unit})", 30)
+            yield _parity(absolute, title, 30)
         folds = rows.assign(**rows[_AMOUNTS].div(rows["scale"], axis=0))
         # Dividing by a negative flux turns an interval round.
         ends = folds[["lower", "upper"]]
         folds = folds.assign(error=folds["error"].abs(), lower=ends.min(axis=1), upper=ends.max(axis=1))
         if len(folds := folds[(folds["measured"] > 0) & (folds["median"] > 0)]):
-            yield _parity(folds, f"{kind.capitalize()}, as a multiple of the reference", 4)
+            yield _parity(folds, f"{title.partition(' (')[0]}, as a multiple of the reference", 4)
+
+
+def by_unit(rows: pd.DataFrame, model: Model) -> list[tuple[str, pd.DataFrame]]:
+    """The rows that can share an axis, with its title."""
+
+    def title(kind: str, name: str) -> str:
+        unit = unit_of(kind, name, model)
+        noun = "growth rate" if kind == "flux" and unit != model.units.rate else kind
+        return f"{noun.capitalize()} ({unit})" if unit else name
+
+    keys = list(zip(rows["kind"], rows["name"], strict=True))
+    titles = {key: title(*key) for key in set(keys)}
+    return list(rows.groupby(np.array([titles[key] for key in keys]), sort=False))
 
 
 def _parity(rows: pd.DataFrame, title: str, log_beyond: float) -> Panel:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from enzemble.report.blocks import Section, figure, paragraph, table
 from enzemble.report.charts import Panel, chart
 from enzemble.report.constants import constant_blocks
-from enzemble.report.course_figures import course_blocks
+from enzemble.report.course_figures import course_blocks, initial_rate_blocks
 from enzemble.report.fit_figures import fit_blocks
 from enzemble.report.heat_map import colour_limit, heat_map
 from enzemble.report.intervals import interval_chart
@@ -16,9 +16,11 @@ from enzemble.report.kinetic_findings import MINOR_FLUX, levers, reference_value
 from enzemble.report.kinetic_findings import findings as findings
 from enzemble.report.markup import counted, number, percent
 from enzemble.report.network_map import network_map
+from enzemble.report.parameters import parameter_blocks
 from enzemble.runs.results import Results
 
 TABLES = (
+    "parameters",
     "constants",
     "reference",
     "control",
@@ -36,6 +38,8 @@ LEVERS = 10  # of each kind
 
 def sections(results: Results) -> list[Section]:
     makers = {
+        "Parameters": parameter_blocks,
+        "Initial rates": initial_rate_blocks,
         "Time courses": course_blocks,
         "Fit to the data": fit_blocks,
         "Control": _control,
@@ -80,6 +84,8 @@ def _levers(results: Results) -> Iterator[Markup]:
 
 
 def _metabolites(results: Results) -> Iterator[Markup]:
+    if not (results.model.has_reference or "control" in results.tables):
+        return  # they are those of the start, which each condition may move
     if not (elasticities := _rows(results, "elasticities")).empty:
         titles = ("Rate", "Metabolite", "elasticity")
         yield figure(
@@ -105,10 +111,13 @@ def _largest_first(rows: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def _network(results: Results) -> Iterator[Markup]:
-    reference, units = results.tables["reference"], results.model.units
-    yield network_map(results.model, reference_values(results)["flux"].dropna().to_dict())
-    title = f"Reference state ({units.concentration}, {units.concentration}/{units.time}, kJ/mol)"
-    yield table(reference, title, "reference.csv")
+    model, units = results.model, results.model.units
+    if model.has_reference:
+        yield network_map(model, reference_values(results)["flux"].dropna().to_dict())
+        title = f"Reference state ({units.concentration}, {units.rate}, kJ/mol)"
+        yield table(results.tables["reference"], title, "reference.csv")
+    elif len(model.reactions) > 1:
+        yield network_map(model, {})
 
 
 def _diagnostics(results: Results) -> Iterator[Markup]:

@@ -9,6 +9,7 @@ import pandas as pd
 from enzemble.report.blocks import Finding
 from enzemble.report.constants import constant_findings
 from enzemble.report.markup import counted, listed, number, percent
+from enzemble.report.parameters import parameter_findings
 from enzemble.runs.results import FEWEST_DRAWS, Results
 from enzemble.sampling.convergence import LEAST_ESS, MAX_EVIDENCE_ERROR, MAX_R_HAT, USUAL_ESS
 
@@ -24,6 +25,7 @@ def findings(results: Results) -> list[Finding]:
     if results.unfinished:
         return [Finding(results.unfinished, warning=True)]
     return [
+        *parameter_findings(results),
         *_ensemble(results),
         *_agreement(results),
         *_errors(results),
@@ -63,9 +65,9 @@ def _least_size(rows: pd.DataFrame) -> pd.Series:
 def _ensemble(results: Results) -> Iterator[Finding]:
     facts = results.diagnostics
     if results.kind == "sample":
+        kept = ": kinetic models that reproduce the reference state and obey thermodynamics"
         yield Finding(
-            "This is the prior ensemble: kinetic models that reproduce the reference state and obey "
-            "thermodynamics. No experiment has narrowed it."
+            f"This is the prior ensemble{kept * results.model.has_reference}. No experiment has narrowed it."
         )
     if facts.get("converged") is False:
         reasons = "; ".join(_shortfalls(facts))

@@ -185,7 +185,7 @@ def _node(
         reaction = model.reactions[model.reaction_index[name]]
         tip, fill = f"{name}: {equation_text(reaction.substrates, reaction.products)}", "#e4f0f8"
         if name in fluxes:
-            tip += f"\nflux {number(fluxes[name])} {model.units.concentration}/{model.units.time}"
+            tip += f"\nflux {number(fluxes[name])} {model.flux_unit(name)}"
     box = tag("rect", x=x, y=y, width=width, height=height, rx=4, fill=fill)
     return tag(
         "g", tag("title", tip), box, tag("g", label(x + width / 2, y + height / 2, short(name, 22)), **style)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from enzemble.model.units import Units
+from enzemble.model.model import Model
 from enzemble.report.charts import Panel, chart
+from enzemble.report.fit_figures import by_unit
 from enzemble.report.heat_map import colour_limit, heat_map
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import tag
@@ -43,14 +44,17 @@ def coefficient_maps(rows: pd.DataFrame) -> Iterator[Markup]:
     )
 
 
-def prediction_charts(units: Units, rows: pd.DataFrame) -> Iterator[Markup]:
+def prediction_charts(model: Model, rows: pd.DataFrame) -> Iterator[Markup]:
     colours = dict(zip(rows["condition"].unique()[:MAX_CONDITIONS], COLOURS, strict=False))
     count = 0
-    for kind, part in rows[rows["condition"].isin(colours)].groupby("kind", sort=False):
+    for title, part in by_unit(rows[rows["condition"].isin(colours)], model):
         part = part[part["name"].isin(part["name"].unique()[:MAX_VARIABLES])]
-        unit = units.concentration + f"/{units.time}" * (kind == "flux")
-        title, count = f"{str(kind).capitalize()} ({unit})", count + len(part)
-        yield _courses(part, colours, title, units.time) if "time" in rows else _steady(part, colours, title)
+        count += len(part)
+        yield (
+            _courses(part, colours, title, model.units.time)
+            if "time" in rows
+            else _steady(part, colours, title)
+        )
     cut = f" Only the first {MAX_CONDITIONS} conditions and {MAX_VARIABLES} names of a kind are drawn."
     gaps = " Where too few draws give a prediction, there is no interval, or no value at all."
     yield tag(
