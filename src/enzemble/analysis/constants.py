@@ -18,6 +18,9 @@ MAX_ROWS = 20_000_000
 
 
 def constants(results: Results, *, per_draw: bool = False, draws: int | None = None) -> pd.DataFrame:
+    if results.tables["constants"].empty and "parameters" in results.tables:
+        remedy = "See parameters.csv in the run's folder for those of your own laws"
+        raise InputError.at("run", "no reaction has a mechanism with kinetic constants", remedy)
     if not per_draw:
         rows = results.tables["constants"].copy()
     else:

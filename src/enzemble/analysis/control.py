@@ -37,6 +37,9 @@ def control(
         with workers_for(threads) as workers:
             name = "control" if of == "enzymes" else "responses"
             rows = sensitivities(ensemble, reference, workers, [name])[name]
+    if not model.has_reference and rows["median"].isna().all():
+        remedy = "Give it a source and a sink, or use `predict` with --times"
+        raise InputError.at("run", "the model comes to no steady state with a flux", remedy)
     idle = [name for name, flux in ensemble.kinetics.flux.items() if flux == 0 and model.has_reference]
     notice = f"{listing(idle)}: no flux at the reference, so its coefficients are undefined and left empty."
     rows.attrs["notices"] = (notice,) * bool(idle)

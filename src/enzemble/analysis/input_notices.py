@@ -8,7 +8,7 @@ import pandas as pd
 from enzemble.errors import listing
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
-from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_input, pooled
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_in_vessel, is_input, pooled
 from enzemble.posterior.problem import Problem
 
 ROUNDING, ERRORS = 0.02, 3.0  # a reference value may be off by this share, and by this many sd
@@ -18,9 +18,9 @@ def fitted_input_notices(model: Model, rows: pd.DataFrame) -> Iterator[str]:
     """For a table that is to be fitted. `model` already has the table's reference."""
     yield from _overruled_references(model, rows)
     is_set, is_reference = is_input(rows, model), rows["condition"] == REFERENCE
-    causes = rows["condition"][is_set | (rows["time"] < 0)]
+    causes = rows["condition"][is_set | (rows["time"] < 0) | is_in_vessel(rows, model)]
     idle = rows["condition"][rows["time"].notna() & ~is_reference & ~rows["condition"].isin(causes)]
-    if len(idle) and model.steady:
+    if len(idle) and model.steady and model.has_reference:
         yield (
             f"{listing(idle)}: no row sets an input, so the time course stays at the reference. "
             "For a pulse, add a row of the kind initial."

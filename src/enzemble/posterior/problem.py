@@ -10,6 +10,7 @@ import pandas as pd
 
 from enzemble.errors import listing, refuse
 from enzemble.kinetics.state import Slot
+from enzemble.model.measurement_checks import culture_problems
 from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
 from enzemble.model.model import Model
 from enzemble.model.reference_rows import is_absent_at_first, with_reference
@@ -30,6 +31,7 @@ class Problem:
     def __init__(self, model: Model, data: Measurements | None, fitted: "Problem | None" = None) -> None:
         self.source = data.source if data else model.source
         self.model, self.rows = with_reference(model, data.rows) if data else (model, measurement_rows([]))
+        refuse(culture_problems(self.rows, model))
         levels = EnzymeLevels(self.rows)
         self.enzyme_levels: EnzymeLevels = levels.under(fitted.enzyme_levels) if fitted else levels
         self._absent: list[str] = _absent(self.rows, model) + (fitted._absent if fitted else [])
@@ -70,7 +72,7 @@ class Problem:
     def planned(self, rows: pd.DataFrame) -> list[Condition]:
         """The conditions that the inputs among other `rows` set, in steps."""
         own = EnzymeLevels(rows[rows["condition"] == REFERENCE])
-        refuse(own.problems(self.model))
+        refuse([*own.problems(self.model), *culture_problems(rows, self.model)])
         names, absent = rows["condition"].unique(), self._absent + _absent(rows, self.model)
         steps, levels = _inputs(as_planned(rows, self.model), self.model), own.under(self.enzyme_levels)
         return list(_conditions(self.model, names, steps, {}, levels, absent).values())

@@ -51,14 +51,14 @@ def _trial(results: Results) -> Iterator[Finding]:
         return
     hardest = experiments.iloc[experiments["carried"].argmin()]
     is_timed = results.data and results.data.rows["time"].notna().any()
-    draw, reach = "stable draw" if _rests(results) else "draw", "can be simulated"
-    reach = reach if is_timed else "reaches a steady state"
+    draw = "stable draw" if _rests(results) else "draw"
+    does, do = ("can be simulated",) * 2 if is_timed else ("reaches a steady state", "reach a steady state")
     if hardest["carried"] == 1:
-        yield Finding(f"Every {draw} {reach} in every experiment.")
+        yield Finding(f"Every {draw} {does} in every experiment.")
     else:
         yield Finding(
             f"The hardest experiment is {hardest['condition']}: {percent(hardest['carried'])} of the "
-            f"{draw}s {reach.replace('reaches', 'reach')} in it. The commonest failure: {hardest['commonest_failure']}.",
+            f"{draw}s {do} in it. The commonest failure: {hardest['commonest_failure']}.",
             warning=hardest["carried"] < FEW,
         )
 
@@ -91,10 +91,8 @@ def sections(results: Results) -> list[Section]:
         for name, title in TITLES.items()
         if len(results.tables.get(name, ()))
     ]
-    sections = [
-        Section("Network", [network_map(results.model, fluxes)] if results.model.reactions else []),
-        Section("Tables", tables),
-    ]
+    network = [network_map(results.model, fluxes)] if results.model.reactions else []
+    sections = [Section("Network", network), Section("Tables", tables)]
     if results.data:
         rows = table(reading(results.model, results.data), "As they were read", MEASUREMENTS, folded=False)
         sections.insert(1, Section("Measurements", [rows]))

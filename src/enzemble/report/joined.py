@@ -75,9 +75,7 @@ def _fault(faults: pd.DataFrame, units: Units) -> str:
     words += f" ({row['alternatives']} would explain it as well)" * bool(row["alternatives"])
     words += f" in {row['condition']}, from {number(row['start'])} to {number(row['end'])} {units.time}"
     words += f", and in {counted(len(rows) - 1, 'other period')}" * (len(rows) > 1)
-    words += (
-        f". Where that is clearest, it gives {number(row['modelled'])} {units.concentration}/{units.time}"
-    )
+    words += f". Where that is clearest, it gives {number(row['modelled'])} {units.rate}"
     words += (
         f" and they need {number(row['modelled'] + row['gap'])}. It may lack a regulator: try `discover`."
     )
@@ -209,7 +207,7 @@ def _check(results: Results) -> Iterator[Markup]:
     )
     faults, units = results.tables["disagreements"], results.model.units
     if len(faults):
-        title = f"Disagreements: the data need modelled + gap ({units.concentration}/{units.time})"
+        title = f"Disagreements: the data need modelled + gap ({units.rate})"
         yield table(faults, title, "disagreements.csv", folded=False)
     if len(reversals := results.tables["reversals"]):
         yield table(
@@ -240,7 +238,7 @@ def _check(results: Results) -> Iterator[Markup]:
             return wide
         return max(wide[0], 2 * span[0] - span[1]), min(wide[1], 2 * span[1] - span[0])
 
-    unit = f"{units.concentration}/{units.time}"
+    unit = units.rate
     svg, rest = grid(results, rows.assign(title=rows["reaction"]), paint, unit, limits, SOURCES)
     yield figure(
         svg, f"The rates that the data determine, by both methods, with 95% bands.{rest}", "both-rates"

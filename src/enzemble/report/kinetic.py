@@ -52,7 +52,9 @@ def sections(results: Results) -> list[Section]:
 
 
 def _rows(results: Results, name: str) -> pd.DataFrame:
-    return results.tables.get(name, pd.DataFrame())
+    """Nothing, where nothing is defined, as for the control of a reaction that has run its course."""
+    rows = results.tables.get(name, pd.DataFrame())
+    return rows.head(0) if "median" in rows and rows["median"].isna().all() else rows
 
 
 def _control(results: Results) -> Iterator[Markup]:
@@ -84,8 +86,6 @@ def _levers(results: Results) -> Iterator[Markup]:
 
 
 def _metabolites(results: Results) -> Iterator[Markup]:
-    if not (results.model.has_reference or "control" in results.tables):
-        return  # they are those of the start, which each condition may move
     if not (elasticities := _rows(results, "elasticities")).empty:
         titles = ("Rate", "Metabolite", "elasticity")
         yield figure(

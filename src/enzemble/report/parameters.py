@@ -7,8 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from enzemble.model.declarations import Parameter
-from enzemble.report.blocks import Finding, figure, table
-from enzemble.report.intervals import interval_chart
+from enzemble.report.blocks import Finding, table
 from enzemble.report.markup import listed, number
 from enzemble.runs.results import Results
 
@@ -34,15 +33,10 @@ def parameter_findings(results: Results) -> Iterator[Finding]:
 
 
 def parameter_blocks(results: Results) -> Iterator[Markup]:
-    if (rows := _uncertain(results)).empty:
-        return
-    shown, is_prior = rows.head(SHOWN), results.kind == "sample"
-    names = [f"{name} ({unit})" if unit else name for name, unit in shown[["name", "unit"]].to_numpy()]
-    drawn = interval_chart(names, {"": shown}, "Value", log=bool((shown["lower"] > 0).all()), guide=None)
-    cut = f" Only the first {SHOWN} are drawn." * (len(rows) > SHOWN)
-    yield figure(drawn, f"Medians and 95% intervals{' of the prior' * is_prior}.{cut}", "parameters")
-    hidden = ["cut_off", *["determined"] * is_prior]
-    yield table(rows.drop(columns=hidden), "Parameters", "parameters.csv", folded=len(rows) > SHOWN)
+    if len(rows := _uncertain(results)):
+        hidden = ["cut_off", *["determined"] * (results.kind == "sample")]
+        title = "Estimates, with 95% intervals"
+        yield table(rows.drop(columns=hidden), title, "parameters.csv", folded=len(rows) > SHOWN)
 
 
 def _estimate(row: pd.Series) -> str:
