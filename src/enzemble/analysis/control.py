@@ -8,6 +8,7 @@ import pandas as pd
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError, listing
 from enzemble.posterior.memory import affordable_draws
+from enzemble.posterior.quantities import runs_its_course
 from enzemble.runs.results import Results, labelled
 from enzemble.sampling.workers import Workers, workers_for
 from enzemble.simulate.reference_state import ReferenceState
@@ -25,6 +26,9 @@ def control(
 ) -> pd.DataFrame:
     ensemble = Ensemble.of(results, discrepancy, draws)
     reference, model = ReferenceState(ensemble.kinetics), ensemble.kinetics.model
+    if runs_its_course(model):
+        remedy = "Give it a source and a sink, or use `predict` with --times"
+        raise InputError.at("run", "the model has no steady state with a flux", remedy)
     if of == "elasticities":
         rows = elasticities(ensemble, reference)
     else:
@@ -37,9 +41,6 @@ def control(
         with workers_for(threads) as workers:
             name = "control" if of == "enzymes" else "responses"
             rows = sensitivities(ensemble, reference, workers, [name])[name]
-    if not model.has_reference and rows["median"].isna().all():
-        remedy = "Give it a source and a sink, or use `predict` with --times"
-        raise InputError.at("run", "the model comes to no steady state with a flux", remedy)
     idle = [name for name, flux in ensemble.kinetics.flux.items() if flux == 0 and model.has_reference]
     notice = f"{listing(idle)}: no flux at the reference, so its coefficients are undefined and left empty."
     rows.attrs["notices"] = (notice,) * bool(idle)

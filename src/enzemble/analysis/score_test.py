@@ -79,7 +79,10 @@ class LinearFit(NamedTuple):
         mean = np.nanmean(residuals, axis=1)
         spread = np.nan_to_num(residuals - mean[:, None]) / np.sqrt(residuals.shape[1])
         axes, sizes, _ = np.linalg.svd(spread, full_matrices=False)
-        return cls(mean, axes * np.minimum(sizes, 1.0))
+        # Where H is 1 within Monte Carlo error the parameters absorb everything, and a residual is that error.
+        is_absorbed = sizes**2 > 1 - np.sqrt(2 / residuals.shape[1])
+        absorbed = axes[:, is_absorbed]
+        return cls(mean - absorbed @ (absorbed.T @ mean), axes * np.where(is_absorbed, 1.0, sizes))
 
     def score(self, sensitivities: np.ndarray) -> Score:
         """For F, as `sensitivities[..., row, basis]`."""

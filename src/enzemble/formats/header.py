@@ -40,7 +40,7 @@ def named_cells(sheet: Sheet, words: Vocabulary) -> Named:
 
 def find_header(sheet: Sheet, words: Vocabulary, named: Named) -> list[int]:
     """The header's rows, or none where the sheet holds no table."""
-    top = [row for row in sheet.filled[:MAX_TITLE_ROWS] if max(sheet.texts(row)) > 0]
+    top = [row for row in sheet.filled[:MAX_TITLE_ROWS] if max(sheet.texts(row)) > 0 or sheet.width == 1]
     row, name = None, named[0][1] if named else None
     if name is not None:
         above = [row for row in top if row < named[0][0] and not words.is_name(sheet.text(row, name))]

@@ -52,7 +52,7 @@ def sections(results: Results) -> list[Section]:
 
 
 def _rows(results: Results, name: str) -> pd.DataFrame:
-    """Nothing, where nothing is defined, as for the control of a reaction that has run its course."""
+    """Nothing, where nothing is defined, as for the control of a model that never settles."""
     rows = results.tables.get(name, pd.DataFrame())
     return rows.head(0) if "median" in rows and rows["median"].isna().all() else rows
 

@@ -23,7 +23,7 @@ def parameter_findings(results: Results) -> Iterator[Finding]:
     if len(known := rows[rows["determined"]]):
         stated = [f"{row.name} = {_estimate(row)}" for row in known.head(NAMED).itertuples()]
         more = f" {len(known) - NAMED:,} more are in parameters.csv." * (len(known) > NAMED)
-        yield Finding(f"{listed(stated, NAMED)}, as medians with 95% intervals.{more}")
+        yield Finding(f"{listed(stated, NAMED)}. Brackets hold 95% intervals.{more}")
     if len(unknown := rows["name"][~rows["determined"]]):
         yield Finding(f"The data do not determine {listed(unknown.tolist())}: the prior shapes the interval.")
     if len(cut := rows["name"][rows["cut_off"]]):

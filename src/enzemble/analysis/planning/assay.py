@@ -45,15 +45,19 @@ def assay_for(results: Results, ensemble: Ensemble, measure: Sequence[str], erro
         wanted += (
             [(kind, name) for name in kinds[kind]] if kind else [find_output(model, "measure", word)[:2]]
         )
+    present = [item.id for item in model.metabolites if model.has_reference and not item.is_zero]
+    sizes = {key: own["measured"].abs().mean() for key, own in past.items() if not own["relative"].iloc[0]}
     fluxes = ensemble.reference()["flux"].median(axis=1).abs()
+    sizes |= {("flux", name): size for name, size in fluxes.items() if size or model.has_reference}
     outputs, laws = [], []
     for kind, name in dict.fromkeys(wanted):
         if error is None and (readings := past.get((kind, name))) is not None:
             outputs.append(Slot(kind, name, bool(readings["relative"].iloc[0])))
             laws.append(_error_law(readings["measured"].abs().to_numpy(), readings["error"].to_numpy()))
         else:
-            size = (fluxes[name] or ensemble.kinetics.reference.typical_flux) if kind == "flux" else 1.0
-            outputs.append(Slot(kind, name, kind != "flux"))
+            size = 1.0 if name in present and kind == "concentration" else sizes.get((kind, name))
+            size = size or ensemble.kinetics.reference.typical_flux
+            outputs.append(Slot(kind, name, name in present and kind == "concentration"))
             laws.append((error or USUAL_ERROR, (error or USUAL_ERROR) * LEAST_SIZE * size))
     return Assay(outputs, *np.array(laws).T)
 

@@ -23,7 +23,8 @@ from enzemble.analysis.planning.trials import (
 )
 from enzemble.errors import InputError
 from enzemble.kinetics.state import Slot
-from enzemble.model.measurements import Measurements
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.model.model import Model
 from enzemble.model.roles import is_input
 from enzemble.runs.results import Progress, Results, silent
 from enzemble.sampling.target import generator
@@ -73,7 +74,7 @@ def design(
         assay = assay_for(first, benches[0].ensemble, brief.measure, brief.error)
         rows = _candidates(benches[0], brief)
         names = np.array(list(dict.fromkeys(rows["condition"])), dtype=object)
-        watched = [Slot("concentration", name, True) for name in first.model.balanced if not times]
+        watched = [Slot("concentration", name, True) for name in _present(first.model) if not times]
         _check_size(len(names) * len(times or [0]) * (len(assay.outputs) + len(watched)), benches)
         progress("Trying the candidates", 0.0)
         found = [bench.expect(rows, [*assay.outputs, *watched]) for bench in benches]
@@ -123,7 +124,7 @@ def _usual_times(results: Results) -> list[float] | None:
     if results.data is None:
         return None
     times = results.data.rows["time"][~is_input(results.data.rows, results.model)]
-    later = np.unique(times[times > 0])
+    later = np.unique(times[(times > 0) | (times == 0).all()])
     if not len(later) or (results.model.steady and times.notna().mean() < 0.5):
         return None
     return np.unique(later[np.linspace(0, len(later) - 1, MOST_TIMES).round().astype(int)]).tolist()
@@ -135,10 +136,33 @@ def _candidates(bench: Bench, brief: Brief) -> pd.DataFrame:
     if brief.candidates:
         return inputs_of(brief.candidates, bench.problem)
     levers = [lever for lever in enzyme_levers(model) if lever.kind == "enzyme" or kinetics.flux[lever.name]]
-    levers += [Lever("concentration", m.id) for m in model.metabolites if m.concentration and not m.balanced]
-    levers += [Lever("initial", name) for name in model.balanced if bench.times]
-    changes = [{lever: fold} for lever in levers for fold in brief.folds]
-    return multiplied(base_rows(bench.problem, brief.base), {described(folds): folds for folds in changes})
+    held = [m for m in model.metabolites if m.id in model.held and not (bench.times and m.balanced)]
+    levers += [Lever("concentration", m.id) for m in held if m.concentration and not m.is_zero]
+    levers += [Lever("initial", name) for name in _present(model) if bench.times]
+    parts = []
+    for prefix, base in _bases(bench, brief).items():
+        given = base[base["kind"].isin(("concentration", "initial", "parameter")) & (base["value"] != 0)]
+        own = [*levers, *map(Lever, given["kind"], given["name"])]
+        changes = [{lever: fold} for lever in dict.fromkeys(own) for fold in brief.folds]
+        parts.append(multiplied(base, {prefix + described(folds): folds for folds in changes}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _bases(bench: Bench, brief: Brief) -> dict[str, pd.DataFrame]:
+    """An assay or a culture has no reference to start from, so each fitted condition's start serves."""
+    problem, model = bench.problem, bench.problem.model
+    if brief.base is None and (not model.has_reference or (model.medium and bench.times)):
+        rows = problem.rows[is_input(problem.rows, model) & (problem.rows["condition"] != REFERENCE)]
+        if len(rows := pd.concat([rows, problem.own_starts]).assign(sd=np.nan)):
+            rows = inputs_of(Measurements(rows.reset_index(drop=True), problem.source), problem)
+            return {f"{name}, ": own for name, own in rows.groupby("condition", sort=False)}
+    return {"": base_rows(problem, brief.base)}
+
+
+def _present(model: Model) -> list[str]:
+    """The balanced metabolites that have multiples."""
+    stated = [m for m in model.metabolites if model.has_reference or m.concentration]
+    return [item.id for item in stated if item.id in model.balanced and not item.is_zero]
 
 
 def _check_size(readings: int, benches: list[Bench]) -> None:

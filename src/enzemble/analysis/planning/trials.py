@@ -12,6 +12,7 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
 from enzemble.kinetics.state import Slot
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import COLUMNS, REFERENCE, Measurements, measurement_rows
 from enzemble.model.model import Model
 from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, as_planned, is_input
@@ -110,11 +111,13 @@ def find_output(model: Model, option: str, written: str) -> Slot:
     """A reaction's flux or a balanced metabolite's concentration. `[name]` can only be the latter."""
     fluxes = [] if written.startswith("[") else [r.id for r in model.reactions if not r.is_fixed]
     bare = written.removeprefix("[").removesuffix("]") if written.startswith("[") else written
-    found = [
-        Slot(kind, name, False)
-        for kind, names in (("flux", fluxes), ("concentration", model.balanced))
-        if (name := Names(names).find(bare))
-    ]
+    outputs = {
+        "flux": fluxes,
+        "concentration": [*model.balanced, *model.medium],
+        "observable": [item.id for item in model.observables],
+        BIOMASS: [BIOMASS] * bool(model.medium),
+    }
+    found = [Slot(kind, name, False) for kind, names in outputs.items() if (name := Names(names).find(bare))]
     if found:
         return min(found, key=lambda slot: slot.name != bare)
     held = [r.id for r in model.reactions if r.is_fixed] + [m.id for m in model.metabolites if not m.balanced]
@@ -124,7 +127,7 @@ def find_output(model: Model, option: str, written: str) -> Slot:
             f"{bare} is an input, which no enzyme changes",
             "Name a flux that is not fixed, or a balanced metabolite",
         )
-    choices = [*fluxes, *model.balanced]
+    choices = [name for names in outputs.values() for name in names]
     remedy = did_you_mean(bare, choices, f"Choose from {listing(choices)}")
     what = "flux or balanced concentration" if fluxes else "balanced concentration"
     raise InputError.at(option, f"{shown(bare)} is no {what} of the model", remedy)
