@@ -12,6 +12,7 @@ from enzemble.model.model import Model
 # What a bare value stands for, as in `reactions={"v1": "A -> B"}`.
 _SHORTHANDS = {"reactions": "equation", "metabolites": "concentration"}
 _BARE = {"parameters.": "value", "observables.": "formula"}  # as the model file allows too
+_NUMBERS = ("mean", "sd", "low", "high")
 
 
 def built(keys: Mapping[str, Any]) -> Model:
@@ -70,6 +71,11 @@ def _merged(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str) -> dict
         ):
             remedy = did_you_mean(str(key), old, "Check the name; a new reaction needs an equation")
             raise InputError.at(f"model: {prefix}{key}", f"the model has no {shown(key)}", remedy)
+        if prefix in _BARE and isinstance(old.get(key), Mapping) and value is not None:
+            value = value if isinstance(value, Mapping) else {_BARE[prefix]: value}
+            value = dict.fromkeys(_NUMBERS * ("value" in value)) | dict(
+                value
+            )  # a new prior, with the old unit
         if value is None:
             merged.pop(key, None)
         elif isinstance(value, Mapping) and prefix.count(".") < 5:

@@ -67,7 +67,7 @@ def initial_rate_blocks(results: Results) -> Iterator[Markup]:
     fit = fit.assign(x=fit["condition"].map(varied), series=fit["condition"].map(words)).dropna(subset="x")
     colours, panels = dict(zip(fit["series"].unique(), COLOURS, strict=False)), []
     for (kind, name), own in fit[fit["series"].isin(colours)].sort_values("x").groupby(["kind", "name"]):
-        x_title = f"{across[1]} ({unit_of(*across, model)})".removesuffix(" ()")
+        x_title = f"{across[1]} ({unit_of(across[0], across[1], model)})".removesuffix(" ()")
         panels.append(panel := Panel(name, x_title, unit_of(kind, name, model)))
         for series, part in own.groupby("series"):
             panel.band(part["x"], part["lower"], part["upper"], colours[series])

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from enzemble.formats.units import unit_of
 from enzemble.report.blocks import Finding, Section, figure, table
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import number, percent
@@ -60,7 +61,6 @@ def _goal(results: Results) -> str:
 
 
 def _unit(results: Results) -> str:
-    units = results.model.units
     if results.settings["relative"]:
         return "times the reference's"
-    return units.concentration + f"/{units.time}" * (results.settings["kind"] == "flux")
+    return unit_of(results.settings["kind"], results.settings["goal"], results.model)

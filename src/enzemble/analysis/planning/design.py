@@ -154,6 +154,7 @@ def _bases(bench: Bench, brief: Brief) -> dict[str, pd.DataFrame]:
     if brief.base is None and (not model.has_reference or (model.medium and bench.times)):
         rows = problem.rows[is_input(problem.rows, model) & (problem.rows["condition"] != REFERENCE)]
         if len(rows := pd.concat([rows, problem.own_starts]).assign(sd=np.nan)):
+            rows = rows.drop_duplicates(["condition", "time", "kind", "name", "value"])
             rows = inputs_of(Measurements(rows.reset_index(drop=True), problem.source), problem)
             return {f"{name}, ": own for name, own in rows.groupby("condition", sort=False)}
     return {"": base_rows(problem, brief.base)}

@@ -137,7 +137,7 @@ def optimize(
         bench = bench_for(results, times, draws, seed, workers)
         kinetics, base = bench.ensemble.kinetics, base_rows(bench.problem, goal.base)
         limits = limits_for(bench, goal.limits, goal.within)
-        if output.kind != "flux" and output.name not in kinetics.reference.known:
+        if output.kind == "concentration" and output.name not in kinetics.reference.known:
             output = output._replace(relative=True)
         shares, weighing = enzyme_shares(bench, base, levers)
         few = replace(bench, ensemble=Ensemble(kinetics, bench.ensemble.values[:, :SEARCH_DRAWS]))
