@@ -123,7 +123,9 @@ def test_the_likelihood_of_an_observable_is_as_stated_and_has_its_gradient():
         stats.norm(predicted[1], errors[1]).logpdf(1.2),
         stats.lognorm(0.2 * np.log(10), scale=7).logpdf(np.full(8, 5)),
     ]
-    np.testing.assert_allclose(likelihood.log_likelihoods(predicted, errors), exact, rtol=1e-6)
+    np.testing.assert_allclose(
+        likelihood.log_likelihoods(predicted, errors, target.split(values, likelihood)[1]), exact, rtol=1e-6
+    )
     np.testing.assert_allclose(found.tempered, np.sum(exact, axis=0), rtol=1e-6)
     gradient = target.evaluate_with_gradient(position, found.state, np.ones(8, bool), 1.0)[1]
     for slope, nudge in zip(gradient, 1e-5 * np.eye(target.dimension)[:, :, None], strict=True):

@@ -15,6 +15,7 @@ from enzemble.errors import InputError
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.model.roles import is_input
+from enzemble.posterior.error_sizes import ERRORS
 from enzemble.posterior.failures import failure_table
 from enzemble.posterior.likelihood import Likelihood, posterior_of
 from enzemble.posterior.memory import check_ensemble
@@ -22,7 +23,7 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.quantities import parameters_of, reading_names
 from enzemble.posterior.rejection import reject
-from enzemble.posterior.residuals import fit_table, predictions, worst_measurement
+from enzemble.posterior.residuals import error_notices, fit_table, predictions, worst_measurement
 from enzemble.posterior.starts import prior_of
 from enzemble.posterior.tempering import Fitted, fitted
 from enzemble.runs.results import Progress, Results, Variable, labelled, silent
@@ -83,12 +84,17 @@ def fit(
     values = parameters_of(posterior, position, seed)
     rows, predicted, errors = predictions(posterior, likelihood, values)
     groups = {"observed_data": {"measured": Variable(("measurement",), likelihood.readings.value)}}
+    own, notices, outliers = posterior.split(values, likelihood)[1], list(likelihood.problem.notices()), None
+    error_keys, error_sizes = likelihood.error_sizes(own)
     if method == "smc":
         tables["discrepancy"] = _learned_sizes(posterior, likelihood, values)
+        groups[ERRORS] = {"size": Variable(("draw", "error"), error_sizes.T)}
         if population.temperature == 1:
             groups["sample_stats"] = _sample_stats(posterior, population)
-            groups |= _pointwise(likelihood, predicted, errors, seed)
-    tables["fit"] = fit_table(rows, predicted, errors)
+            groups |= _pointwise(likelihood, predicted, errors, own, seed)
+            outliers = likelihood.outliers(predicted, errors, own)
+            notices += error_notices(likelihood, predicted, errors, outliers)
+    tables["fit"] = fit_table(rows, predicted, errors, outliers)
     tables["failures"] = failure_table(posterior.tests[1:], start.tally[1:])
     diagnostics |= {
         "stable_share": prior.stable_share,
@@ -107,9 +113,9 @@ def fit(
         settings=settings,
         tables=tables,
         diagnostics=diagnostics,
-        notices=list(likelihood.problem.notices()),
+        notices=notices,
     )
-    coords = {**results.coords, "measurement": reading_names(rows)}
+    coords = {**results.coords, "measurement": reading_names(rows), "error": list(error_keys["name"])}
     return replace(results, groups={**results.groups, **groups}, coords=coords)
 
 
@@ -122,11 +128,11 @@ def _sample_stats(posterior: Posterior, drawn: Population) -> dict[str, Variable
 
 
 def _pointwise(
-    likelihood: Likelihood, predicted: np.ndarray, errors: np.ndarray, seed: int
+    likelihood: Likelihood, predicted: np.ndarray, errors: np.ndarray, own: np.ndarray, seed: int
 ) -> dict[str, dict[str, Variable]]:
     parts = {
-        "log_likelihood": likelihood.log_likelihoods(predicted, errors),
-        "posterior_predictive": likelihood.replicates(predicted, errors, generator(seed, 7)),
+        "log_likelihood": likelihood.log_likelihoods(predicted, errors, own),
+        "posterior_predictive": likelihood.replicates(predicted, errors, own, generator(seed, 7)),
     }
     return {name: {"measured": Variable(("draw", "measurement"), part.T)} for name, part in parts.items()}
 
@@ -136,9 +142,10 @@ def _stage_table(population: Population) -> pd.DataFrame:
 
 
 def _learned_sizes(posterior: Posterior, likelihood: Likelihood, values: np.ndarray) -> pd.DataFrame:
-    """How far the rate laws are from their mechanisms, and the relative errors that were not given."""
+    """How far the rate laws are from their mechanisms, and what was learned of the errors."""
     kinetics, (shared, own) = posterior.kinetics, posterior.split(values, likelihood)
-    sizes = {(f"relative error of a {kind}", kind): x for kind, x in likelihood.relative_errors(own).items()}
+    keys, draws = likelihood.error_sizes(own)
+    sizes = dict(zip(keys.itertuples(index=False, name=None), draws, strict=True))
     if kinetics.discrepancy:
         size = kinetics.evaluate([kinetics.discrepancy.size], shared)[0]
         sizes = {("size of the discrepancy in log rate", "discrepancy"): size, **sizes}

@@ -3,14 +3,16 @@
 from dataclasses import replace
 from math import inf, isclose, isnan
 
+import numpy as np
 import pandas as pd
 
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
-from enzemble.model.roles import EnzymeLevels, is_input, pooled
+from enzemble.model.roles import EnzymeLevels, is_input, optional, pooled, refuse_censored_inputs
 
 MEASURED_RANGE = 3.0  # the factor either way about what was measured
+BEYOND_LIMIT = 100.0  # the factor by which a concentration may lie beyond the limit of its assay
 
 
 def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFrame]:
@@ -20,7 +22,10 @@ def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFram
     fitted like the rest.
     """
     metabolites, reactions = list(model.metabolites), list(model.reactions)
+    refuse_censored_inputs(rows, model)
     given = rows[(rows["condition"] == REFERENCE) & rows["time"].isna() & ~rows["relative"]]
+    limits = given[optional(given, "censored") != 0]
+    given = _in_units(model, given.drop(limits.index))
     absorbed: list[int] = []
     places = {}
     for (kind, name), group in given[
@@ -58,8 +63,35 @@ def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFram
         if reaction.enzyme in absent and flux.low <= 0 <= flux.high:
             reactions[j] = replace(reaction, native=False)
             places[f"reactions.{reaction.id}.native"] = absent[reaction.enzyme]
+    for row in limits[limits["kind"] == "concentration"].itertuples():
+        if metabolites[index := model.metabolite_index[row.name]].concentration is None and row.value > 0:
+            quantity = Quantity(*sorted([row.value, row.value * BEYOND_LIMIT**row.censored]))
+            metabolites[index] = replace(metabolites[index], concentration=quantity)
+            absorbed.append(row.Index)
     model = replace(model, metabolites=tuple(metabolites), reactions=tuple(reactions), table_places=places)
     return _with_course_concentrations(model, rows), rows.drop(absorbed)
+
+
+def _in_units(model: Model, given: pd.DataFrame) -> pd.DataFrame:
+    """The reference's rows with each share of a known flux as a flux. Other shares say nothing of the prior."""
+    per = optional(given, "per")
+    if not (per != "").any():
+        return given
+    plain, parts = given[per == ""], []
+    for name, shares in given[(per != "") & (per != given["name"])].groupby("per"):
+        own, known = (
+            plain[(plain["kind"] == "flux") & (plain["name"] == name)],
+            model.reference_value("flux", name),
+        )
+        if known is not None and (known.is_exact or (known.sd and own.empty)):
+            mean, sd = known.centre, known.sd or 0.0
+        elif len(own):
+            mean, sd = pooled(own)
+        else:
+            continue
+        errors = np.hypot(shares["sd"] * mean, shares["value"] * np.nan_to_num(sd))
+        parts.append(shares.assign(value=shares["value"] * mean, sd=errors, per=""))
+    return pd.concat([plain, *parts])
 
 
 def _with_course_concentrations(model: Model, rows: pd.DataFrame) -> Model:

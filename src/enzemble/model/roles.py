@@ -7,7 +7,7 @@ from math import isnan, sqrt
 import numpy as np
 import pandas as pd
 
-from enzemble.errors import InputProblem
+from enzemble.errors import InputProblem, refuse
 from enzemble.gp.series import FEWEST_TIMES
 from enzemble.model.declarations import BIOMASS, DILUTION_RATE
 from enzemble.model.measurements import REFERENCE
@@ -16,6 +16,20 @@ from enzemble.model.quantity import Quantity
 
 ENZYME_KINDS = ("enzyme", "active_enzyme")
 Level = tuple[float, float]  # with its standard error
+QUANTITY = ("kind", "name", "relative", "per")
+CELL = ("condition", "time", *QUANTITY)  # rows that agree in these are replicates
+_OPTIONAL = {"sample": "", "censored": 0, "per": ""}
+
+
+def completed(rows: pd.DataFrame) -> pd.DataFrame:
+    """A copy of `rows` with the columns `sample`, `censored` and `per`, which are empty or 0 where nothing is said."""
+    return rows.assign(**{column: optional(rows, column) for column in _OPTIONAL})
+
+
+def optional(rows: pd.DataFrame, column: str) -> pd.Series:
+    """One column of `completed`."""
+    empty = _OPTIONAL[column]
+    return rows[column].fillna(empty).astype(type(empty)) if column in rows else pd.Series(empty, rows.index)
 
 
 def is_input(rows: pd.DataFrame, model: Model) -> pd.Series:
@@ -23,6 +37,8 @@ def is_input(rows: pd.DataFrame, model: Model) -> pd.Series:
     fixed, kind = [reaction.id for reaction in model.reactions if reaction.is_fixed], rows["kind"]
     is_result = ((kind == "flux") & ~rows["name"].isin(fixed)) | (kind == "observable")
     is_result |= (kind == "concentration") & rows["name"].isin(model.balanced)
+    if "per" in rows:  # a share of another flux cannot be set
+        is_result |= optional(rows, "per") != ""
     if model.medium:
         # The vessel is what a steady state is given, except in a chemostat.
         flows = rows["condition"][
@@ -30,6 +46,18 @@ def is_input(rows: pd.DataFrame, model: Model) -> pd.Series:
         ]
         is_result |= is_in_vessel(rows, model) & (np.isfinite(rows["time"]) | rows["condition"].isin(flows))
     return ~is_result
+
+
+def refuse_censored_inputs(rows: pd.DataFrame, model: Model) -> None:
+    """A limit must not be taken for the value that was set."""
+    if "censored" in rows:
+        remedy = "Give a value with an sd that covers what it may be"
+        refuse(
+            InputProblem(
+                row.place, f"the {row.kind} row of {row.name} is an input, so it cannot be a limit", remedy
+            )
+            for row in rows[(optional(rows, "censored") != 0) & is_input(rows, model)].itertuples()
+        )
 
 
 def is_in_vessel(rows: pd.DataFrame, model: Model) -> pd.Series:
@@ -40,11 +68,20 @@ def is_in_vessel(rows: pd.DataFrame, model: Model) -> pd.Series:
 def as_planned(rows: pd.DataFrame, model: Model) -> pd.DataFrame:
     """`rows` of conditions that are yet to be tried, where the vessel at time 0 is a start and not a result."""
     is_start = is_in_vessel(rows, model) & ~(rows["time"] > 0)
-    return rows.assign(kind=rows["kind"].mask(is_start, "initial")) if is_start.any() else rows
+    rows = rows.assign(kind=rows["kind"].mask(is_start, "initial")) if is_start.any() else rows
+    refuse_censored_inputs(rows, model)
+    return rows
 
 
 def pooled(rows: pd.DataFrame) -> Level:
-    """The mean of replicates and its standard error, which is NaN for a single row without an sd."""
+    """The mean of replicates and its standard error, which is NaN for a single row without an sd.
+
+    The rows of one sample count as one.
+    """
+    if "sample" in rows and (is_named := optional(rows, "sample") != "").any():
+        numbers = rows[["value", "sd"]]
+        samples = pd.concat([numbers[is_named].groupby(rows["sample"]).mean(), numbers[~is_named]])
+        rows = samples if len(samples) > 1 or samples["sd"].notna().all() else rows
     values, sds = rows["value"].to_numpy(), rows["sd"].to_numpy()
     if (sds > 0).all():
         weights = sds**-2.0

@@ -1,11 +1,13 @@
 """The likelihood of a problem's readings, as a term of the posterior."""
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import vstack
 
 from enzemble.errors import InputError, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.variant import PLAIN, Variant
+from enzemble.posterior.error_sizes import Sizes
 from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.noise import Noise
 from enzemble.posterior.posterior import Evaluation, Posterior
@@ -27,14 +29,15 @@ class Likelihood:
     def __init__(self, kinetics: Kinetics, problem: Problem, method: Method | None = None) -> None:
         self.problem, self.readings = problem, (readings := problem.readings)
         refuse(scale_problems(kinetics, zip(readings.slots, readings.place, strict=True)))
-        self.noise = Noise(readings)
-        errors = self.noise.errors(np.full((len(self.noise.labels), 1), -1.0))  # as if a modest 4%
+        self.noise = Noise(problem.model, problem.measured)
+        modest = self.noise.sizes(np.full((len(self.noise.labels), 1), -0.7))  # an estimated error of 4%
+        errors = self.noise.errors(modest) * self.noise.scales.unit
         self.method = method or quick_for(
-            float(np.linalg.norm(self.noise.measured / (errors * self.noise.unit))),
+            float(np.linalg.norm(self.noise.measured / errors)),
             kinetics.model.has_reference,
         )
         self.simulator = simulator = Simulator(kinetics, readings.experiments, readings.outputs, self.method)
-        self._transposed = vstack([readings.design, readings.error_design]).T.tocsr()
+        self._transposed = vstack([readings.design, readings.error_design, readings.per_design]).T.tocsr()
         self._scaled = [rows for rows, _ in readings.scaled.values()]
         self._centres = np.reshape([centre for _, centre in readings.scaled.values()], (-1, 1))
         self.labels = [*simulator.labels, *(f"scale {name}" for name in readings.scaled), *self.noise.labels]
@@ -47,26 +50,35 @@ class Likelihood:
         """`[scaled, draw]`: the reading of each metabolite at its reference concentration."""
         return self._centres * np.exp(SCALE_SPREAD * own[self._scales])
 
-    def relative_errors(self, own: np.ndarray) -> dict[str, np.ndarray]:
-        """For each kind of reading whose error is estimated, its draws."""
-        return dict(zip(self.noise.kinds, self.noise.relative_errors(own[self._errors]), strict=True))
+    def error_sizes(self, own: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+        """The `name` and `kind` of everything that is learned of the errors, and its draws."""
+        return self.noise.sizes.named(own[self._errors])
 
     def predict(self, values: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The prediction and the sd of each reading, `[reading, draw]`."""
         outputs = self.simulator.solve(values, own[self._inputs]).outputs
-        predicted, errors = (
-            self.read(outputs, own),
-            self.noise.errors(own[self._errors], self._stated(outputs)),
-        )
-        return predicted, np.broadcast_to(errors * self.noise.unit, predicted.shape)
+        predicted = self.read(outputs, own)
+        errors = self.noise.errors(self.noise.sizes(own[self._errors]), self._stated(outputs))
+        return predicted, np.broadcast_to(errors * self.noise.scales.units(predicted), predicted.shape)
 
-    def log_likelihoods(self, predicted: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    def log_likelihoods(self, predicted: np.ndarray, errors: np.ndarray, own: np.ndarray) -> np.ndarray:
         """`[reading, draw]`, given what `predict` gave."""
-        return self.noise.pointwise(predicted, errors / self.noise.unit)
+        return self.noise.pointwise(*self._for_noise(predicted, errors, own))
 
-    def replicates(self, predicted: np.ndarray, errors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def outliers(self, predicted: np.ndarray, errors: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The probability that each reading is an outlier, given what `predict` gave."""
+        return self.noise.outliers(*self._for_noise(predicted, errors, own))
+
+    def replicates(
+        self, predicted: np.ndarray, errors: np.ndarray, own: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         """`[reading, draw]`: what new measurements might be, given what `predict` gave."""
-        return self.noise.replicates(predicted, errors / self.noise.unit, rng)
+        return self.noise.replicates(*self._for_noise(predicted, errors, own), rng)
+
+    def _for_noise(
+        self, predicted: np.ndarray, errors: np.ndarray, own: np.ndarray
+    ) -> tuple[np.ndarray, Sizes, np.ndarray]:
+        return predicted, self.noise.sizes(own[self._errors]), errors / self.noise.scales.units(predicted)
 
     def evaluate(
         self, values: np.ndarray, own: np.ndarray, wanted: np.ndarray, near: np.ndarray | None = None
@@ -83,15 +95,22 @@ class Likelihood:
             by_scale = SCALE_SPREAD * np.einsum("rn,rn->n", by_readings[rows], found.predicted[rows])
             by_readings[rows] *= scale
             scale[:] = by_scale
-        weights = (
-            self._transposed @ (np.vstack([by_readings, by_stated]) if len(by_stated) else by_readings)
-        ).reshape(solution.outputs.shape)
+        others = [by_stated] * bool(len(by_stated))
+        if len(shares := self.readings.shares):
+            with np.errstate(all="ignore"):
+                by_readings[shares] /= self.readings.per_design @ solution.outputs.reshape(-1, own.shape[1])
+                others.append(-by_readings[shares] * found.predicted[shares])
+        by_all = np.vstack([by_readings, *others]) if others else by_readings
+        weights = (self._transposed @ by_all).reshape(solution.outputs.shape)
         by_values, by_inputs = self.simulator.gradient(values, own[self._inputs], solution, weights)
         return found, by_values, np.concatenate([by_inputs, by_scales, by_errors])
 
     def read(self, outputs: np.ndarray, own: np.ndarray) -> np.ndarray:
         """`[reading, draw]` from the outputs of a simulator."""
-        predicted = self.readings.design @ outputs.reshape(-1, own.shape[1])
+        predicted = self.readings.design @ (flat := outputs.reshape(-1, own.shape[1]))
+        if len(shares := self.readings.shares):
+            wholes = self.readings.per_design @ flat
+            predicted[shares] /= np.where(wholes == 0, np.nan, wholes)
         for scale, rows in zip(self.scales(own), self._scaled, strict=True):
             predicted[rows] *= scale
         return predicted

@@ -1,130 +1,243 @@
-"""The likelihood of measurements: independent errors, whose size is estimated where none is given.
+"""The likelihood of measurements, with errors as laboratories have them.
 
-A concentration is compared on the scale asinh(c/s), with the sd carried over by its slope at the reading. The
-knee s makes that scale logarithmic for a reading with an error under 8%, and linear for one near zero. Within a
-few sds it hardly differs from a linear scale, but a draw that is a hundred times too high is no longer
-astronomically worse than one that is a hundred times too low, which the sampler needs.
+A residual is taken on the reading's scale (`scales`) and divided by its sd, which is given or estimated
+(`error_sizes`). It is then mapped to a normal score, which tames outliers (`tails`). The scores of one sample are
+correlated (`sharing`), and those of one estimate are weighted (`redundancy`). A censored reading counts by the
+probability of lying beyond its limit.
 
-An observable is compared as it states, which is as in PEtab (Schmiester et al. 2021, PLoS Comput Biol 17:e1008646).
+An observable with an `error`, or a row of one with an sd, has none of that: it is compared as it states, which is as
+in PEtab (Schmiester et al. 2021, PLoS Comput Biol 17:e1008646).
 """
 
 from math import log, pi
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import log_ndtr
 
-from enzemble.errors import InputProblem, refuse
-from enzemble.model.declarations import BIOMASS
-from enzemble.posterior.readings import Readings
+from enzemble.model.model import Model
+from enzemble.model.roles import CELL, completed
+from enzemble.posterior.error_sizes import ErrorSizes, Sizes
+from enzemble.posterior.readings import floors_of, has_formula
+from enzemble.posterior.redundancy import weighting
+from enzemble.posterior.scales import Scales
+from enzemble.posterior.sharing import Samples, samples_of
+from enzemble.posterior.tails import Tail, residuals_of, tail
 
-# An error that is estimated is this share of the measurement's size: 1% + 9%·exp(z), one z for each kind.
-LEAST_ERROR, TYPICAL_EXCESS = 0.01, 0.09
-_PER_LOG = {"linear": 0.0, "log": 1.0, "log10": 1 / log(10)}
+# Fluxes without an sd are one estimate if they meet the balances far better than this relative error allows.
+NOMINAL_ERROR = 0.03
+_LOG_ROOT = log(2 * pi) / 2
+
+
+class _Scores(NamedTuple):
+    """`residuals` are in units of 1 / `precision`. `outlying` are the flat indices of those in the `tail`."""
+
+    precision: np.ndarray
+    residuals: np.ndarray
+    scores: np.ndarray
+    outlying: np.ndarray
+    tail: Tail
 
 
 class Noise:
-    """Predictions are `[reading, draw]`, and `own[label, draw]` are standard normals, one for each of `kinds`.
+    """Predictions are `[reading, draw]`, and `own[label, draw]` are the standard normals of the `sizes`.
 
-    `stated[reading, draw]` are the errors of the readings `with_formula`. Errors are on the scale of the comparison,
-    whose `unit` is in that of the readings.
+    `stated[reading, draw]` are the errors of the readings that have a formula for them. Errors are on the `scales`.
+    `weights` are under 1 for readings that repeat one another. `floors` replace those of the `rows` themselves.
     """
 
-    def __init__(self, readings: Readings) -> None:
-        self.measured, is_given, self._with_formula = (
-            readings.value[:, None],
-            readings.sd > 0,
-            readings.with_formula,
+    def __init__(self, model: Model, rows: pd.DataFrame, floors: np.ndarray | None = None) -> None:
+        rows = completed(rows).reset_index(drop=True)
+        is_observable, is_given = (rows["kind"] == "observable").to_numpy(), (rows["sd"] > 0).to_numpy()
+        rows["family"] = rows["kind"].mask(is_observable, rows["name"])
+        laplace = [item.id for item in model.observables if item.distribution == "laplace"]
+        is_laplace, with_formula = (
+            is_observable & rows["name"].isin(laplace).to_numpy(),
+            has_formula(model, rows),
         )
-        per_log = np.array([_PER_LOG[own.transform] if own else 0.0 for own in readings.observables])
-        self._logged, self._per_log = np.flatnonzero(per_log), per_log[per_log > 0, None]
-        refuse(
-            InputProblem(readings.place[i], "its logarithm is compared, so it must be positive", "Correct it")
-            for i in self._logged[readings.value[self._logged] <= 0]
+        is_estimated, is_exact = (
+            ~is_given & ~with_formula,
+            (is_observable & is_given) | with_formula | is_laplace,
         )
-        self._laplace = np.flatnonzero(
-            [own is not None and own.distribution == "laplace" for own in readings.observables]
-        )
-        # The sd where one is given, and otherwise the size that the relative error multiplies.
-        self.scale = np.where(is_given, readings.sd, np.where(per_log, per_log, readings.size))[:, None]
-        self.scale[self._with_formula] *= LEAST_ERROR + TYPICAL_EXCESS
-        is_given[self._with_formula] = True
-        kinds = np.array([name if kind == "observable" else kind for kind, name, _ in readings.slots])
-        self.kinds = np.unique(kinds[~is_given]).tolist()
-        self.labels = [f"error {kind}" for kind in self.kinds]
-        self._estimated = [np.flatnonzero(~is_given & (kinds == kind)) for kind in self.kinds]
-        self.unit = np.where(per_log, readings.value / np.where(per_log, per_log, 1.0), 1.0)[:, None]
-        self._constants = np.full(self.measured.shape, -log(2 * pi) / 2)
-        self._constants[self._laplace] = -log(2)
-        self._constants -= np.log(self.unit)
-        # The log likelihood of exact predictions, with each sd equal to its scale.
-        self.perfect = float((self._constants - np.log(self.scale)).sum())
-        self._curved = np.flatnonzero([slot.kind in ("concentration", BIOMASS) for slot in readings.slots])
-        reading = np.abs(self.measured[self._curved])
-        sd = (self.scale * np.where(is_given, 1.0, LEAST_ERROR + TYPICAL_EXCESS)[:, None])[self._curved]
-        self._knee_squared = np.maximum(10 * sd * (reading + 3 * sd) - reading**2, (1e-3 * reading) ** 2)
-        self._stretch = np.sqrt(self._knee_squared + reading**2)
-        self._origin = self.measured[self._curved] + self._stretch
+        floors = floors_of(rows) if floors is None else floors
+        self.scales = scales = Scales(model, rows, is_estimated, floors)
+        self.measured, self._side = scales.measured, rows["censored"].to_numpy(float)[:, None]
+        self._with_formula, self._exact = np.flatnonzero(with_formula), np.flatnonzero(is_exact)
+        self._laplace, self._censored = np.flatnonzero(is_laplace), np.flatnonzero(self._side)
+        self._is_laplace = is_laplace[:, None]
+        # The sd where one is given, and otherwise what a relative error multiplies.
+        size = rows["value"].abs().groupby([rows[key] for key in CELL], dropna=False).transform("mean")
+        self.scale = np.where(is_given, rows["sd"], np.maximum(size, floors))[:, None]
+        typical = np.where(scales.unit[:, 0] == 1, 0.1 * self.scale[:, 0], 0.1 * scales.relative[:, 0])
+        self._base = np.select([is_given, with_formula], [rows["sd"], typical], scales.relative[:, 0])[
+            :, None
+        ]
 
-    @staticmethod
-    def relative_errors(own: np.ndarray) -> np.ndarray:
-        return LEAST_ERROR + TYPICAL_EXCESS * np.exp(own)
+        is_itself = (rows["per"] == rows["name"]).to_numpy()  # the 100% of a table of shares
+        may_share = ~is_exact & (self._side[:, 0] == 0) & ~is_itself
+        judged = np.where(is_given, 1.0, NOMINAL_ERROR) * self._base[:, 0]
+        weights, constant = weighting(model, rows, judged, may_share)
+        self.weights = np.where(is_itself, 0.0, weights)
+        self._samples = samples_of(rows[may_share & (weights == 1)])
+        # The weights of the terms of a density, which a censored reading lacks, and of the squared scores.
+        self._density = np.where(self._side[:, 0], 0.0, self.weights)
+        self._square = np.where(is_laplace, 0.0, self._density)[:, None]
+        self._constants = -self._density * (
+            np.where(is_laplace, log(2), _LOG_ROOT) + np.log(scales.unit[:, 0])
+        )
+        self._constants += constant * (weights < 1) / max((weights < 1).sum(), 1)
+        self._constant = float(self._constants.sum()) + constant * (weights == 1).all()
+        # The log likelihood of exact predictions, with each sd as given, or else as large as the reading.
+        self.perfect = self._constant - float(self._density @ np.log(self._base[:, 0]))
 
-    def errors(self, own: np.ndarray, stated: np.ndarray | None = None) -> np.ndarray:
-        """The sd of each reading, `[reading, draw]` or `[reading, 1]`."""
-        if not self.labels and not len(self._with_formula):
-            return self.scale
-        errors = np.repeat(self.scale, own.shape[1], axis=1)
-        for rows, share in zip(self._estimated, self.relative_errors(own), strict=True):
-            errors[rows] *= share
+        self._estimated = np.flatnonzero(is_estimated)
+        keys = list(zip(rows["family"][is_estimated], rows["name"][is_estimated], strict=True))
+        quantities = {key: i for i, key in enumerate(dict.fromkeys(keys))}
+        self._quantity = np.array([quantities[key] for key in keys], int)
+        count = len(self._estimated)
+        self._by_quantity = csr_array(
+            (np.ones(count), (self._quantity, self._estimated)), (len(quantities), len(rows))
+        )
+        shared = dict.fromkeys(own for samples in self._samples for own in samples.shared if own)
+        self.sizes = ErrorSizes(list(quantities), list(shared), not is_exact.all())
+        self.labels = self.sizes.labels
+
+    def errors(self, sizes: Sizes, stated: np.ndarray | None = None) -> np.ndarray:
+        """The sd of each reading, as given or estimated, `[reading, draw]` or `[reading, 1]`."""
+        if not len(self._estimated) and not len(self._with_formula):
+            return self._base
+        errors = np.repeat(self._base, sizes.shares.shape[1], axis=1)
+        errors[self._estimated] *= sizes.shares[self._quantity]
         if stated is not None:
             errors[self._with_formula] = stated
         return errors
-
-    def pointwise(self, predicted: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        """The log likelihood of each reading."""
-        scores = self._residuals(predicted)[0] / errors
-        found = -0.5 * scores**2
-        found[self._laplace] = -np.abs(scores[self._laplace])
-        return found + self._constants - np.log(errors)
-
-    def replicates(self, predicted: np.ndarray, errors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        noise, knee = rng.standard_normal(predicted.shape), np.sqrt(self._knee_squared)
-        noise[self._laplace] = rng.laplace(size=noise[self._laplace].shape)
-        noise *= errors
-        drawn = predicted + noise
-        shifted = np.arcsinh(predicted[self._curved] / knee) + noise[self._curved] / self._stretch
-        drawn[self._curved] = knee * np.sinh(shifted)
-        drawn[self._logged] = predicted[self._logged] * np.exp(noise[self._logged] / self._per_log)
-        return drawn
-
-    def _residuals(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """On the scale of the comparison, with the root in asinh(c/s) for the concentrations."""
-        residuals, levels = self.measured - predicted, predicted[self._curved]
-        root = np.sqrt(self._knee_squared + levels * levels)
-        residuals[self._curved] = self._stretch * np.log(self._origin / (levels + root))
-        if len(self._logged):
-            residuals[self._logged] = self._per_log * np.log(
-                self.measured[self._logged] / predicted[self._logged]
-            )
-        return residuals, root
 
     def evaluate(
         self, predicted: np.ndarray, own: np.ndarray, stated: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The log likelihood, and its gradients by `predicted`, by `own` and by `stated`."""
-        precision, (scores, root) = 1 / self.errors(own, stated), self._residuals(predicted)
-        scores *= precision
-        # Minus the log density's derivative by the standardised residual.
-        slopes = scores.copy() if len(self._laplace) else scores
-        slopes[self._laplace] = np.sign(scores[self._laplace])
-        log_likelihood = self.perfect - 0.5 * np.einsum("rn,rn->n", scores, slopes)
-        log_likelihood -= 0.5 * np.abs(scores[self._laplace]).sum(axis=0)
-        log_likelihood -= np.log(stated / self.scale[self._with_formula]).sum(axis=0)
-        by_stated = (scores[self._with_formula] * slopes[self._with_formula] - 1) / stated
-        by_own = np.empty_like(own)
-        for i, (rows, share) in enumerate(zip(self._estimated, self.relative_errors(own), strict=True)):
-            log_likelihood -= len(rows) * np.log(share)
-            by_own[i] = ((scores[rows] * slopes[rows]).sum(axis=0) - len(rows)) * (1 - LEAST_ERROR / share)
-        slopes *= precision
-        slopes[self._curved] *= self._stretch / root
-        slopes[self._logged] *= self._per_log / predicted[self._logged]
-        return log_likelihood, slopes, by_own, by_stated
+        sizes = self.sizes(own)
+        log_likelihood, by_predicted, by_sizes, by_stated = self.density(predicted, sizes, stated)
+        return log_likelihood, by_predicted, self.sizes.gradient(sizes, by_sizes), by_stated
+
+    def density(
+        self, predicted: np.ndarray, sizes: Sizes, stated: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, Sizes, np.ndarray]:
+        """`evaluate` in terms of the sizes, with the gradient that `ErrorSizes.gradient` takes."""
+        count = predicted.shape[1]
+        precision, residuals, scores, outlying, tails = self._scores(
+            predicted, sizes, self.errors(sizes, stated)
+        )
+        total = np.full(count, self.perfect)
+        total -= (self._by_quantity @ self._density) @ np.log(sizes.shares)
+        total -= self._density[self._with_formula] @ np.log(stated / self._base[self._with_formula])
+        # Minus the log density's derivative by the score, and then by the residual.
+        pulls, by_ratios = scores * self._square, np.zeros((len(sizes.ratios) + 1, count))
+        for samples in self._samples:
+            solved = samples.solve(scores[samples.rows], self._ratios(samples, sizes))
+            pulls[samples.rows] = solved.pulls
+            total -= solved.log_determinant / 2
+            by_ratios[self._places(samples)] += solved.by_ratios
+        total -= 0.5 * np.einsum("rn,rn->n", scores, pulls)
+        if len(rows := self._laplace):
+            total -= self._density[rows] @ np.abs(scores[rows])
+            pulls[rows] = np.sign(scores[rows])
+        if len(rows := self._censored):
+            logs, pulls[rows] = self._beyond_limits(scores[rows])
+            total += logs.sum(axis=0)
+        (rows, draws), signs = np.divmod(outlying, count), np.sign(residuals.take(outlying))
+        outwards, weights = signs * pulls.take(outlying), self._density[rows]
+        total += np.bincount(draws, weights * tails.log_slope, count)
+        by_threshold = weights * tails.log_slope_by_threshold - outwards * tails.score_by_threshold
+        pulls.put(outlying, signs * (outwards * tails.score_by_size - weights * tails.log_slope_by_size))
+
+        by_logs = residuals  # of the errors
+        by_logs *= pulls
+        by_logs -= self._density[:, None]
+        for samples in (samples for samples in self._samples if samples.is_given):
+            squares, own = self._ratios(samples, sizes) ** 2, by_logs[samples.rows]
+            total -= len(own) / 2 * np.log1p(squares.sum(axis=0))
+            by_ratios[self._places(samples)] += own.sum(axis=0) * squares / (1 + squares.sum(axis=0))
+        by_threshold = np.bincount(draws, by_threshold, count)[None][: len(sizes.threshold)]
+        pulls *= precision
+        by_sizes = Sizes(self._by_quantity @ by_logs, by_ratios[:-1], by_threshold)
+        return (
+            total,
+            self.scales.times_slopes(pulls, predicted),
+            by_sizes,
+            by_logs[self._with_formula] / stated,
+        )
+
+    def pointwise(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> np.ndarray:
+        """The log likelihood of each reading, given the others of its sample (Bürkner, Gabry & Vehtari 2021)."""
+        precision, _, scores, outlying, tails = self._scores(predicted, sizes, errors)
+        found = np.where(self._is_laplace, -np.abs(scores), -0.5 * scores**2)
+        for samples in self._samples:
+            ratios = self._ratios(samples, sizes)
+            pulls, diagonal = samples.solve(scores[samples.rows], ratios).pulls, samples.precisions(ratios)
+            found[samples.rows] = (np.log(diagonal) - pulls**2 / diagonal) / 2
+        found.put(outlying, found.take(outlying) + tails.log_slope)
+        found = self._density[:, None] * (found + np.log(precision)) + self._constants[:, None]
+        found[self._censored] = self._beyond_limits(scores[self._censored])[0]
+        return found
+
+    def outliers(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> np.ndarray:
+        """The share of the draws in which each reading lies in the tails."""
+        found = self._scores(predicted, sizes, errors)
+        is_outlying = np.zeros(predicted.shape, bool)
+        is_outlying.put(found.outlying, True)
+        return (is_outlying & (self._side * found.residuals >= 0)).mean(axis=1) * (self.weights > 0)
+
+    def replicates(
+        self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """What the readings might be if they were made again. Those of one estimate are drawn one by one."""
+        return self.scales.shifted(predicted, self.residuals(sizes, rng) * errors)
+
+    def residuals(self, sizes: Sizes, rng: np.random.Generator) -> np.ndarray:
+        """Random ones, in units of `errors`."""
+        scores = rng.standard_normal((len(self._base), sizes.shares.shape[1]))
+        for samples in self._samples:
+            scores[samples.rows] = samples.draw(self._ratios(samples, sizes), rng)
+        drawn = residuals_of(scores, sizes.threshold) if self.sizes.has_tails else scores
+        drawn[self._exact] = scores[self._exact]
+        drawn[self._laplace] = rng.laplace(size=drawn[self._laplace].shape)
+        return drawn / self._precision(np.ones((len(drawn), 1)), sizes)
+
+    def _scores(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> _Scores:
+        precision, residuals = self._precision(errors, sizes), self.scales.residuals(predicted)
+        residuals *= precision
+        threshold = sizes.threshold[0] if self.sizes.has_tails else np.full(predicted.shape[1], np.inf)
+        is_outlying = np.abs(residuals) > threshold
+        is_outlying[self._exact] = False
+        outlying, scores = np.flatnonzero(is_outlying), residuals.copy()
+        far = residuals.take(outlying)
+        found = tail(np.abs(far), threshold[outlying % len(threshold)])
+        scores.put(outlying, np.copysign(found.score, far))
+        return _Scores(precision, residuals, scores, outlying, found)
+
+    def _precision(self, errors: np.ndarray, sizes: Sizes) -> np.ndarray:
+        """One over the whole sd: an error that is shared adds to an sd that was given."""
+        precision = 1 / errors
+        for samples in (samples for samples in self._samples if samples.is_given):
+            if precision.shape[1] < sizes.ratios.shape[1]:
+                precision = np.repeat(precision, sizes.ratios.shape[1], axis=1)
+            precision[samples.rows] *= (1 + (self._ratios(samples, sizes) ** 2).sum(axis=0)) ** -0.5
+        return precision
+
+    def _places(self, samples: Samples) -> list[int]:
+        """Of its two errors among the ratios. One that it lacks comes after the last."""
+        return [self.sizes.shared.index(own) if own else -1 for own in samples.shared]
+
+    def _ratios(self, samples: Samples, sizes: Sizes) -> np.ndarray:
+        return np.vstack([sizes.ratios, np.zeros(sizes.ratios.shape[1])])[self._places(samples)]
+
+    def _beyond_limits(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the censored readings: the log probability, and minus its derivative by the limit's score."""
+        side, is_laplace = self._side[self._censored], self._is_laplace[self._censored]
+        inside = -side * scores
+        halved = -np.abs(inside) - log(2)
+        logs = np.where(is_laplace, np.where(inside < 0, halved, np.log1p(-np.exp(halved))), log_ndtr(inside))
+        return logs, side * np.exp(np.where(is_laplace, halved, -0.5 * inside**2 - _LOG_ROOT) - logs)

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.sparse import coo_array, csr_array
 
 from enzemble.kinetics.state import Slot
-from enzemble.model.declarations import BIOMASS, Observable
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
+from enzemble.model.roles import CELL, QUANTITY, optional
 from enzemble.posterior.measured_inputs import thinned
 from enzemble.simulate.conditions import STEADY, Condition, Experiment
 
@@ -22,8 +23,8 @@ LEAST_SIZE = 0.05
 class Readings:
     """`design[reading, moment·output]` takes the outputs of a `Simulator` of the `experiments` to the readings.
 
-    Where `sd` is NaN, `error_design` gives it for the readings `with_formula`; for the others a relative error
-    multiplies `size`. `observables` has that of each reading, or None. `scaled` maps each metabolite
+    `error_design` does the same for the errors that have a formula, and `per_design` for the fluxes that the
+    readings `shares` are divided by. `scaled` maps each metabolite
     whose course is in arbitrary units to its readings, and to a guess at the reading of its reference level.
     """
 
@@ -32,14 +33,12 @@ class Readings:
     design: csr_array
     slots: list[Slot]
     value: np.ndarray
-    sd: np.ndarray
-    size: np.ndarray
     scaled: dict[str, tuple[np.ndarray, float]]
     condition: np.ndarray
     place: np.ndarray
-    observables: list[Observable | None]
-    with_formula: np.ndarray
     error_design: csr_array
+    shares: np.ndarray
+    per_design: csr_array
 
 
 def readings_of(
@@ -47,13 +46,11 @@ def readings_of(
 ) -> Readings:
     """`starts` are the rows by which courses have a start of their own."""
     slots = [Slot(*key) for key in rows[["kind", "name", "relative"]].itertuples(index=False)]
-    named = {item.id: item for item in model.observables}
-    observables = [named[name] if kind == "observable" else None for kind, name, _ in slots]
-    with_formula = np.flatnonzero(
-        [bool(own and own.error) for own in observables] & ~(rows["sd"] > 0).to_numpy()
-    )
+    with_formula, per = np.flatnonzero(has_formula(model, rows)), optional(rows, "per").to_numpy()
+    shares = np.flatnonzero(per != "")
+    wholes = [Slot("flux", name, False) for name in per[shares]]
     errors = [Slot("error", slots[i].name, False) for i in with_formula]
-    outputs = {slot: i for i, slot in enumerate(dict.fromkeys([*slots, *errors]))}
+    outputs = {slot: i for i, slot in enumerate(dict.fromkeys([*slots, *errors, *wholes]))}
     read, experiments, entries, size = _moments(rows, starts), [], [], 0
     for (name, _), part in read.groupby(["condition", read["time"] == STEADY], sort=False):
         is_exact = (rows["kind"][part.index] == "observable").any()
@@ -72,18 +69,30 @@ def readings_of(
         _design(at_moments, [outputs[slot] for slot in slots], len(outputs)),
         slots,
         rows["value"].to_numpy(),
-        rows["sd"].where(rows["sd"] > 0).to_numpy(),
-        _sizes(rows),
         {
             name: (part.index.to_numpy(), _first_level(part["value"], read.loc[part.index], name, conditions))
             for name, part in relative.groupby("name", sort=False)
         },
         rows["condition"].to_numpy(),
         rows["place"].to_numpy(),
-        observables,
-        with_formula,
         _design(at_moments[with_formula], [outputs[slot] for slot in errors], len(outputs)),
+        shares,
+        _design(at_moments[shares], [outputs[slot] for slot in wholes], len(outputs)),
     )
+
+
+def has_formula(model: Model, rows: pd.DataFrame) -> np.ndarray:
+    """Which rows take their sd from an observable's `error`."""
+    stated = [item.id for item in model.observables if item.error]
+    return ((rows["kind"] == "observable") & rows["name"].isin(stated) & ~(rows["sd"] > 0)).to_numpy()
+
+
+def floors_of(rows: pd.DataFrame) -> np.ndarray:
+    """The size below which a relative error shrinks no further. `rows` have every optional column."""
+    size = rows["value"].abs().groupby([rows[column] for column in CELL], dropna=False).transform("median")
+    largest = size.groupby([rows[column] for column in QUANTITY]).transform("max")
+    of_kind = size.groupby([rows["kind"], rows["relative"], rows["per"]]).transform("mean")
+    return LEAST_SIZE * largest.where(largest > 0, of_kind.where(of_kind > 0, 1.0)).to_numpy()
 
 
 def _design(at_moments: csr_array, outputs: list[int], width: int) -> csr_array:
@@ -131,17 +140,6 @@ def _interpolation(
             weights = np.prod((between - others) / (near[i] - others), axis=0)
             entries.append((weights, np.flatnonzero(~is_knot), first + i))
     return knots, tuple(np.concatenate(column) for column in zip(*entries, strict=True))
-
-
-def _sizes(rows: pd.DataFrame) -> np.ndarray:
-    """Replicates share one size: each with its own, the lowest would weigh the most."""
-    cells = [rows[column] for column in ("condition", "time", "kind", "name", "relative")]
-    size = rows["value"].abs().groupby(cells, dropna=False).transform("mean")
-    largest = size.groupby([rows["kind"], rows["name"], rows["relative"]]).transform("max")
-    of_kind = size.groupby([rows["kind"], rows["relative"]]).transform("mean")
-    return np.maximum(
-        size, LEAST_SIZE * largest.where(largest > 0, of_kind.where(of_kind > 0, 1.0))
-    ).to_numpy()
 
 
 def _first_level(

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from enzemble.errors import InputError, InputProblem
@@ -21,6 +22,7 @@ HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
 # The same in errors widened by the temperature. Until then, a fit that has stalled may yet find another branch of a
 # bistable network: one of 79 reactions did so at 1.3.
 PATIENCE = 2.0
+JUDGED_DRAWS = 128  # of a finished fit
 
 
 class Hopeless(InputError):
@@ -77,16 +79,31 @@ def tempered(
         _give_up_if_hopeless(posterior, likelihood, population)
 
     try:
-        return start, run_stages(
+        population = run_stages(
             posterior, population, lambda last: tempering(posterior, last, seed, workers), workers, watch
         )
     except Stopped as stopped:
         if keep_unfinished:
             return start, stopped.population
         raise
+    if population.temperature == 1:
+        _refuse_if_outliers_are_the_rule(posterior, likelihood, population)
+    return start, population
+
+
+def _refuse_if_outliers_are_the_rule(
+    posterior: Posterior, likelihood: Likelihood, population: Population
+) -> None:
+    """Heavy tails let any fit finish, so one that leaves out half of the readings of a kind is caught here."""
+    position = population.particles.position[:, :: max(population.particles.size // JUDGED_DRAWS, 1)]
+    found = predictions(posterior, likelihood, posterior.values(position))
+    rows = found[0].assign(miss=misses(*found))[likelihood.noise.weights > 0]
+    if ((rows["miss"] > HOPELESS).groupby(rows["kind"]).mean() >= 0.5).any():
+        raise _hopeless(found, float(np.sqrt((rows["miss"] ** 2).mean())))
 
 
 def _give_up_if_hopeless(posterior: Posterior, likelihood: Likelihood, population: Population) -> None:
+    """Errors without tails, which observables have, would make the fit crawl."""
     log_likelihood = population.particles.tempered
     perfect, count = likelihood.noise.perfect, len(likelihood.readings.value)
     shortfall, left = perfect - log_likelihood.mean(), population.temperature * log_likelihood.var()
@@ -94,10 +111,13 @@ def _give_up_if_hopeless(posterior: Posterior, likelihood: Likelihood, populatio
     if shortfall - left < count * HOPELESS**2 / 2 or is_early or not is_near_best(population, perfect):
         return
     found = predictions(posterior, likelihood, posterior.values(population.particles.position))
+    raise _hopeless(found, (2 * (shortfall - left) / count) ** 0.5)
+
+
+def _hopeless(found: tuple[pd.DataFrame, np.ndarray, np.ndarray], rms: float) -> Hopeless:
     place, miss = worst_measurement(*found)
-    rms = (2 * (shortfall - left) / count) ** 0.5
     fault = f"no draw fits the data: the best miss them by about {rms:.0f} errors. The worst is {miss}"
     remedy = "Check its units and sd, whether the measured fluxes balance, and the condition's inputs"
     error = Hopeless(InputProblem(place, fault, remedy))
     error.misfit, error.misses = rms, pd.Series(misses(*found)).groupby(found[0]["place"]).max()
-    raise error
+    return error

@@ -17,6 +17,7 @@ FEW_DRAWS = 90  # what 100 sound draws are worth, which leave under three beyond
 POOR_FIT = 2.0  # RMS of residual over error
 NEGLIGIBLE = 0.005  # a control coefficient that no experiment would notice
 MINOR_FLUX = 0.01  # of the largest; a trickle between two large fluxes has huge coefficients
+LARGE_SHARED = 1.0  # a shared error, over the rest
 LARGE_ERROR = 0.3  # relative; few assays are this poor
 LARGE_DISCREPANCY = 2.0  # beyond 99% of its prior
 
@@ -36,8 +37,9 @@ def findings(results: Results) -> list[Finding]:
 
 
 def residuals(fit: pd.DataFrame) -> pd.Series:
-    """Model minus measurement, in units of the measurement's error."""
-    return (fit["median"] - fit["measured"]) / fit["error"].where(fit["error"] > 0)
+    """Model minus measurement, in units of the measurement's error. Beyond a censored reading's limit it is 0."""
+    gaps = (fit["median"] - fit["measured"]) / fit["error"].where(fit["error"] > 0)
+    return gaps.mask(gaps * fit.get("censored", 0) > 0, 0.0)
 
 
 def reference_values(results: Results) -> pd.Series:
@@ -132,7 +134,12 @@ def _errors(results: Results) -> Iterator[Finding]:
                 "where under 1 is usual). An effector or a reaction may be missing: try `discover`.",
                 warning=True,
             )
-        if row.kind != "discrepancy":
+        if row.kind == "shared" and row.lower > LARGE_SHARED:
+            yield Finding(
+                f"The {row.name}, is {number(row.median, 2)} ({number(row.lower, 2)} to {number(row.upper, 2)}). "
+                "If your samples vary less than that, the model misses them."
+            )
+        if row.kind not in ("discrepancy", "quantity", "shared", "outliers"):
             large = row.median > LARGE_ERROR
             yield Finding(
                 f"Where no sd was given, the relative error of a {row.kind} was estimated as {percent(row.median)} "

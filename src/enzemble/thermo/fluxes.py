@@ -6,6 +6,7 @@ from math import inf
 import numpy as np
 
 from enzemble.errors import InputProblem, listing
+from enzemble.model.estimates import as_one_estimate
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.elimination import null_space
@@ -23,13 +24,13 @@ def flux_claims(model: Model) -> Claims:
     equations = np.vstack([model.balances(balanced), *splits])
     laws = (*(f"the balance of {name}" for name in balanced), *["an even split of isoenzymes"] * len(splits))
     largest = max((abs(r.flux.centre) for r in model.reactions if r.flux), default=0.0) or 1.0
-    claims = []
+    claims, fluxes = [], as_one_estimate([r.flux for r in model.reactions], equations)
     for j, reaction in enumerate(model.reactions):
         unit = model.flux_unit(reaction.id)
         if not reaction.native and reaction.flux != Quantity.exactly(0.0):
             place, subject = model.place(f"reactions.{reaction.id}.native"), f"the flux of {reaction.id}"
             claims.append(Claim(j, Quantity.exactly(0.0), place, f"{subject}, whose enzyme is absent,", unit))
-        if (flux := reaction.flux) is not None:
+        if (flux := fluxes[j]) is not None:
             size = abs(flux.centre)
             rounding = np.clip(last_digit(flux), LEAST_ROUNDING * size, MOST_ROUNDING * size) * flux.is_exact
             # Of equal changes, the one to the larger flux is the smaller share.
