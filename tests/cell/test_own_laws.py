@@ -115,12 +115,17 @@ def test_the_likelihood_of_an_observable_is_as_stated_and_has_its_gradient():
     kinetics = posterior_of(problem, True)[0].kinetics
     target = Posterior(kinetics, [likelihood := Likelihood(kinetics, problem, PRECISE)])
     position = 0.5 * draw_prior(target, generator(0), 8)
+    position[
+        target.normals.index("outliers") - len(target.normals)
+    ] = -6  # so that the estimated error is normal
     found, values = target.evaluate(position)[0], target.values(position)
     predicted, errors = likelihood.predict(*target.split(values, likelihood))
     k = kinetics.evaluate([kinetics.reference.named["k"]], values[: len(kinetics.parameters.labels)])[0]
+    share = errors[1] / np.hypot(predicted[1], 0.06)  # estimated, with a floor at 5% of the reading
     exact = [
         stats.lognorm(0.1 * k * np.log(10), scale=predicted[0]).logpdf(8),
-        stats.norm(predicted[1], errors[1]).logpdf(1.2),
+        stats.norm(np.arcsinh(predicted[1] / 0.06), share).logpdf(np.arcsinh(20))
+        - np.log(np.hypot(1.2, 0.06)),
         stats.lognorm(0.2 * np.log(10), scale=7).logpdf(np.full(8, 5)),
     ]
     np.testing.assert_allclose(

@@ -52,7 +52,7 @@ def test_within_the_threshold_a_reading_is_exactly_normal():
 
 @pytest.mark.parametrize("normal", [-1.0, 0.0, 3.0])
 def test_the_tails_are_normalised_and_drawn_from(normal):
-    noise, grid = noise_of(("x", "flux", "a", 0.0, 1.0)), np.sinh(np.linspace(-9, 9, 20001))
+    noise, grid = noise_of(("x", "flux", "a", 0.0, 1.0)), np.sinh(np.linspace(-14, 14, 30001))
     own = own_of(noise, outliers=normal)
     densities = np.exp(density(noise, grid, own))
     assert trapezoid(densities, grid) == pytest.approx(1, abs=1e-5)
@@ -75,7 +75,7 @@ def test_shared_errors_are_those_of_a_dense_normal_law():
     samples, predicted = np.array(list("xxxxxxyyy")), np.array([1, 1, 1, 0.6, 0.6, -0.4, 1.1, 1.1, 0.7])
     entries = [(c, "flux", name, value, 0.15) for c, name, value in zip(samples, names, values, strict=True)]
     noise = noise_of(*entries, relative=True)
-    sizes = noise.sizes(own := own_of(noise, replicates=1.2, sample=1.6, outliers=-4))
+    sizes = noise.sizes(own := own_of(noise, replicates=2.6, sample=3.0, outliers=-4))
     (by_cell, by_sample), is_together = sizes.ratios[:, 0], samples == samples[:, None]
     shared = is_together * (by_cell**2 * (names == names[:, None]) + by_sample**2)
     law = stats.multivariate_normal(

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import enzemble
+from cell_models import model, rows
 from enzemble.errors import InputError
+from enzemble.posterior.noise import Noise
+from enzemble.posterior.problem import Problem
 from kinetic_models import table
 
 FAULTS = Path(__file__).parents[1] / "faults" / "statistics"
@@ -14,8 +16,8 @@ CHAIN, LONG_CHAIN = FAULTS / "outlier-wins" / "model.toml", FAULTS / "correlated
 UP = ("up", "enzyme", "v1", 2)
 
 
-def fitted(data, model=CHAIN):
-    return enzemble.fit(model, data, draws=400, threads=1)
+def fitted(data):
+    return enzemble.fit(CHAIN, data, draws=400, threads=1)
 
 
 def test_an_outlier_counts_for_little_and_is_named():
@@ -30,7 +32,8 @@ def test_an_outlier_counts_for_little_and_is_named():
 def test_a_slipped_decimal_point_does_not_win_by_its_small_sd(sd):
     values = [0.68, 0.74, 0.7, 0.66, 0.071]
     fit = fitted(table(UP, *(("up", "concentration", "A", v, sd and sd * v) for v in values))).tables["fit"]
-    assert fit["median"].iloc[0] == pytest.approx(0.695, abs=0.03) and fit["outlier"].iloc[-1] > 0.9
+    assert fit["lower"].iloc[0] < 0.695 < fit["upper"].iloc[0] and fit["outlier"].iloc[-1] > 0.9
+    assert fit["error"].iloc[0] < 0.1
 
 
 def test_readings_in_the_wrong_unit_are_refused():
@@ -63,25 +66,29 @@ def test_reference_fluxes_that_scatter_as_their_sds_say_are_independent(tmp_path
     assert reference_sd(tmp_path / "model.toml") == pytest.approx(0.1 / 3, rel=0.07)
 
 
+def test_the_fluxes_of_a_condition_that_meet_the_balances_are_one_estimate():
+    run = fitted(table(UP, *(("up", "flux", name, 1.2, 0.02) for name in ("v1", "v2", "v3"))))
+    assert run.tables["fit"]["sd"].iloc[0] == pytest.approx(0.02, rel=0.15)
+    assert [notice for notice in run.notices if "3 readings meet the balances" in notice]
+
+
 @pytest.mark.parametrize(
-    ("values", "sd"),
+    ("values", "sd", "count"),
     [
-        ([1.2] * 9, 0.01),
-        ([1.2] * 8 + [2.1], 0.01),  # with a slip of the pen
-        ([1.2, 1.21, 1.19, 1.185, 1.215, 1.2, 1.195, 1.205, 1.2], 0.01 / 3),
+        ([1.2] * 9, 0.01, 1),
+        ([1.2] * 9, None, 1),
+        ([1.2] * 8 + [2.1], 0.01, 2),  # with a slip of the pen
+        ([1.2, 1.21, 1.19, 1.185, 1.215, 1.2, 1.195, 1.205, 1.2], 0.01, 9),
     ],
 )
-def test_the_fluxes_of_a_condition_count_as_often_as_they_are_independent(values, sd):
-    rows = [("up", "flux", f"r{i}", value, 0.01) for i, value in enumerate(values)]
-    fit = fitted(table(("up", "enzyme", "r0", 3), *rows), LONG_CHAIN).tables["fit"]
-    assert fit["sd"].iloc[0] == pytest.approx(sd, rel=0.2)
-    assert fit["median"].iloc[0] == pytest.approx(1.2, abs=0.003)
+def test_fluxes_count_as_often_as_they_are_independent(values, sd, count):
+    data = rows(*(("up", None, "flux", f"r{i}", value, sd) for i, value in enumerate(values)))
+    assert Noise(model(LONG_CHAIN.read_text("utf-8")), data.rows).weights.sum() == pytest.approx(
+        count, rel=0.02
+    )
 
 
-def test_the_reference_in_a_table_is_one_estimate_too(tmp_path):
-    path = tmp_path / "model.toml"
-    path.write_text(LONG_CHAIN.read_text("utf-8").replace(", flux = { mean = 1, sd = 0.1 }", ""), "utf-8")
-    given = table(*(("reference", "flux", f"r{i}", 1.0, 0.1) for i in range(9)))
-    data = pd.concat([given, table(("up", "enzyme", "r0", 3), ("up", "flux", "r0", 1.2, 5.0))])
-    reference = fitted(data, path).tables["reference"]
-    assert reference.query("kind == 'flux'")["sd"].iloc[0] == pytest.approx(0.1, rel=0.15)
+def test_the_reference_in_a_table_is_one_estimate_too():
+    bare = model(LONG_CHAIN.read_text("utf-8").replace(", flux = { mean = 1, sd = 0.1 }", ""))
+    data = rows(*(("reference", None, "flux", f"r{i}", 1.0, 0.1) for i in range(9)))
+    assert reference_sd(Problem(bare, data).model) == pytest.approx(0.1, rel=0.07)

@@ -24,7 +24,7 @@ from enzemble.posterior.readings import floors_of, has_formula
 from enzemble.posterior.redundancy import weighting
 from enzemble.posterior.scales import Scales
 from enzemble.posterior.sharing import Samples, samples_of
-from enzemble.posterior.tails import Tail, residuals_of, tail
+from enzemble.posterior.tails import log_slopes, pull_back, residuals_of, scores_of
 
 # Fluxes without an sd are one estimate if they meet the balances far better than this relative error allows.
 NOMINAL_ERROR = 0.03
@@ -32,13 +32,12 @@ _LOG_ROOT = log(2 * pi) / 2
 
 
 class _Scores(NamedTuple):
-    """`residuals` are in units of 1 / `precision`. `outlying` are the flat indices of those in the `tail`."""
+    """`residuals` are in units of 1 / `precision`. The `scores` differ from them beyond the `threshold`."""
 
     precision: np.ndarray
     residuals: np.ndarray
     scores: np.ndarray
-    outlying: np.ndarray
-    tail: Tail
+    threshold: np.ndarray
 
 
 class Noise:
@@ -64,7 +63,7 @@ class Noise:
         floors = floors_of(rows) if floors is None else floors
         self.scales = scales = Scales(model, rows, is_estimated, floors)
         self.measured, self._side = scales.measured, rows["censored"].to_numpy(float)[:, None]
-        self._with_formula, self._exact = np.flatnonzero(with_formula), np.flatnonzero(is_exact)
+        self._with_formula, self._has_tails = np.flatnonzero(with_formula), ~is_exact
         self._laplace, self._censored = np.flatnonzero(is_laplace), np.flatnonzero(self._side)
         self._is_laplace = is_laplace[:, None]
         # The sd where one is given, and otherwise what a relative error multiplies.
@@ -104,6 +103,11 @@ class Noise:
         self.sizes = ErrorSizes(list(quantities), list(shared), not is_exact.all())
         self.labels = self.sizes.labels
 
+    @property
+    def widening(self) -> np.ndarray:
+        """`[reading, 1]`: what multiplies the errors, for a method that takes the readings as independent."""
+        return np.maximum(self.weights, 1e-12)[:, None] ** -0.5
+
     def errors(self, sizes: Sizes, stated: np.ndarray | None = None) -> np.ndarray:
         """The sd of each reading, as given or estimated, `[reading, draw]` or `[reading, 1]`."""
         if not len(self._estimated) and not len(self._with_formula):
@@ -127,9 +131,7 @@ class Noise:
     ) -> tuple[np.ndarray, np.ndarray, Sizes, np.ndarray]:
         """`evaluate` in terms of the sizes, with the gradient that `ErrorSizes.gradient` takes."""
         count = predicted.shape[1]
-        precision, residuals, scores, outlying, tails = self._scores(
-            predicted, sizes, self.errors(sizes, stated)
-        )
+        precision, residuals, scores, threshold = self._scores(predicted, sizes, self.errors(sizes, stated))
         total = np.full(count, self.perfect)
         total -= (self._by_quantity @ self._density) @ np.log(sizes.shares)
         total -= self._density[self._with_formula] @ np.log(stated / self._base[self._with_formula])
@@ -147,11 +149,8 @@ class Noise:
         if len(rows := self._censored):
             logs, pulls[rows] = self._beyond_limits(scores[rows])
             total += logs.sum(axis=0)
-        (rows, draws), signs = np.divmod(outlying, count), np.sign(residuals.take(outlying))
-        outwards, weights = signs * pulls.take(outlying), self._density[rows]
-        total += np.bincount(draws, weights * tails.log_slope, count)
-        by_threshold = weights * tails.log_slope_by_threshold - outwards * tails.score_by_threshold
-        pulls.put(outlying, signs * (outwards * tails.score_by_size - weights * tails.log_slope_by_size))
+        slopes, by_threshold = pull_back(residuals, scores, threshold, self._density, pulls)
+        total += slopes
 
         by_logs = residuals  # of the errors
         by_logs *= pulls
@@ -160,9 +159,10 @@ class Noise:
             squares, own = self._ratios(samples, sizes) ** 2, by_logs[samples.rows]
             total -= len(own) / 2 * np.log1p(squares.sum(axis=0))
             by_ratios[self._places(samples)] += own.sum(axis=0) * squares / (1 + squares.sum(axis=0))
-        by_threshold = np.bincount(draws, by_threshold, count)[None][: len(sizes.threshold)]
         pulls *= precision
-        by_sizes = Sizes(self._by_quantity @ by_logs, by_ratios[:-1], by_threshold)
+        by_sizes = Sizes(
+            self._by_quantity @ by_logs, by_ratios[:-1], by_threshold[None][: len(sizes.threshold)]
+        )
         return (
             total,
             self.scales.times_slopes(pulls, predicted),
@@ -172,13 +172,13 @@ class Noise:
 
     def pointwise(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> np.ndarray:
         """The log likelihood of each reading, given the others of its sample (Bürkner, Gabry & Vehtari 2021)."""
-        precision, _, scores, outlying, tails = self._scores(predicted, sizes, errors)
+        precision, residuals, scores, threshold = self._scores(predicted, sizes, errors)
         found = np.where(self._is_laplace, -np.abs(scores), -0.5 * scores**2)
         for samples in self._samples:
             ratios = self._ratios(samples, sizes)
             pulls, diagonal = samples.solve(scores[samples.rows], ratios).pulls, samples.precisions(ratios)
             found[samples.rows] = (np.log(diagonal) - pulls**2 / diagonal) / 2
-        found.put(outlying, found.take(outlying) + tails.log_slope)
+        found += log_slopes(residuals, scores, threshold)
         found = self._density[:, None] * (found + np.log(precision)) + self._constants[:, None]
         found[self._censored] = self._beyond_limits(scores[self._censored])[0]
         return found
@@ -186,8 +186,7 @@ class Noise:
     def outliers(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> np.ndarray:
         """The share of the draws in which each reading lies in the tails."""
         found = self._scores(predicted, sizes, errors)
-        is_outlying = np.zeros(predicted.shape, bool)
-        is_outlying.put(found.outlying, True)
+        is_outlying = (np.abs(found.residuals) > found.threshold) & self._has_tails[:, None]
         return (is_outlying & (self._side * found.residuals >= 0)).mean(axis=1) * (self.weights > 0)
 
     def replicates(
@@ -202,21 +201,15 @@ class Noise:
         for samples in self._samples:
             scores[samples.rows] = samples.draw(self._ratios(samples, sizes), rng)
         drawn = residuals_of(scores, sizes.threshold) if self.sizes.has_tails else scores
-        drawn[self._exact] = scores[self._exact]
+        drawn[~self._has_tails] = scores[~self._has_tails]
         drawn[self._laplace] = rng.laplace(size=drawn[self._laplace].shape)
         return drawn / self._precision(np.ones((len(drawn), 1)), sizes)
 
     def _scores(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> _Scores:
         precision, residuals = self._precision(errors, sizes), self.scales.residuals(predicted)
         residuals *= precision
-        threshold = sizes.threshold[0] if self.sizes.has_tails else np.full(predicted.shape[1], np.inf)
-        is_outlying = np.abs(residuals) > threshold
-        is_outlying[self._exact] = False
-        outlying, scores = np.flatnonzero(is_outlying), residuals.copy()
-        far = residuals.take(outlying)
-        found = tail(np.abs(far), threshold[outlying % len(threshold)])
-        scores.put(outlying, np.copysign(found.score, far))
-        return _Scores(precision, residuals, scores, outlying, found)
+        threshold = sizes.threshold[0] if self.sizes.has_tails else np.ones(predicted.shape[1])
+        return _Scores(precision, residuals, scores_of(residuals, threshold, self._has_tails), threshold)
 
     def _precision(self, errors: np.ndarray, sizes: Sizes) -> np.ndarray:
         """One over the whole sd: an error that is shared adds to an sd that was given."""

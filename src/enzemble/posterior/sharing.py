@@ -14,8 +14,9 @@ from scipy.sparse import csr_array
 from enzemble.model.roles import CELL
 
 REPLICATES, SAMPLE = "replicates", "sample"
-# A ratio is logistic-normal up to a limit. It is next to nothing beforehand, unless the table names its samples.
-TYPICAL_RATIO, NAMED_RATIO, RATIO_SPREAD = 0.1, 1.0, 1.5
+# A ratio is logistic-normal up to a limit: this is its median, and its spread. An sd that is given is most likely the
+# whole error, unless the table names its samples.
+NAMED_PRIOR, GIVEN_PRIOR, ESTIMATED_PRIOR = (1.0, 1.0), (0.05, 1.0), (0.1, 1.5)
 # Only replicates without an sd may share nearly all: beyond these, a misfit is the model's and must show as that.
 MOST_RATIO, MOST_BY_REPLICATES = 5.0, 30.0
 
@@ -37,13 +38,17 @@ class Shared(NamedTuple):
     def most(self) -> float:
         return MOST_BY_REPLICATES if self.level == REPLICATES and not self.is_given else MOST_RATIO
 
+    @property
+    def prior(self) -> tuple[float, float]:
+        return NAMED_PRIOR if self.is_named else GIVEN_PRIOR if self.is_given else ESTIMATED_PRIOR
+
     def ratio(self, normal: np.ndarray) -> np.ndarray:
-        typical = NAMED_RATIO if self.is_named else TYPICAL_RATIO
-        return self.most / (1 + (self.most / typical - 1) * np.exp(-RATIO_SPREAD * normal))
+        median, spread = self.prior
+        return self.most / (1 + (self.most / median - 1) * np.exp(-spread * normal))
 
     def log_slope(self, ratio: np.ndarray) -> np.ndarray:
         """Of the ratio's logarithm, by its normal."""
-        return RATIO_SPREAD * (1 - ratio / self.most)
+        return self.prior[1] * (1 - ratio / self.most)
 
 
 class Solved(NamedTuple):

@@ -9,45 +9,62 @@ normal's mass, 2Φ(-c), but fall as |z|^-(1 + α), so an outlier's pull fades wi
 the log-Pareto-tailed normal (Desgagné 2015, Ann Stat 43:1568).
 """
 
-from typing import NamedTuple
+from math import copysign, log, sqrt
 
+import numba
 import numpy as np
 
-POWER = 2.0  # α
+_kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+POWER = 1.0  # α
 # The threshold is 1.5 + 1.5·exp(-z/2) for a standard normal z: the tails hold 0.3% as a rule, and seldom over 4%.
 LEAST_THRESHOLD, TYPICAL_MARGIN, MARGIN_SPREAD = 1.5, 1.5, -0.5
-
-
-class Tail(NamedTuple):
-    """|u| and ln(du/dz), with the derivatives of each by |z| and by the threshold."""
-
-    score: np.ndarray
-    log_slope: np.ndarray
-    score_by_size: np.ndarray
-    log_slope_by_size: np.ndarray
-    score_by_threshold: np.ndarray
-    log_slope_by_threshold: np.ndarray
 
 
 def threshold_of(normal: np.ndarray) -> np.ndarray:
     return LEAST_THRESHOLD + TYPICAL_MARGIN * np.exp(MARGIN_SPREAD * normal)
 
 
-def tail(size: np.ndarray, threshold: np.ndarray) -> Tail:
-    """For residuals whose `size` is beyond the `threshold`."""
-    rate, excess = threshold * (1 / POWER), size - threshold
-    fading = 1 / (1 + rate * excess)
-    score = np.sqrt(threshold * threshold - 2 * POWER * np.log(fading))
-    inverse, shift = 1 / score, (excess - threshold) * fading
-    slope, by_threshold = threshold * fading * inverse, (threshold + shift) * inverse
-    return Tail(
-        score,
-        np.log(slope),
-        slope,
-        -rate * fading - slope * inverse,
-        by_threshold,
-        1 / threshold - shift * (1 / POWER) - by_threshold * inverse,
-    )
+@_kernel
+def scores_of(residuals: np.ndarray, threshold: np.ndarray, has_tails: np.ndarray) -> np.ndarray:
+    """u for each z `[reading, draw]`, with a `threshold[draw]` for the readings that `has_tails`."""
+    scores = residuals.copy()
+    for row in range(len(residuals)):
+        for draw in range(len(threshold) * has_tails[row]):
+            z, c = residuals[row, draw], threshold[draw]
+            excess = abs(z) - c
+            if excess > 0:
+                scores[row, draw] = copysign(sqrt(c * c + 2 * POWER * log(1 + c * excess / POWER)), z)
+    return scores
+
+
+def log_slopes(residuals: np.ndarray, scores: np.ndarray, threshold: np.ndarray) -> np.ndarray:
+    """ln(du/dz)."""
+    excess = np.where(scores == residuals, 0.0, np.abs(residuals) - threshold)
+    return -np.log((1 + threshold * excess / POWER) * np.where(excess > 0, np.abs(scores) / threshold, 1.0))
+
+
+@_kernel
+def pull_back(
+    residuals: np.ndarray, scores: np.ndarray, threshold: np.ndarray, weights: np.ndarray, pulls: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted sum of the `log_slopes`, and the log density's derivative by the threshold.
+
+    `pulls` are minus the derivatives by the scores, and become those by the residuals, with that sum's included.
+    """
+    total, by_threshold = np.zeros(len(threshold)), np.zeros(len(threshold))
+    for row in range(len(weights)):
+        for draw in range(len(threshold)):
+            z, u = residuals[row, draw], scores[row, draw]
+            if u != z:
+                c, weight = threshold[draw], weights[row]
+                excess, sign = abs(z) - c, copysign(1.0, z)
+                fading, inverse, outwards = 1 / (1 + c * excess / POWER), 1 / abs(u), sign * pulls[row, draw]
+                slope, shift = c * fading * inverse, (excess - c) * fading
+                outwards += weight * inverse
+                total[draw] += weight * log(slope)
+                by_threshold[draw] += weight * (1 / c - shift / POWER) - outwards * (c + shift) * inverse
+                pulls[row, draw] = sign * (outwards * slope + weight * c * fading / POWER)
+    return total, by_threshold
 
 
 def residuals_of(scores: np.ndarray, threshold: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ def suspects(results: Results, problem: Problem, workers: Workers, progress: Pro
     ensemble = Ensemble(kinetics, np.ascontiguousarray(ensemble.values[:, :MOST_DRAWS]))
     own = ensemble.normals(likelihood.labels, 0, fitted)
     predicted, errors = likelihood.predict(ensemble.values, own)
-    error = np.median(errors, axis=1, keepdims=True)
+    error = np.median(errors, axis=1, keepdims=True) * likelihood.noise.widening
     fit = LinearFit.of_draws((measured[["value"]].to_numpy() - predicted) / error)
     codes, conditions = pd.factorize(measured["condition"])
     levers, found = enzyme_levers(kinetics.model), []

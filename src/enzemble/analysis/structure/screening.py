@@ -127,7 +127,7 @@ def linearised(posterior: Posterior, likelihood: Likelihood, position: np.ndarra
     values = posterior.values(position + NUDGE * np.eye(len(position), len(position) + 1, 1))
     (shared, own), everyone = posterior.split(values, likelihood), np.ones(values.shape[1], bool)
     near = likelihood.evaluate(shared[:, :1], own[:, :1], everyone[:1]).state.repeat(len(everyone), axis=1)
-    errors = likelihood.predict(shared[:, :1], own[:, :1])[1]
+    errors = likelihood.predict(shared[:, :1], own[:, :1])[1] * likelihood.noise.widening
     predicted = likelihood.evaluate(shared, own, everyone, near).predicted / errors
     residuals = likelihood.readings.value / errors[:, 0] - predicted[:, 0]
     return np.nan_to_num(residuals), np.nan_to_num((predicted[:, 1:] - predicted[:, :1]) / NUDGE)
