@@ -123,7 +123,7 @@ def test_headings_that_compare_with_the_control(heading, value):
 def test_messages_name_the_slip():
     with pytest.raises(InputError, match="the time '00:30' could be h:mm or mm:ss"):
         enzemble.read_table(table("00:30,1", header="time,A"), chain())
-    with pytest.raises(InputError, match="if it is a constant, write its value"):
+    with pytest.raises(InputError, match=r"value or prior under \[parameters\]"):
         enzemble.change_model(chain(), reactions={"v2": {"rate": "Vmax * A"}})
     with pytest.raises(InputError, match="all such: NAD, NADH"):
         enzemble.check(enzemble.change_model(chain(), reactions={"v2": {"equation": "A + NAD -> NADH"}}))
