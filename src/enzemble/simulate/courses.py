@@ -122,7 +122,9 @@ class Courses:
     ) -> tuple[np.ndarray, np.ndarray]:
         read = inputs.take(self._rows[program], axis=1)
         read = np.broadcast_to(read, (*read.shape[:2], constants.shape[1]))
-        return program.run(constants, np.concatenate([*own, read], axis=1), summed)
+        # Left to itself, NumPy would follow the strides of `read`, and the result would have to be copied again.
+        cases = np.empty((len(read), sum(part.shape[1] for part in (*own, read)), read.shape[2]))
+        return program.run(constants, np.concatenate([*own, read], axis=1, out=cases), summed)
 
     def _slots(self, elapsed: Value, is_inside: bool = True) -> dict[Slot, Value]:
         """The time is kept just inside its interval, so that a test of it holds or fails throughout."""

@@ -64,10 +64,11 @@ def quick_for(signal: float, has_reference: bool) -> Method:
     """For data whose values over their errors have the norm `signal`.
 
     The log likelihood was then within about 0.1 of `PRECISE`'s, on the methionine cycle and a closed cascade.
-    Without a reference, a start says less of the size that matters.
+    Without a reference, a start says less of the size that matters, and errors grow along a course. The third order
+    was then off by 2.3 on Fujita et al. 2010, and the fifth by at most 0.01 on four PEtab problems.
     """
     tolerance = min(max(2 / (signal + 1), 1e-5), 1e-2)
-    return QUICK._replace(
+    return (QUICK if has_reference else PRECISE)._replace(
         floor=QUICK.floor if has_reference else 1e-3,
         tolerance=tolerance,
         limit=round(QUICK.limit * (QUICK.tolerance / tolerance) ** (1 / 3)),
