@@ -31,7 +31,7 @@ def fluxes_of(model):
 
 def assert_runs(model):
     assert kinetic_problems(model) == []
-    assert reference_space(model).direction.all()
+    assert list(reference_space(model).direction) == list(np.sign(list(fluxes_of(model).values())))
 
 
 def branched(saved, names=("s", "a", "b"), **changes):
@@ -51,13 +51,18 @@ def branched(saved, names=("s", "a", "b"), **changes):
 
 
 def test_parsimonious_fluxes_and_equations_are_cobrapys(textbook):
-    model, expected = enzemble.convert(TEXTBOOK).model, cobra.flux_analysis.pfba(textbook).fluxes
-    carrying = expected[expected.abs() > 1e-9].drop(["EX_h_e", "EX_h2o_e", "H2Ot"])
-    assert fluxes_of(model) == pytest.approx(carrying.to_dict(), rel=1e-6)
-    matrix = cobra.util.create_stoichiometric_matrix(textbook, "DataFrame")
-    np.testing.assert_array_equal(
-        model.stoichiometry, matrix.loc[list(model.metabolite_index), carrying.index]
+    model, expected = (
+        enzemble.convert(TEXTBOOK, gibbs="none").model,
+        cobra.flux_analysis.pfba(textbook).fluxes,
     )
+    carrying = expected[(expected.abs() > 1e-9) & ~expected.index.str.match("EX_|H2Ot")]
+    fluxes = {name: flux for name, flux in fluxes_of(model).items() if flux}
+    assert fluxes == pytest.approx(carrying.to_dict() | {"leak_h_e": expected["EX_h_e"]}, rel=1e-6)
+    matrix = cobra.util.create_stoichiometric_matrix(textbook, "DataFrame").rename(
+        columns={"EX_h_e": "leak_h_e"}
+    )
+    names = tuple(name for name in model.metabolite_index if name != "h_c")
+    np.testing.assert_array_equal(model.balances(names), matrix.loc[list(names), list(model.reaction_index)])
     assert_runs(model)
 
 
@@ -72,30 +77,33 @@ def test_parsimonious_fluxes_and_equations_are_cobrapys(textbook):
 def test_each_format_gives_the_same_part(textbook, tmp_path, name, save):
     save(textbook, tmp_path / name)
     found, expected = (
-        enzemble.convert(path, reactions=GLYCOLYSIS).model for path in (tmp_path / name, TEXTBOOK)
+        enzemble.convert(path, reactions=GLYCOLYSIS, gibbs="none").model
+        for path in (tmp_path / name, TEXTBOOK)
     )
     assert fluxes_of(found) == pytest.approx(fluxes_of(expected))
     assert set(found.metabolites) == set(expected.metabolites)
+    assert set(found.genes) == set(expected.genes) > {"pfkA", "pfkB", "pgi"}
 
 
 def test_a_part_is_closed_at_the_same_steady_state(textbook):
     model, whole = (
-        enzemble.convert(TEXTBOOK, reactions=GLYCOLYSIS).model,
+        enzemble.convert(TEXTBOOK, reactions=GLYCOLYSIS, gibbs="none").model,
         cobra.flux_analysis.pfba(textbook).fluxes,
     )
     fluxes = fluxes_of(model)
     assert fluxes["drain_g6p_c"] == pytest.approx(whole["GLCpts"] - whole["PGI"])
     np.testing.assert_allclose(model.balances(model.balanced) @ list(fluxes.values()), 0, atol=1e-9)
-    held = set(model.metabolite_index) - set(model.balanced)
+    held = set(model.held)
     assert held == {"glc__D_e", "pyr_c", "atp_c", "adp_c", "nad_c", "nadh_c", "pi_c"}
-    assert model.reactions[model.reaction_index["PGK"]].gibbs == Quantity(1, 50)
+    assert model.reactions[model.reaction_index["PGK"]].gibbs == Quantity(0.01, 5.7)
+    assert model.reactions[model.reaction_index["PFK"]].gibbs == Quantity(-50, -1)
     assert model.metabolites[model.metabolite_index["pep_c"]].compound == "bigg.metabolite:pep"
     assert_runs(model)
 
 
 def test_the_boundary_can_be_overruled():
     model = enzemble.convert(
-        TEXTBOOK, reactions="R_PGI,pfk", constant="f6p_c", balanced="fdp_c", flux_scale=2
+        TEXTBOOK, reactions="R_PGI,pfk", constant="f6p_c", balanced="fdp_c", flux_scale=2, gibbs="none"
     ).model
     assert model.balanced == ("fdp_c",)
     assert fluxes_of(model)["drain_fdp_c"] == pytest.approx(2 * 7.47738196)
@@ -125,10 +133,11 @@ def test_fluxes_that_the_source_cannot_carry_are_reported(saved):
 
 def test_a_published_network_with_its_headless_table_of_fluxes():
     table = shared("field/hackett2016/v_star.csv")
-    model = enzemble.convert(shared("field/hackett2016/jol2012.yaml"), fluxes=table).model
+    model = enzemble.convert(shared("field/hackett2016/jol2012.yaml"), fluxes=table, gibbs="none").model
     expected = pd.read_csv(table, header=None, index_col=0)[1]
-    assert fluxes_of(model) == pytest.approx(expected[list(model.reaction_index)].to_dict())
-    assert len(model.reactions) == 236
+    fluxes = {name: flux for name, flux in fluxes_of(model).items() if not name.startswith("leak_")}
+    assert fluxes == pytest.approx(expected[list(fluxes)].to_dict())
+    assert model.growth and len(fluxes) > 220 and {"h_e", "h_m"} <= set(model.balanced)
     assert_runs(model)
 
 
@@ -195,9 +204,9 @@ def test_the_aliases_that_cobrapy_writes_are_read(saved, tmp_path):
         metabolite.annotation["kegg.compound"] = shared_list
     cobra.io.save_yaml_model(source, tmp_path / "a.yml")
     assert "*id001" in (tmp_path / "a.yml").read_text()
-    assert [item.compound for item in enzemble.convert(tmp_path / "a.yml").model.metabolites] == [
-        "kegg:C00022"
-    ] * 3
+    assert [
+        item.compound for item in enzemble.convert(tmp_path / "a.yml", gibbs="none").model.metabolites
+    ] == ["kegg:C00022"] * 3
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import libsbml
 import numpy as np
+import pandas as pd
 import pytest
 
 import enzemble
@@ -11,6 +12,7 @@ from course_models import EVERYTHING
 from enzemble import InputError
 from enzemble.analysis import settling
 from enzemble.model.units import MOLAR, SECONDS
+from enzemble.thermo.reference import reference_space
 from sbml_models import FAULTS, chain, rule, unit
 
 
@@ -209,23 +211,54 @@ def test_a_version_of_one_compound_is_that_compound(converted, addresses, compou
     assert converted(change).model.metabolites[0].compound == compound
 
 
-def test_the_notice_on_volumes_says_whether_steady_states_differ(converted):
-    pooled = " ".join(enzemble.convert(FAULTS / "chemistry/pool-across-volumes/source.xml").notices)
-    assert (
-        "C, Cm, D" in pooled
-        and "Every steady state but the reference" in pooled
-        and "unaffected" not in pooled
+def test_a_pool_across_volumes_conserves_amounts():
+    folder = FAULTS / "chemistry/pool-across-volumes"
+    model = enzemble.convert(folder / "source.xml").model
+    assert [(item.id, item.volume) for item in model.compartments] == [("cyt", 1), ("mit", 0.1)]
+    run = enzemble.sample(model, draws=20, threads=1)
+    found = enzemble.predict(run, folder / "conditions.csv", per_draw=True, threads=1)
+    levels = (
+        found.pivot(index="draw", columns="name", values="value").dropna()
+        * MOLAR[model.units.concentration]
+        / 1e-3
     )
+    assert len(levels) > 15 and levels["Cm"].median() > 2
+    np.testing.assert_allclose(levels["C"] + levels["D"] + 0.1 * levels["Cm"], 2.1, rtol=1e-5)
 
+
+def test_a_carrier_with_a_standard_energy_fills_the_cell_to_the_outer_level():
+    folder = FAULTS / "chemistry/transport-standard-gibbs"
+    model = enzemble.convert(
+        folder / "source.xml", gibbs=pd.DataFrame({"reaction": ["carrier"], "standard_gibbs": [0]})
+    ).model
+    found = enzemble.predict(
+        enzemble.sample(model, draws=50, threads=1), folder / "conditions.csv", threads=1
+    )
+    assert 4.5 < found.set_index("name").loc["Gi", "median"] < 5
+
+
+def test_a_cycle_that_nothing_drives_is_untied_once(converted):
     def change(model):
-        small, twin, last = (model.getElementBySId(key).clone() for key in ("c", "A", "r2"))
-        small.setId("small"), small.setSize(0.1), twin.setId("B"), twin.setCompartment("small")
-        last.setId("r3"), last.getReactant(0).setSpecies("B")
-        model.addCompartment(small), model.addSpecies(twin), model.addReaction(last)
-        model.getReaction("r2").getProduct(0).setSpecies("B")
-        law(model, "r3", "B")
+        model.getSpecies("X0").setBoundaryCondition(False)
+        model.getReaction("r2").getProduct(0).setSpecies("X0")
 
-    assert "Steady states are unaffected" in " ".join(converted(change).notices)
+    result = converted(change)
+    assert sum(item.transport for item in result.model.reactions) == 1
+    assert "unwritten source" in " ".join(result.notices)
+    assert reference_space(result.model).direction.all()
+
+
+def test_units_can_be_told_to_a_model_that_lacks_them(converted):
+    def change(model):
+        model.unsetTimeUnits(), model.unsetSubstanceUnits(), model.unsetExtentUnits()
+
+    result = converted(change, units="µM, min")
+    assert in_millimolar(result.model) == pytest.approx(
+        {"X0": 1e-3, "A": 1e-3, "X1": 1e-3, "r1": 1e-3 / 60, "r2": 1e-3 / 60}
+    )
+    assert "assumes" not in " ".join(result.notices)
+    with pytest.raises(InputError, match="as in uM,s"):
+        converted(change, units="furlongs")
 
 
 @pytest.mark.parametrize(

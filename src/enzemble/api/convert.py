@@ -65,7 +65,7 @@ def convert(
     balanced: Annotated[Sequence[str], _part("Metabolites at the boundary to balance after all.")] = (),
     gibbs: Annotated[
         "Tables | None",
-        tables_option("Tables of Gibbs energies, or equilibrator.", panel=ENERGIES),
+        tables_option("Tables of Gibbs energies, equilibrator or none.", panel=ENERGIES),
     ] = None,
     covariance: Annotated[
         "Table | None", Option("The covariance of those energies.", metavar="TABLE", panel=ENERGIES)
@@ -77,21 +77,35 @@ def convert(
         "Tables | None", tables_option("Tables of measured kinetic constants.", panel=ENERGIES)
     ] = None,
     patterns: shared.Patterns = None,
+    units: Annotated[
+        str | None,
+        Option("For an SBML model that lacks its own.", metavar="uM,s", default="mM,h", panel=FLUXES),
+    ] = None,
 ) -> Converted:
-    """Write a model file and table from a GRASP workbook, SBML or a COBRA model.
+    """Write a model file and table from a GRASP or K-FIT workbook, SBML or a COBRA model.
 
     Energies and constants can be added to a model file too.
     """
     from enzemble.api.models import gibbs_problems, with_constants, with_gibbs
     from enzemble.formats.conversion import convert_native
     from enzemble.formats.foreign.conversion import Choices, convert_foreign
+    from enzemble.formats.foreign.fluxes import NONE, keyword
+    from enzemble.formats.foreign.kfit import is_kfit
     from enzemble.formats.model_file import model_from_text
     from enzemble.formats.sheets import SPREADSHEETS
     from enzemble.runs.output import check_writable, csv_bytes, write_new_files
 
     path, is_native = Path(source), keep_laws or Path(source).suffix.lower() in (*SPREADSHEETS, ".toml")
+    is_native = is_native and not is_kfit(path)
     choices = Choices(
-        tuple(reactions), tuple(subsystems), fluxes, objective, flux_scale, tuple(constant), tuple(balanced)
+        tuple(reactions),
+        tuple(subsystems),
+        fluxes,
+        objective,
+        flux_scale,
+        tuple(constant),
+        tuple(balanced),
+        units,
     )
     refuse(
         [
@@ -104,7 +118,7 @@ def convert(
         check_writable(Path(folder), folder)
 
     def amend(model: "Model") -> "Model":
-        if gibbs is not None:
+        if gibbs is not None and keyword(gibbs) != NONE:
             model = with_gibbs(
                 model, gibbs, covariance=covariance, ph=ph, ionic_strength=ionic_strength, pmg=pmg
             )
@@ -113,7 +127,7 @@ def convert(
     result = (
         convert_native(path, patterns, amend)
         if is_native
-        else convert_foreign(path, choices, amend, _settled)
+        else convert_foreign(path, choices, amend, _settled, gibbs, (ph, ionic_strength, pmg))
     )
     model = model_from_text(result.models["model.toml"], str(Path(folder or "", "model.toml")))
     contents = {name: text.encode() for name, text in result.models.items()}

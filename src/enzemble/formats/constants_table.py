@@ -2,19 +2,22 @@
 
 import re
 from dataclasses import replace
+from statistics import fmean, variance
 from typing import Any
 
-from enzemble.errors import InputError, did_you_mean, shown
+from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.entries import Entry, readers
 from enzemble.formats.findings import Findings
 from enzemble.formats.headings import Labels, Vocabulary, meanings
 from enzemble.formats.names import Names, letters
 from enzemble.formats.numerals import is_missing
-from enzemble.formats.quantities import ROLES, quantity, range_word
-from enzemble.formats.sheets import Tables, files_of
+from enzemble.formats.quantities import ROLES, quantity, range_word, scaled
+from enzemble.formats.sbtab import STANDARD_MOLAR, is_sbtab, plain_sheets
+from enzemble.formats.sheets import Sheet, Tables, files_of
 from enzemble.formats.units import target_unit
 from enzemble.model.constant_checks import constant_faults
 from enzemble.model.model import CONSTANT_KINDS, Constant, Model, Reaction
+from enzemble.model.quantity import Quantity
 
 _ROLES = ROLES | meanings(kind="constant parameter type", metabolite="compound substrate ligand")
 _AMOUNT = "enzyme_concentration"
@@ -27,6 +30,13 @@ def with_constants(model: Model, constants: Tables) -> Model:
     reactions = {reaction.id: reaction for reaction in model.reactions}
     names, metabolites = Names(reactions), Names(model.metabolite_index)
     places: dict[str, str] = {}
+    collected: dict[str, list[Quantity]] = {}  # from SBtab, which has a row for each published measurement
+    from_sbtab: list[Sheet] = []
+
+    def plain(sheet: Sheet) -> list[Sheet]:
+        tables = list(plain_sheets(sheet, names, metabolites, findings)) if is_sbtab(sheet) else []
+        from_sbtab.extend(tables)
+        return tables or [sheet]
 
     def add(entry: Entry) -> None:
         kind, metabolite = _constant(entry.labels)
@@ -39,7 +49,12 @@ def with_constants(model: Model, constants: Tables) -> Model:
             kind, value, metabolites.find(metabolite) or (None if is_missing(metabolite) else metabolite)
         )
         key = f"reactions.{name}.{'constants.' * (kind != _AMOUNT)}{constant.key}"
-        if key in places:
+        is_collected = reader.sheet in from_sbtab and (key in collected or key not in places)
+        if is_collected:
+            order = sum(reactions[name].net.values()) if kind == "keq" else 0
+            collected.setdefault(key, []).append(scaled(value, (STANDARD_MOLAR / model.molar) ** order))
+            constant = replace(constant, value=_pooled(collected[key]))
+        elif key in places:
             fault = (
                 f"{constant.key} of {name} is also in {places[key].removeprefix(f'{reader.sheet.source}: ')}"
             )
@@ -51,17 +66,35 @@ def with_constants(model: Model, constants: Tables) -> Model:
 
     words = Vocabulary(lambda text: bool(names.find(text)), _ROLES, _own_word)
     remedy = "Head the columns reaction, constant, metabolite, value and sd, and fill in the rows"
-    for reader in readers(files, words, findings, "constants", remedy):
+    for reader in readers(
+        [[t for sheet in sheets for t in plain(sheet)] for sheets in files],
+        words,
+        findings,
+        "constants",
+        remedy,
+    ):
         reader.read(add)
     findings.refuse()
     if not places:
         raise InputError.at(files[0][0].source, "no table of constants was found", remedy)
+    if repeated := [key.removeprefix("reactions.") for key, values in collected.items() if len(values) > 1]:
+        findings.notice(
+            f"Several values are taken as their mean, with an sd that covers all: {listing(repeated)}."
+        )
     return replace(
         model,
         reactions=tuple(reactions.values()),
         places={**model.places, **{key: f"{key} ({place})" for key, place in places.items()}},
         notices=(*model.notices, *findings.notices),
     )
+
+
+def _pooled(values: list[Quantity]) -> Quantity:
+    if len(set(values)) == 1:
+        return values[0]
+    centres = [value.centre for value in values]
+    within = fmean((value.sd or (value.high - value.low) / 4) ** 2 for value in values)
+    return Quantity(mean=fmean(centres), sd=(variance(centres) + within) ** 0.5)
 
 
 def _own_word(text: str) -> Labels | None:

@@ -1,6 +1,9 @@
 """Standard Gibbs energies and their covariance from eQuilibrator (Beber et al. 2022)."""
 
+from collections import defaultdict
 from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -9,10 +12,22 @@ from enzemble.errors import InputError, listing
 from enzemble.formats.gibbs_table import with_covariance, with_energies
 from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
-from enzemble.model.solvent import with_unit_activities
+from enzemble.model.solvent import solvent_kind, with_unit_activities
 
 WATER = "kegg:C00001"
 UNDETERMINED = 1_000  # kJ/mol; eQuilibrator gives an sd of 100,000 to what it cannot estimate
+
+
+def is_installed() -> bool:
+    return find_spec("equilibrator_api") is not None
+
+
+@cache
+def _estimator() -> Any:
+    """Loading takes seconds."""
+    from equilibrator_api import ComponentContribution
+
+    return ComponentContribution()
 
 
 def with_equilibrator(model: Model, ph: float, ionic_strength: float, pmg: float) -> Model:
@@ -26,7 +41,7 @@ def with_equilibrator(model: Model, ph: float, ionic_strength: float, pmg: float
         remedy = "Install it with: pip install 'enzemble[equilibrator]'"
         raise InputError.at("gibbs", "eQuilibrator is not installed", remedy) from None
 
-    estimator = api.ComponentContribution()
+    estimator = _estimator()
     estimator.p_h, estimator.p_mg = api.Q_(ph), api.Q_(pmg)
     estimator.ionic_strength, estimator.temperature = (
         api.Q_(ionic_strength, "M"),
@@ -40,9 +55,12 @@ def with_equilibrator(model: Model, ph: float, ionic_strength: float, pmg: float
     for reaction in model.reactions:
         if reaction.is_reversible:
             try:
-                asked[reaction.id] = _chemical(reaction, compounds, water, api)
+                asked[reaction.id] = _chemical(model, reaction, compounds, water, api)
             except ValueError as reason:
                 skipped[reaction.id] = str(reason)
+    carriers = [name for name, chemical in asked.items() if chemical is None]
+    model = with_energies(model, dict.fromkeys(carriers, Quantity.exactly(0.0)), is_standard=True)
+    asked = {name: chemical for name, chemical in asked.items() if name not in carriers}
     if asked:
         estimate = estimator.standard_dg_prime_multi(list(asked.values()), uncertainty_representation="cov")
         means, covariance = estimate[0].m_as("kJ/mol"), estimate[1].m_as("kJ**2/mol**2")
@@ -62,17 +80,32 @@ def with_equilibrator(model: Model, ph: float, ionic_strength: float, pmg: float
     return with_unit_activities(replace(model, notices=(*model.notices, *notices)))
 
 
-def _chemical(reaction: Reaction, compounds: dict[str, Any], water: Any, api: Any) -> Any:
-    """eQuilibrator's reaction, with any water that was left out. `ValueError` says why there is none."""
+def _chemical(model: Model, reaction: Reaction, compounds: dict[str, Any], water: Any, api: Any) -> Any:
+    """eQuilibrator's reaction, with any water that was left out, or None for a carrier, which has no chemistry.
+
+    `ValueError` says why there is no energy.
+    """
     if reaction.transport:
-        raise ValueError("transport depends on the membrane's potential and pH")
-    sparse: dict[Any, float] = {}
-    for sign, side in ((-1, reaction.substrates), (1, reaction.products)):
-        for name, count in side:
-            if (compound := compounds.get(name)) is None:
-                raise ValueError("a metabolite has no compound that it knows")
-            sparse[compound] = sparse.get(compound, 0.0) + sign * count
-    chemical = api.Reaction(sparse).balance_with_compound(water)
+        raise ValueError("what drives a step with transport = true is not in its equation")
+    terms = [(model.metabolites[model.metabolite_index[name]], n) for name, n in reaction.net.items()]
+    homes = {model.compartment_of(item.id) for item, _ in terms}
+    terms = [(item, n) for item, n in terms if solvent_kind(item.id, item.compound) != "proton"]
+    is_charged = len({home.potential for home in homes}) > 1
+    if is_charged and any(item.charge is None for item, _ in terms):
+        raise ValueError("it crosses a membrane, and a charge is not given")
+    moved: dict[str, float] = defaultdict(float)
+    for item, count in terms:
+        moved[item.compound or item.id] += count
+    if len(homes) > 1 and not any(moved.values()):
+        if is_charged and abs(sum(count * (item.charge or 0.0) for item, count in terms)) > 1e-9:
+            raise ValueError("a compound has another charge on each side of the membrane")
+        return None
+    sparse: dict[Any, float] = defaultdict(float)
+    for item, count in terms:
+        if (compound := compounds.get(item.id)) is None:
+            raise ValueError("a metabolite has no compound that it knows")
+        sparse[compound] += count
+    chemical = api.Reaction(dict(sparse)).balance_with_compound(water)
     if chemical is None or chemical.is_empty():
         raise ValueError("the atoms do not balance, or nothing changes")
     if not chemical.can_be_transformed():

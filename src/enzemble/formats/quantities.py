@@ -51,6 +51,15 @@ def quantity(reader: Reader, entry: Entry, kind: str, *targets: str) -> Quantity
     return amount
 
 
+def scaled(value: Quantity, factor: float) -> Quantity:
+    def times(number: float) -> float:
+        return float(f"{number * factor:.12g}") + 0.0
+
+    low, high = sorted((times(value.low), times(value.high)))
+    mean = None if value.mean is None else times(value.mean)
+    return Quantity(low, high, mean, value.sd and abs(times(value.sd)))
+
+
 def by_reaction(
     tables: Iterable[Reader], names: Names, kind: str, *targets: str
 ) -> dict[str, tuple[Quantity, Labels]]:

@@ -10,7 +10,7 @@ from enzemble.model.solvent import solvent_kind
 
 BALANCED = 1e-6  # net over gross flux through a metabolite
 # Shared by all of metabolism, so that no one pathway sets their level.
-_CURRENCY = re.compile(
+CURRENCY = re.compile(
     "[agcu][tdm]p|nadp?h?|fadh?2?|q[0-9]*(h2)?|ubiquin(one|ol)[0-9]*|p?pi|(di|pyro|ortho)?phosphate"
     "|coa|coenzymea|co2|carbondioxide|o2|oxygen|nh[34]|ammonium|hco3|bicarbonate"
 )
@@ -30,20 +30,31 @@ def _stems(species: Species) -> set[str]:
     return {letters(species.label), letters(re.sub(r"(_[a-z]{1,2}0?|\[\w+\])$", "", species.id))}
 
 
-def is_solvent(species: Species) -> bool:
-    """Water or protons, which transformed Gibbs energies already allow for."""
-    if species.formula and not species.compound:
-        return species.formula in ("H2O", "H")
-    names = (species.id, species.label, *_stems(species))
-    return species.formula in ("H2O", "H") or any(solvent_kind(name, species.compound) for name in names)
+def is_called(species: Species, pattern: re.Pattern[str]) -> bool:
+    return any(map(pattern.fullmatch, _stems(species)))
+
+
+def solvent(species: Species) -> str | None:
+    """Whether it is "water" or the "proton", which transformed Gibbs energies already allow for."""
+    by_formula = {"H2O": "water", "H": "proton"}.get(species.formula)
+    if by_formula or (species.formula and not species.compound):
+        return by_formula
+    names = (species.id, species.label, *sorted(_stems(species)))
+    return next(filter(None, (solvent_kind(name, species.compound) for name in names)), None)
 
 
 def without_solvent(reaction: Process, source: Source) -> Process:
     substrates, products = (
-        {name: count for name, count in side.items() if not is_solvent(source.species[name])}
+        {name: count for name, count in side.items() if not solvent(source.species[name])}
         for side in (reaction.substrates, reaction.products)
     )
     return replace(reaction, substrates=substrates, products=products)
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def cut(
@@ -69,19 +80,17 @@ def cut(
     for reaction in reactions:
         for name, count in reaction.terms.items():
             flows.setdefault(name, []).append(count * fluxes.get(reaction.id, 0.0))
-    kept, held, added, exchanges = [], [], [], {}
+    kept, held, added, exchanges = [], [], [], dict[str, float]()
     for name, own in flows.items():
         species, net = source.species[name], sum(own)
         is_end = len(own) == 1 or (any(own) and min(own) * max(own) >= 0)
-        is_cofactor = name in shared and any(map(_CURRENCY.fullmatch, _stems(species)))
+        is_cofactor = name in shared and is_called(species, CURRENCY)
         if name not in balanced and (name in constant or species.constant or is_end or is_cofactor):
             held += [name] * (name not in constant and not species.constant)
             continue
         kept.append(name)
         if (name in shared or species.constant) and abs(net) > BALANCED * sum(map(abs, own)):
-            label = f"{'drain' if net > 0 else 'supply'}_{name}"
-            while label in source.reactions or label in exchanges:
-                label += "_"
+            label = unused_name(f"{'drain' if net > 0 else 'supply'}_{name}", {*source.reactions, *exchanges})
             sides = ({name: 1.0}, {}) if net > 0 else ({}, {name: 1.0})
             added.append(Process(label, "", *sides, is_constant=net < 0))
             exchanges[label] = abs(net)

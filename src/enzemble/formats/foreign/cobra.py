@@ -9,6 +9,7 @@ from typing import Any
 
 from enzemble.errors import InputError, shown
 from enzemble.formats.findings import Findings
+from enzemble.formats.foreign.gene_rules import with_gene_names
 from enzemble.formats.foreign.source import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -89,13 +90,18 @@ def _source(document: Any, path: str) -> Source:
         with findings.collecting():
             reactions.append(_reaction(entry, f"{path}: reaction {number}"))
     findings.refuse()
-    return make_source(path, _text(top.get("name")) or _text(top.get("id")), species, reactions)
+    listed = top["genes"] if isinstance(top.get("genes"), list) else []
+    genes = [_table(entry, f"{path}: gene {number}") for number, entry in enumerate(listed, 1)]
+    source = make_source(path, _text(top.get("name")) or _text(top.get("id")), species, reactions)
+    return with_gene_names(source, {_text(gene.get("id")): _text(gene.get("name")) for gene in genes})
 
 
 def _species(entry: Any, place: str) -> Species:
     keys = _table(entry, place)
     name, label, compartment, formula = (_text(keys.get(k)) for k in ("id", "name", "compartment", "formula"))
-    return Species(name, name, label, compartment, formula, compound_of(_annotations(keys.get("annotation"))))
+    charge = None if keys.get("charge") in (None, "", "null") else _number(keys["charge"], place)
+    compound = compound_of(_annotations(keys.get("annotation")))
+    return Species(name, name, label, compartment, formula, compound, charge=charge)
 
 
 def _annotations(given: Any) -> Iterator[tuple[str, str]]:
@@ -121,6 +127,7 @@ def _reaction(entry: Any, place: str) -> Process:
         _texts(keys.get("subsystem")),
         (_number(keys.get("lower_bound", 0), place), _number(keys.get("upper_bound", inf), place)),
         _number(keys.get("objective_coefficient", 0), place),
+        genes=_text(keys.get("gene_reaction_rule")).strip() or None,
     )
 
 
@@ -148,5 +155,5 @@ def _number(value: Any, place: str) -> float:
     try:
         return float(value.lower().replace(".inf", "inf") if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):
-        what = shown(value) if isinstance(value, str) else "a coefficient or bound"
+        what = shown(value) if isinstance(value, str) else "a coefficient, bound or charge"
         raise InputError.at(place, f"{what} is not a number", "Correct it in the source") from None

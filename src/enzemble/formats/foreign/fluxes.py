@@ -31,6 +31,11 @@ class Fluxes:
     measured: Mapping[str, Quantity] = field(default_factory=dict)
 
 
+def keyword(given: Tables | None) -> str:
+    """A word that stands where a table could."""
+    return given.lower() if isinstance(given, str) else ""
+
+
 def reference_fluxes(
     source: Source, given: Tables | None, objective: str | None, wanted: Collection[str], findings: Findings
 ) -> Fluxes:
@@ -73,6 +78,13 @@ def _from_table(
     measured = _read(files_of(given), source, findings)
     if measured.keys() >= set(wanted):
         return Fluxes(_tidy({name: flux.centre for name, flux in measured.items()}), "the table", measured)
+    return nearest_fluxes(source, weights, measured, findings)
+
+
+def nearest_fluxes(
+    source: Source, weights: Mapping[str, float], measured: Mapping[str, Quantity], findings: Findings
+) -> Fluxes:
+    """The balanced fluxes that keep nearest to the `measured` ones."""
     values = _tidy(parsimonious_fluxes(source, weights, measured))
     floor = 1e-6 * max(map(abs, values.values()))
     moved = [

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from enzemble.errors import listing
 from enzemble.formats.foreign.dynamics import Dynamics, Settle
+from enzemble.formats.foreign.gene_rules import with_gene_names
 from enzemble.formats.foreign.sbml import flux_balance
 from enzemble.formats.foreign.sbml.description import Description, Math, Reaction, formula_of
 from enzemble.formats.foreign.sbml.document import open_sbml
@@ -14,6 +15,7 @@ from enzemble.formats.foreign.sbml.reader import describe
 from enzemble.formats.foreign.sbml.values import initial_values, value_of
 from enzemble.formats.foreign.scales import Scales
 from enzemble.formats.foreign.source import Effect, Process, Source, Species, compound_of, make_source
+from enzemble.model.units import Units
 
 NO_EFFECT = 1e-6  # an elasticity
 # Terms of the Systems Biology Ontology.
@@ -22,18 +24,19 @@ _ACTIVATORS = {21, 459, 461, 462, 533, 534, 535, 636, 637}
 _CATALYSTS = {13, 460}
 
 
-def read_sbml(path: Path, *, settle: Settle | None) -> Source:
-    """With `settle`, a model that has rate laws is followed to its steady state."""
+def read_sbml(path: Path, *, settle: Settle | None, units: Units | None = None) -> Source:
+    """With `settle`, a model that has rate laws is followed to its steady state. `units` are for any it lacks."""
     document = open_sbml(path)  # owns the model, so it must outlive it
     model = document.getModel()
     description = describe(model, str(path))
     is_kinetic = bool(description.reactions) and all(item.law for item in description.reactions.values())
     dynamics = settle(description) if settle and is_kinetic and description.species else None
     values = dynamics.values if dynamics else _starting_values(description)
-    scales = Scales(description, values)
+    scales = Scales(description, values, units)
     names, reaction_names = _names(description, is_kinetic)
     formulas, objective = flux_balance.chemical_formulas(model), flux_balance.objective(model)
     bounds, subsystems = flux_balance.bounds(model, values), flux_balance.subsystems(model)
+    charges, rules = flux_balance.charges(model), flux_balance.gene_rules(model)
     species = [
         Species(
             names[key],
@@ -44,6 +47,7 @@ def read_sbml(path: Path, *, settle: Settle | None) -> Source:
             compound_of(item.identities),
             scales.concentration(key) if is_kinetic else None,
             not item.balanced or bool(dynamics and key in dynamics.ends),
+            charges.get(key),
         )
         for key, item in description.species.items()
     ]
@@ -65,11 +69,14 @@ def read_sbml(path: Path, *, settle: Settle | None) -> Source:
                 modifiers={names[name]: effect for name, effect in _effects(item, slopes or {}).items()},
                 is_constant=slopes == {},
                 enzyme=_enzyme(item, description),
+                genes=rules.get(key),
             )
         )
     source = make_source(str(path), description.name, species, reactions)
     notices = [*_notices(description, scales, dynamics), *(scales.notices() if is_kinetic else ())]
     source = replace(source, notices=tuple(f"{path}: {text}." for text in notices))
+    genes = flux_balance.genes(model)
+    source = with_gene_names(source, genes, cobra_names(genes, "G_"))
     if not is_kinetic:
         return source
     fluxes = dynamics and {reaction_names[k]: scales.flux(item) for k, item in description.reactions.items()}

@@ -14,20 +14,27 @@ Item = TypeVar("Item", str, float)
 
 
 class Scales:
-    """Factors at the state `values`. `assumed` names the units that the file does not give.
+    """Factors at the state `values`. `assumed` names the units that are neither in the file nor `given`.
 
     SBML itself converts nothing: a unit of extent changes a species by its conversion factor, in that species'
     own unit. So a reaction's extent is measured here by the moles that it moves.
     """
 
-    def __init__(self, description: Description, values: Mapping[str, float]) -> None:
+    def __init__(
+        self, description: Description, values: Mapping[str, float], given: Units | None = None
+    ) -> None:
         self.species, self.values = description.species, values
         self.assumed: list[str] = []
         species = self.species.values()
         homes = {item.compartment: description.compartments.get(item.compartment) for item in species}
         moles = {item.id: item.unit.size for item in species}
         litres = {key: home.unit.size if home else None for key, home in homes.items()}
-        self.moles, self.litres = _completed(moles, 1e-3), _completed(litres, 1.0)
+        usual, self.litres = given or Units(), _completed(litres, 1.0)
+        volume = _commonest(self.litres.values(), 1.0) if given else 1.0
+        self.moles = _completed(moles, MOLAR[usual.concentration] * volume)
+        if given and any(moles.values()) and not any(litres.values()):
+            volume = _commonest(self.moles.values(), 1.0) / MOLAR[given.concentration]
+            self.litres = dict.fromkeys(litres, volume)
         # Beside species whose units are known, a number in another kind of unit would be read as theirs.
         self.unconvertible = [
             item.id
@@ -40,7 +47,7 @@ class Scales:
             (litres.values(), "volumes are in litres"),
             ([description.time_unit.size], "time is in hours"),
         ):
-            self.assumed += [assumption] * (not any(sizes))
+            self.assumed += [assumption] * (not any(sizes) and not given)
         inside = [item for item in species if item.balanced] or list(species)
         inside = [item for item in inside if item.id not in self.unconvertible] or inside
         self.main = _commonest((item.compartment for item in inside), "")
@@ -50,7 +57,7 @@ class Scales:
         }
         self.usual_extent = _commonest((self.per_extent[item.id] for item in inside), 1e-3)
         molar = _commonest((self.moles[item.id] / self.litres[item.compartment] for item in inside), 1e-3)
-        self.seconds = description.time_unit.size or SECONDS["h"]
+        self.seconds = description.time_unit.size or SECONDS[usual.time]
         self.units = Units(_named(molar, MOLAR, "mM"), _named(self.seconds, SECONDS, "h"))
 
     def volume(self, compartment: str) -> float:
@@ -87,7 +94,7 @@ class Scales:
         if self.assumed:
             found.append(
                 f"it lacks units, so the draft assumes that {', '.join(self.assumed)}. If that is wrong, "
-                "correct `units` in model.toml before you add standard energies, constants or times"
+                "convert it with --units, such as uM,s"
             )
         if self.unconvertible:
             found.append(

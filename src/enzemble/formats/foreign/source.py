@@ -30,7 +30,7 @@ DATABASES = {
     "metanetx.chemical": "metanetx.chemical",
 }
 
-Effect = Literal["activator", "inhibitor", "unknown"]
+Effect = Literal["activator", "inhibitor", "competitive", "uncompetitive", "mixed", "unknown"]
 Terms = Iterable[tuple[str, float]]
 
 
@@ -46,11 +46,15 @@ class Species:
     compound: str | None = None
     concentration: float | None = None
     constant: bool = False
+    charge: float | None = None
 
 
 @dataclass(frozen=True)
 class Process:
-    """A reaction. Its sides have positive coefficients, in the order written, and may share a metabolite."""
+    """A reaction. Its sides have positive coefficients, in the order written, and may share a metabolite.
+
+    `genes` is a rule such as `pfkA or pfkB`. An `is_ordered` enzyme is known to bind in the order written.
+    """
 
     id: str
     source_id: str
@@ -63,6 +67,8 @@ class Process:
     modifiers: Mapping[str, Effect] = field(default_factory=dict)
     is_constant: bool = False
     enzyme: str | None = None
+    genes: str | None = None
+    is_ordered: bool = False
 
     @classmethod
     def of(cls, name: str, source_id: str, substrates: Terms, products: Terms) -> "Process":
@@ -87,7 +93,7 @@ class Source:
     """`steady_fluxes` are known only where the source's own rate laws were followed to a steady state.
 
     `assumed_units` says what `units` takes for granted. `volumes` are the compartments' litres, where they are
-    known; fluxes are per volume of the first.
+    known; fluxes are per volume of the first. A constraint-based source has no `units`.
     """
 
     path: str

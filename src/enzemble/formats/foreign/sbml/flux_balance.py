@@ -58,6 +58,33 @@ def chemical_formulas(model: libsbml.Model) -> dict[str, str]:
     }
 
 
+def charges(model: libsbml.Model) -> dict[str, float]:
+    found = {}
+    for item in model.getListOfSpecies():
+        noted = [float(text) for text in _noted(item, "CHARGE") if re.fullmatch(r"[-+]?[0-9]{1,6}", text)]
+        holders = filter(None, (item.getPlugin("fbc"), item))
+        if given := [float(holder.getCharge()) for holder in holders if holder.isSetCharge()] + noted:
+            found[item.getId()] = given[0]
+    return found
+
+
+def gene_rules(model: libsbml.Model) -> dict[str, str]:
+    """Rules such as `G_b3916 or G_b1723`, for the reactions that have one."""
+    found = {}
+    for item in model.getListOfReactions():
+        association = (plugin := item.getPlugin("fbc")) and plugin.getGeneProductAssociation()
+        rule = association and association.getAssociation()
+        if rules := [rule.toInfix(True)] if rule else _noted(item, "GENE[_ ]ASSOCIATION"):
+            found[item.getId()] = rules[0]
+    return found
+
+
+def genes(model: libsbml.Model) -> dict[str, str]:
+    """Each gene's name, which may be empty, by its id."""
+    listed = fbc.getListOfGeneProducts() if (fbc := model.getPlugin("fbc")) else ()
+    return {item.getId(): item.getName() for item in listed}
+
+
 def _noted(item: libsbml.SBase, key: str) -> list[str]:
     notes = item.getNotesString() if item.isSetNotes() else ""
     return [text.strip() for text in re.findall(rf">\s*{key}:([^<]*)<", notes) if text.strip()]
