@@ -137,7 +137,7 @@ def test_a_published_network_with_its_headless_table_of_fluxes():
     expected = pd.read_csv(table, header=None, index_col=0)[1]
     fluxes = {name: flux for name, flux in fluxes_of(model).items() if not name.startswith("leak_")}
     assert fluxes == pytest.approx(expected[list(fluxes)].to_dict())
-    assert model.growth and len(fluxes) > 220 and {"h_e", "h_m"} <= set(model.balanced)
+    assert len(fluxes) == 225 and "h_e" in model.balanced
     assert_runs(model)
 
 

@@ -63,7 +63,7 @@ def convert_foreign(
     """
     workbooks, findings = read_kfit(path) if is_kfit(path) else None, Findings()
     source = workbooks.source if workbooks else _read(path, choices, settle)
-    if choices.units is not None and (workbooks or not source.units):
+    if choices.units is not None and not source.is_kinetic:
         findings.problem("units", "applies only to kinetic SBML models", "Leave it out")
     named, constant, balanced, objective = (
         _found(words, names, option, findings)

@@ -20,7 +20,7 @@ def wanted_energies(
     named: Collection[str],
     is_estimated: bool,
 ) -> Wanted:
-    """Only a constraint-based source's bounds say what is reversible. The `named` reactions must stay."""
+    """A kinetic source's bounds say little of what is reversible. The `named` reactions must stay."""
     values = {**fluxes, **part.exchanges}
     signs = {
         item.id: (flux > 0) - (flux < 0) or leaning(item, source)
@@ -29,7 +29,7 @@ def wanted_energies(
     }
     idle = {name for name in signs if not values[name]}
     reversible = {
-        item.id for item in part.reactions if not source.units and item.bounds[0] < 0 < item.bounds[1]
+        item.id for item in part.reactions if not source.is_kinetic and item.bounds[0] < 0 < item.bounds[1]
     }
     estimated = {item.id for item in model.reactions if is_estimated and item.standard_gibbs}
     return Wanted(signs, idle, idle - set(named), reversible - idle - part.exchanges.keys(), estimated)

@@ -140,12 +140,13 @@ def _reaction(row: _Row) -> Process:
     low, high = row.number("Lower bound"), row.number("Upper bound")
     process = Process.of(name, name, substrates, products)
     bounds = (-inf if "<" in text else 0.0) if low is None else low, inf if high is None else high
-    # K-FIT ignores an exchange's bounds, and its workbooks have uptakes that break them.
+    # An exchange or a carrier runs either way, whatever its bounds: published uptakes break them.
+    compounds = {re.sub(r"\[\w+\]$", "", key) for key in process.terms}
     return replace(
         process,
         label=row.text("Rxn name"),
         subsystems=tuple(filter(None, [row.text("subsystem")])),
-        bounds=bounds if substrates and products else (-inf, inf),
+        bounds=bounds if len(compounds) > 1 else (-inf, inf),
     )
 
 

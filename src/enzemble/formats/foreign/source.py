@@ -106,6 +106,10 @@ class Source:
     steady_fluxes: Mapping[str, float] | None = None
     notices: tuple[str, ...] = ()
 
+    @property
+    def is_kinetic(self) -> bool:
+        return bool(self.volumes)
+
     @cached_property
     def reaction_names(self) -> "Aliases":
         return Aliases(self.reactions.values())
