@@ -12,6 +12,7 @@ from enzemble.kinetics.laws import Kinetics
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
+from enzemble.model.roles import optional
 from enzemble.posterior.informed import MeasuredConstants
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
@@ -100,7 +101,8 @@ def _unreached(problem: Problem, kinetics: Kinetics, values: np.ndarray) -> dict
     own = generator(0, 4).standard_normal((len(likelihood.labels), values.shape[1]))
     predicted, errors = likelihood.predict(values, own)
     low, high = np.fmin.reduce(predicted, axis=1), np.fmax.reduce(predicted, axis=1)
-    beyond = np.maximum(low - rows["value"], rows["value"] - high)
+    side = optional(rows, "censored")  # a limit is reached from one side alone
+    beyond = np.maximum((low - rows["value"]) * (side <= 0), (rows["value"] - high) * (side >= 0))
     is_far = beyond > UNREACHED * np.median(errors, axis=1) + (high - low)
     table = rows[["place", "condition", "time", "kind", "name", "value"]].assign(low=low, high=high)[is_far]
     return {"unreached": table.reset_index(drop=True)} if len(table) else {}

@@ -18,7 +18,7 @@ from enzemble.model.quantity import Quantity
 SCATTERS = np.array([1.0, 0.5, 0.25, 0.12, 0.06, 0.03])
 # The prior probability of a scatter of 1, for values that are not said to be of one sample and for those that are.
 INDEPENDENT, INDEPENDENT_IN_SAMPLE = 0.75, 0.25
-STRAY = 4.0  # sds from what the other values imply, beyond which a value is no part of their estimate
+MOST_STRAYS = 5
 LEAST_WEIGHT = 1e-3
 
 
@@ -32,21 +32,29 @@ class Weighting(NamedTuple):
 def balanced_weighting(
     basis: np.ndarray, values: np.ndarray, sd: np.ndarray, independent: float = INDEPENDENT
 ) -> Weighting:
-    """For values whose truth is a combination of the columns of `basis[value, k]`."""
-    scores, kept, weights = values / sd, np.arange(len(values)), np.ones(len(values))
-    while True:
-        axes = _orthonormal(basis[kept], sd[kept])
-        residuals = scores[kept] - axes @ (axes.T @ scores[kept])
-        if len(kept) == axes.shape[1]:
-            return Weighting(weights, 0.0)
-        strays = np.abs(residuals) / np.sqrt(np.maximum(1 - (axes**2).sum(axis=1), 1e-9))
-        if strays.max() < STRAY:
+    """For values whose truth is a combination of the columns of `basis[value, k]`.
+
+    If they seem independent, a few may be no part of the estimate, as after a slip of the pen. Those are sought one
+    by one, worst first, and the odds against each are three times the number of values.
+    """
+    kept, weights, alone = np.arange(len(values)), np.ones(len(values)), 0.0
+    for strays in range(MOST_STRAYS + 1):
+        axes, scores = _orthonormal(basis[kept], sd[kept]), values[kept] / sd[kept]
+        residuals, relations = scores - axes @ (axes.T @ scores), len(kept) - axes.shape[1]
+        if relations <= 2 * strays:
+            return Weighting(weights, alone)
+        scatter, log_density = scatter_of(squares := residuals @ residuals, relations, independent)
+        log_density -= strays * log(3 * len(values))
+        gain = (
+            log_density + (squares + relations * log(2 * pi)) / 2
+        )  # over values that are surely independent
+        alone = alone if strays else gain
+        if scatter < 1 and gain >= alone:
             break
-        if len(kept) - axes.shape[1] <= 2 * (len(values) - len(kept) + 1):  # too few relations to tell which
-            return Weighting(weights, log(independent))
-        kept = np.delete(kept, strays.argmax())
-    scatter, log_density = scatter_of(residuals @ residuals, len(kept) - axes.shape[1], independent)
-    own = weights[kept] = blended(_widest(axes), scatter) if scatter < 1 else np.ones(len(kept))
+        kept = np.delete(kept, (residuals**2 / np.maximum(1 - (axes**2).sum(axis=1), 1e-9)).argmax())
+    else:
+        return Weighting(weights, alone)
+    own = weights[kept] = blended(_widest(axes), scatter)
     precision = (axes.T * own) @ axes
     left = residuals - axes @ np.linalg.solve(precision, axes.T @ (own * residuals))
     log_density += (np.linalg.slogdet(precision)[1] + own @ left**2) / 2

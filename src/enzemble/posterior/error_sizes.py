@@ -91,7 +91,7 @@ class ErrorSizes:
 
     def stored(self, known: Mapping[str, np.ndarray], own: np.ndarray) -> Sizes:
         """The sizes that are `known` by name. The others follow from their kind's, or the prior, with `own`."""
-        own = own.copy()
+        own, known = own.copy(), {name: draws[: own.shape[1]] for name, draws in known.items()}
         for i, family in enumerate(self.families):
             if share_name(family) in known:
                 own[i] = np.log(np.maximum(known[share_name(family)] - LEAST_ERROR, 1e-12) / TYPICAL_EXCESS)

@@ -16,7 +16,7 @@ from enzemble.model.model import Constant, Model, Reaction
 from enzemble.model.quantity import Quantity
 from enzemble.posterior.posterior import Evaluation
 
-UNSTATED_ERROR = 0.1  # relative, for a constant that is given as one number
+UNSTATED_ERROR = 0.27  # in log10, for a constant that is given as one number: how far laboratories disagree
 # The sampler needs a slope, so a range's ends are normal tails: of this share of its log width, or if it
 # is open of this width. They start so far inside that about 0.1% of the draws lie outside.
 EDGE_SHARE, OPEN_EDGE, EDGES_INSIDE = 0.025, 0.05, 2.5
@@ -86,9 +86,9 @@ class MeasuredConstants:
 
     def notices(self, values: np.ndarray) -> list[str]:
         exact = [f"{constant.key} of {r.id}" for r, constant in self.given if constant.value.is_exact]
-        assumed = [f"No error is given for {listing(exact)}, so {UNSTATED_ERROR:.0%} is assumed."] * bool(
-            exact
-        )
+        assumed = [
+            f"No error is given for {listing(exact)}, so a factor of {10**UNSTATED_ERROR:.1f} is assumed as the sd."
+        ] * bool(exact)
         return assumed + [f"{place}: {words}." for place, words in self.misses(values, STRAIN)]
 
     @staticmethod
@@ -104,7 +104,8 @@ def measured_constants(kinetics: Kinetics) -> list[MeasuredConstants]:
 
 def _squared_miss(logarithm: Value, given: Quantity) -> Value:
     if given.is_exact:
-        given = Quantity(mean=given.centre, sd=UNSTATED_ERROR * given.centre)
+        miss = (logarithm - log(given.centre)) / (UNSTATED_ERROR * log(10))
+        return miss * miss
     misses = []
     if given.sd:
         misses.append((logarithm - log(given.centre)) / sqrt(log1p((given.sd / given.centre) ** 2)))

@@ -13,7 +13,7 @@ from enzemble.kinetics.state import Slot
 from enzemble.model.declarations import BIOMASS
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
-from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_measured_course, pooled
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_measured_course, optional, pooled
 from enzemble.sampling.target import generator
 from enzemble.simulate.conditions import STEADY, Driver
 
@@ -119,6 +119,9 @@ def own_starts(model: Model, results: pd.DataFrame, inputs: pd.DataFrame) -> pd.
     levels = results[
         results["kind"].isin(("concentration", BIOMASS)) & ~results["relative"] & results["time"].notna()
     ]
+    if (is_under := optional(levels, "censored") < 0).any():  # anywhere from nothing to the limit
+        halves = levels["value"].mask(is_under, levels["value"] / 2)
+        levels = levels.assign(value=halves, sd=levels["sd"].mask(is_under, halves / START_ERRORS))
     levels, starts = levels[levels["condition"] != REFERENCE], [inputs.head(0)]
     given = inputs[~(inputs["time"] > 0)]
     taken = set(zip(given["condition"], given["name"].where(given["kind"] != "pool", ""), strict=True))

@@ -77,7 +77,7 @@ def _group_limits() -> Iterator[int]:
 
 
 def affordable_draws(model: Model) -> int:
-    return MAX_COEFFICIENTS // coefficient_count(model)
+    return MAX_COEFFICIENTS // max(coefficient_count(model), 1)
 
 
 def coefficient_count(model: Model) -> int:

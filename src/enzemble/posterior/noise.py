@@ -26,7 +26,8 @@ from enzemble.posterior.scales import Scales
 from enzemble.posterior.sharing import Samples, samples_of
 from enzemble.posterior.tails import log_slopes, pull_back, residuals_of, scores_of
 
-# Fluxes without an sd are one estimate if they meet the balances far better than this relative error allows.
+# Fluxes without an sd are one estimate if they meet the balances far better than an error of this share of their
+# own size and of the usual flux allows.
 NOMINAL_ERROR = 0.03
 _LOG_ROOT = log(2 * pi) / 2
 
@@ -40,17 +41,25 @@ class _Scores(NamedTuple):
     threshold: np.ndarray
 
 
+def families_of(rows: pd.DataFrame) -> pd.Series:
+    """The kind of each row, within which errors are pooled. Each observable is a kind of its own."""
+    return rows["kind"].mask(rows["kind"] == "observable", rows["name"])
+
+
 class Noise:
     """Predictions are `[reading, draw]`, and `own[label, draw]` are the standard normals of the `sizes`.
 
     `stated[reading, draw]` are the errors of the readings that have a formula for them. Errors are on the `scales`.
     `weights` are under 1 for readings that repeat one another. `floors` replace those of the `rows` themselves.
+    Without `weigh`, all weights are 1.
     """
 
-    def __init__(self, model: Model, rows: pd.DataFrame, floors: np.ndarray | None = None) -> None:
+    def __init__(
+        self, model: Model, rows: pd.DataFrame, floors: np.ndarray | None = None, weigh: bool = True
+    ) -> None:
         rows = completed(rows).reset_index(drop=True)
         is_observable, is_given = (rows["kind"] == "observable").to_numpy(), (rows["sd"] > 0).to_numpy()
-        rows["family"] = rows["kind"].mask(is_observable, rows["name"])
+        rows["family"] = families_of(rows)
         laplace = [item.id for item in model.observables if item.distribution == "laplace"]
         is_laplace, with_formula = (
             is_observable & rows["name"].isin(laplace).to_numpy(),
@@ -76,8 +85,14 @@ class Noise:
 
         is_itself = (rows["per"] == rows["name"]).to_numpy()  # the 100% of a table of shares
         may_share = ~is_exact & (self._side[:, 0] == 0) & ~is_itself
-        judged = np.where(is_given, 1.0, NOMINAL_ERROR) * self._base[:, 0]
-        weights, constant = weighting(model, rows, judged, may_share)
+        usual = (
+            rows["value"]
+            .abs()
+            .groupby([rows[key] for key in ("condition", "kind", "per")])
+            .transform("median")
+        )
+        judged = np.where(is_given, rows["sd"], NOMINAL_ERROR * np.hypot(self._base[:, 0], usual))
+        weights, constant = weighting(model, rows, judged, may_share & weigh)
         self.weights = np.where(is_itself, 0.0, weights)
         self._samples = samples_of(rows[may_share & (weights == 1)])
         # The weights of the terms of a density, which a censored reading lacks, and of the squared scores.
@@ -91,7 +106,7 @@ class Noise:
         # The log likelihood of exact predictions, with each sd as given, or else as large as the reading.
         self.perfect = self._constant - float(self._density @ np.log(self._base[:, 0]))
 
-        self._estimated = np.flatnonzero(is_estimated)
+        self.is_estimated, self._estimated = is_estimated, np.flatnonzero(is_estimated)
         keys = list(zip(rows["family"][is_estimated], rows["name"][is_estimated], strict=True))
         quantities = {key: i for i, key in enumerate(dict.fromkeys(keys))}
         self._quantity = np.array([quantities[key] for key in keys], int)

@@ -6,7 +6,6 @@ import pandas as pd
 from enzemble.model.estimates import (
     INDEPENDENT,
     INDEPENDENT_IN_SAMPLE,
-    STRAY,
     Weighting,
     balanced_weighting,
     blended,
@@ -16,6 +15,8 @@ from enzemble.model.estimates import (
 )
 from enzemble.model.model import Model
 from enzemble.model.roles import CELL
+
+STRAY = 4.0  # sds from the median of its replicates, beyond which a reading shares no error with them
 
 
 def weighting(model: Model, rows: pd.DataFrame, sd: np.ndarray, may_share: np.ndarray) -> Weighting:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.trials import find_output
 from enzemble.kinetics.state import Slot
 from enzemble.model.roles import is_input
+from enzemble.posterior.new_readings import error_law
 from enzemble.posterior.readings import LEAST_SIZE
 from enzemble.runs.results import Results
 
@@ -49,11 +49,12 @@ def assay_for(results: Results, ensemble: Ensemble, measure: Sequence[str], erro
     sizes = {key: own["measured"].abs().mean() for key, own in past.items() if not own["relative"].iloc[0]}
     fluxes = ensemble.reference()["flux"].median(axis=1).abs()
     sizes |= {("flux", name): size for name, size in fluxes.items() if size or model.has_reference}
-    outputs, laws = [], []
+    outputs = []
+    laws: list[tuple[float, float]] = []
     for kind, name in dict.fromkeys(wanted):
         if error is None and (readings := past.get((kind, name))) is not None:
             outputs.append(Slot(kind, name, bool(readings["relative"].iloc[0])))
-            laws.append(_error_law(readings["measured"].abs().to_numpy(), readings["error"].to_numpy()))
+            laws.append(error_law(readings["measured"].abs().to_numpy(), readings["error"].to_numpy()))
         else:
             size = 1.0 if name in present and kind == "concentration" else sizes.get((kind, name))
             size = size or ensemble.kinetics.reference.typical_flux
@@ -70,12 +71,3 @@ def _past_readings(results: Results) -> dict[tuple[str, str], pd.DataFrame]:
     scales = rows[~is_input(rows, results.model)].drop_duplicates(keys)[[*keys, "relative"]]
     fitted = results.tables["fit"].merge(scales, on=keys).groupby(["kind", "name"], sort=False)
     return {key: own[own["relative"] == own["relative"].iloc[0]] for key, own in fitted}
-
-
-def _error_law(sizes: np.ndarray, errors: np.ndarray) -> tuple[float, float]:
-    """The share and floor that best give `errors`. Where the sizes cannot tell, the floor is a small part."""
-    typical = sizes.mean() or 1.0
-    weak = 1e-3 * typical / errors.mean() * np.array([LEAST_SIZE, -1.0])
-    terms = np.vstack([np.column_stack([sizes, np.full(len(sizes), typical)]) / errors[:, None], weak])
-    share, floor = nnls(terms, np.r_[np.ones(len(sizes)), 0.0])[0]
-    return max(share, 1e-9), max(floor * typical, LEAST_SIZE * errors.min())
