@@ -62,6 +62,9 @@ READ = [
         },
     ),
     (CELL, "glc,flux uptake|1,5|2,6", {"condition": ["glc = 1"] * 2 + ["glc = 2"] * 2, "time": [None] * 4}),
+    (ASSAY, "condition,S,v|a,1,5|a,2,6", {"condition": ["a, S = 1"] * 2 + ["a, S = 2"] * 2, "time": [0] * 4}),
+    (ASSAY, "condition,S_0,P|a,1,1", {"condition": ["a", "a"], "time": [None] * 2}),
+    (CELL, "time,enzyme uptake,X （g/L）|0,<0.1,2", {"censored": [-1, 0]}),
     (CELL, "time,g6p (µM)|0,<50|1,≥ 2000|2,7", {"value": [0.05, 2, 0.007], "censored": [-1, 1, 0]}),
     (CELL, "condition,sample,g6p|a,1,1|a,1,2|a,x,3|a,,4", {"sample": ["1", "1", "x", ""]}),
     (
@@ -98,6 +101,7 @@ def test_it_is_read_and_reads_back(pathway, text, expected, tmp_path):
         (CELL, LONG + "a,,flux,uptake,90,% of uptake", "not 100% of itself"),
         (CELL, "condition,name,value,censored|a,g6p,1,yes", "not -1, 0 or 1"),
         (CELL, "g6p,pyr|1,2|2,3", "could be times, conditions or replicates"),
+        (ASSAY, "time,P,S 0 (µM)|0,1,2", "not understood"),
         (ASSAY, "time,signal (µM)|0,1", "not a unit"),
         (ASSAY, "time,S,S sd,n|0,1,0.1,3", "the parameter, or a statistic"),
     ],
@@ -124,6 +128,11 @@ def test_optional_columns_survive_joining_and_storing(tmp_path):
     ]
     text = reading_text(CELL, run.data)
     assert "mM, at most" in text and "x uptake" in text and "2 rows are of 1 sample" in text
+
+
+def test_excels_hint_at_the_separator_names_no_condition(saved):
+    rows = enzemble.read_table(saved("sep=;\ntime;S\n0;1,5\n"), ASSAY).rows
+    assert rows[["condition", "value"]].to_numpy().tolist() == [["data", 1.5]] and "row 3" in rows["place"][0]
 
 
 def test_real_assays_and_cultures_as_they_are():

@@ -8,7 +8,6 @@ import pandas as pd
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError, listing
 from enzemble.posterior.memory import affordable_draws
-from enzemble.posterior.quantities import runs_its_course
 from enzemble.runs.results import Results, labelled
 from enzemble.sampling.workers import Workers, workers_for
 from enzemble.simulate.reference_state import ReferenceState
@@ -26,7 +25,7 @@ def control(
 ) -> pd.DataFrame:
     ensemble = Ensemble.of(results, discrepancy, draws)
     reference, model = ReferenceState(ensemble.kinetics), ensemble.kinetics.model
-    if runs_its_course(model):
+    if model.runs_its_course:
         remedy = "Give it a source and a sink, or use `predict` with --times"
         raise InputError.at("run", "the model has no steady state with a flux", remedy)
     if of == "elasticities":

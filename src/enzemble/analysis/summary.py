@@ -15,7 +15,7 @@ from enzemble.model.model import Model
 from enzemble.posterior.informed import MeasuredConstants
 from enzemble.posterior.memory import affordable_draws
 from enzemble.posterior.posterior import Posterior
-from enzemble.posterior.quantities import runs_its_course, stores_control
+from enzemble.posterior.quantities import stores_control
 from enzemble.runs.draws import stored_draws
 from enzemble.runs.results import Results, labelled
 from enzemble.sampling.population import ISLANDS
@@ -45,7 +45,7 @@ def ensemble_results(
     ]
     reference = pd.concat([part for part in parts if len(part)], ignore_index=True)
     tables = {"reference": reference, **tables}
-    if not runs_its_course(model):
+    if not model.runs_its_course:
         tables["elasticities"] = elasticities(ensemble, posterior.reference)
     notices = [*model.notices, *(data.notices if data else ()), *kinetics.reference.notices, *notices]
     if named := kinetics.reference.named:
@@ -58,7 +58,7 @@ def ensemble_results(
     most = affordable_draws(model)
     if stores_control(model):
         tables |= sensitivities(Ensemble(kinetics, ensemble.values[:, :most]), posterior.reference, workers)
-    elif model.steady and not runs_its_course(model):
+    elif model.steady and not model.runs_its_course:
         notices.append(f"The network is too large to store its control: use `control` with {most:,} draws.")
     diagnostics = {"parameters": posterior.dimension, "chains": gcd(values.shape[1], ISLANDS), **diagnostics}
     settings = {**settings, "prior": kinetics.parameters.prior.settings}

@@ -81,7 +81,7 @@ def _stack(layout: Layout, row: int) -> None:
     present = set(texts.values())
     errors = {c for c, t in texts.items() if (words.qualifier(t) or {}).get("statistic") in ("sd", "se")}
     for column, stack in layout.stacks.items():
-        text = texts.get(column, held if stack else "")
+        text = texts.get(column, held if stack else "").replace("（", "(").replace("）", ")")
         held = "" if (words.role(text) and not stack) or (row, column) in sheet.origins else text
         if ERROR.fullmatch(text):
             sheet.number(row, column)

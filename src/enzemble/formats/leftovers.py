@@ -53,7 +53,7 @@ def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
                 is_relevant
                 and (words_of(heading) & OF_MEANING or (said and not rest and not words.role(heading)))
             )
-            or (len(parts) == 2 and words.is_name(parts[0]) and parts[1].isdecimal())
+            or (len(parts) == 2 + ("(" in heading) and words.is_name(parts[0]) and parts[1].isdecimal())
             or any(
                 any(loose_units(cell)) or letters(cell) in SCALE_WORDS
                 for cell in cells

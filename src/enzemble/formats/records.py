@@ -63,7 +63,7 @@ class Records:
             titles.scales.clear()
             titles.doubts.clear()
         reader.read(self.add)
-        if not any(map(layout.says, ("condition", "time"))) and "name" not in layout.roles:
+        if not layout.says("time") and "name" not in layout.roles:
             self._take_rows_as_conditions()
         for scale in set(titles.scales.values()) - {"absolute"}:
             reader.notice(f"values are read as {scale}, as its title says")
@@ -81,8 +81,11 @@ class Records:
         """Each is named by what it sets. Where the model has no steady reference, they are initial rates."""
         layout, model = self.reader.layout, self.variables.model
         is_assay = not (model.has_reference and model.steady)
-        is_single = not is_assay and ("replicate" in layout.roles or layout.count_distinct(layout.values) < 2)
-        if is_single:
+        if is_named := layout.says("condition"):
+            units = (unit_of(row.kind, row.name, model) for row in self.rows)
+            if not (model.runs_its_course and model.units.rate in units):  # else the rates may be steady
+                return
+        elif not is_assay and ("replicate" in layout.roles or layout.count_distinct(layout.values) < 2):
             return
         rows = []
         for _, part in groupby(zip(self.row_numbers, self.rows, strict=True), lambda pair: pair[0]):
@@ -93,12 +96,12 @@ class Records:
             inputs = [
                 f"{r.name} = {r.value:.12g}" for r in own if self.variables.is_input(r.kind, r.name, "")
             ]
-            if not inputs:
+            if not (inputs or is_named):
                 remedy = "Add a column headed 'time', 'condition' or 'replicate'"
                 fault = "the rows could be times, conditions or replicates"
                 self.reader.findings.problem(layout.sheet.place(layout.header[-1]), fault, remedy)
                 return
-            rows += [row._replace(condition=", ".join(inputs)) for row in own]
+            rows += [row._replace(condition=", ".join([row.condition] * is_named + inputs)) for row in own]
         self.rows = rows
         self.reader.notice("each row is a condition" + ", read at time 0 as for initial rates" * is_assay)
 

@@ -183,6 +183,7 @@ def _from_text(text: str, source: str) -> Sheet:
         sample = islice(rows(separator, text[:100_000]), 500)
         return sum(is_numeral(cell.strip()) for row in sample if len(row) > 1 for cell in row)
 
+    text = re.sub(r"\Asep=.(?=[\r\n])", "", text)  # a hint for Excel
     try:
         counts = {separator: numbers(separator) for separator in "\t;|,"}
         separator = max(counts, key=counts.__getitem__)

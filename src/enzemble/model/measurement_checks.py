@@ -9,7 +9,7 @@ from enzemble.errors import InputProblem, listing
 from enzemble.model.declarations import BIOMASS, MEDIUM
 from enzemble.model.measurements import REFERENCE, UNPERTURBED
 from enzemble.model.model import Model
-from enzemble.model.roles import is_input
+from enzemble.model.roles import ENZYME_KINDS, is_input, optional
 from enzemble.model.solvent import inert_rows
 
 # Noise can take a reading in a time course below zero, but not by this share of the course's largest.
@@ -40,7 +40,8 @@ def measurement_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProb
 
 
 def _role_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
-    is_set, is_limit = is_input(rows, model), rows.get("censored", 0) != 0
+    is_set, is_limit = is_input(rows, model), optional(rows, "censored") != 0
+    is_limit &= ~(rows["kind"].isin(ENZYME_KINDS) & (rows["time"].abs() < inf))  # readings, to `regulation`
     is_baseline = rows["relative"] & (rows["condition"] == REFERENCE)
     is_flow = (rows["kind"] == "parameter") & ~rows["name"].isin([item.id for item in model.parameters])
     for is_wrong, fault, remedy in (
@@ -48,11 +49,6 @@ def _role_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]:
             is_limit & (is_set | is_baseline),
             "is an input or a baseline, so it cannot be a limit",
             "Give its value",
-        ),
-        (
-            is_set & (rows.get("per", "") != ""),
-            "is an input, so it cannot be a share",
-            f"Give it in {model.units.rate}",
         ),
         (
             ~is_set & (rows["time"] == -inf),

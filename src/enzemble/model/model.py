@@ -253,6 +253,13 @@ class Model:
         return any(reaction.rate is None for reaction in self.reactions)
 
     @cached_property
+    def runs_its_course(self) -> bool:
+        """Whether it has no reference, and its balances allow no steady flux, as in an assay."""
+        if self.has_reference or not (self.reactions and self.balanced):
+            return not self.reactions
+        return not self.growth and np.linalg.matrix_rank(self.balances(self.balanced)) == len(self.reactions)
+
+    @cached_property
     def growth(self) -> Reaction | None:
         return next((reaction for reaction in self.reactions if reaction.mechanism == "growth"), None)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from enzemble.errors import InputProblem, refuse
 from enzemble.gp.series import FEWEST_TIMES
 from enzemble.model.declarations import BIOMASS, DILUTION_RATE
-from enzemble.model.measurements import REFERENCE
+from enzemble.model.measurements import OPTIONAL, REFERENCE
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 
@@ -18,17 +18,16 @@ ENZYME_KINDS = ("enzyme", "active_enzyme")
 Level = tuple[float, float]  # with its standard error
 QUANTITY = ("kind", "name", "relative", "per")
 CELL = ("condition", "time", *QUANTITY)  # rows that agree in these are replicates
-_OPTIONAL = {"sample": "", "censored": 0, "per": ""}
 
 
 def completed(rows: pd.DataFrame) -> pd.DataFrame:
     """A copy of `rows` with the columns `sample`, `censored` and `per`, which are empty or 0 where nothing is said."""
-    return rows.assign(**{column: optional(rows, column) for column in _OPTIONAL})
+    return rows.assign(**{column: optional(rows, column) for column in OPTIONAL})
 
 
 def optional(rows: pd.DataFrame, column: str) -> pd.Series:
     """One column of `completed`."""
-    empty = _OPTIONAL[column]
+    empty = OPTIONAL[column]
     return rows[column].fillna(empty).astype(type(empty)) if column in rows else pd.Series(empty, rows.index)
 
 

@@ -56,17 +56,8 @@ def constants_program(kinetics: Kinetics) -> tuple[list[Macroscopic], Program]:
     return _constants[kinetics]
 
 
-def runs_its_course(model: Model) -> bool:
-    """Whether the balances of a model without a reference allow no steady flux, as in an assay."""
-    if model.has_reference or not model.reactions:
-        return not model.has_reference
-    return bool(model.balanced) and np.linalg.matrix_rank(model.balances(model.balanced)) == len(
-        model.reactions
-    )
-
-
 def stores_control(model: Model) -> bool:
-    return model.steady and not runs_its_course(model) and affordable_draws(model) >= FEWEST_FOR_CONTROL
+    return model.steady and not model.runs_its_course and affordable_draws(model) >= FEWEST_FOR_CONTROL
 
 
 def parameters_of(posterior: Posterior, position: np.ndarray, seed: int) -> np.ndarray:
