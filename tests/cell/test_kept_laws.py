@@ -75,6 +75,7 @@ CHANGES = {
     "stairs": lambda m: law(m, "r1", "floor(2.2 * time) + factorial(ceil(time + 0.1))"),
     "event": lambda m: (event(m, "time >= 1.2", A="A + X0", X0="-A"), event(m, "time > 2.2", X1="5")),
     "events at once": lambda m: (event(m, "time >= 1.2", A="3 * X0"), event(m, "time >= 1.2", X0="A")),
+    "events at and after a reading": lambda m: (event(m, "time >= 1", A="3"), event(m, "time > 2", A="5")),
     "event on a size": lambda m: event(m, "time >= 0.7", c="5"),
     "event on a parameter": lambda m: (
         rule(m, "initial", "k", "1"),

@@ -20,6 +20,7 @@ from enzemble.posterior.starts import prior_of
 from enzemble.runs.results import Results, predicted_summary, silent
 from enzemble.sampling.screening import tally_of
 from enzemble.sampling.workers import workers_for
+from enzemble.simulate.balances import ABSENT
 from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.simulator import Simulator
 
@@ -69,6 +70,8 @@ def predict(
         out=predicted,
         where=((keys["kind"] == "concentration") & ~keys["name"].isin(signed)).to_numpy()[:, None],
     )
+    if not results.model.has_reference:
+        predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
     table = draw_table(keys, predicted, per_draw)
     if not per_draw and not (len(ensemble.values) or simulator.labels):  # nothing is uncertain
         table = table.assign(sd=0 * table["mean"].abs(), lower=table["mean"], upper=table["mean"])

@@ -25,6 +25,8 @@ from enzemble.model.quantity import Quantity
 from enzemble.model.units import MOLAR, SECONDS, Units
 from enzemble.model.validation import structural_problems
 
+INSTANT = 1e-12  # of a time, between it and an event that comes just after it
+
 
 def read_laws(path: Path) -> Model:
     """The model in an SBML file. The parameters and sizes that follow rules are its observables."""
@@ -167,7 +169,8 @@ class KeptLaws:
         """Those at one time are one event, since all read the state before any is carried out."""
         symbols, events = self.symbols, dict[str, Event]()
         for item in self.description.events:
-            time = item.time if item.condition == "1" else f"piecewise({item.time}, {item.condition}, -1)"
+            time = f"max({INSTANT}, ({item.time}) * {1 + INSTANT})" if item.is_later else item.time
+            time = time if item.condition == "1" else f"piecewise({time}, {item.condition}, -1)"
             formula = formula_of(time := symbols.at_start(time))
             time = time if formula.names else text_of(formula.evaluate({}))
             targets = {

@@ -12,7 +12,7 @@ import numpy as np
 from enzemble.model.model import Model
 
 TRIALS, DECADES = 256, 4
-TRACE = 1e-30  # the solvers' floor
+TRACE = 1e-60  # where the solvers hold a metabolite that is absent
 
 
 def with_signs(model: Model) -> Model:

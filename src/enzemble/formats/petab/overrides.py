@@ -5,6 +5,7 @@ by its number, or else with 0 the value of `<column>_value`.
 """
 
 from dataclasses import replace
+from math import nan
 from typing import Any
 
 from enzemble.errors import InputError
@@ -62,16 +63,17 @@ class Overrides:
 
     def _add(self, key: str) -> None:
         cells = dict.fromkeys(row.get(key) for row in self.cells.values())
-        own = self.description.initial.get(key, 0.0)
-        own = 0.0 if is_missing(own) and None not in cells else own
+        own, first = self.description.initial.get(key, nan), next(iter(cells), None)
+        if is_missing(own) and first is not None and None not in cells:  # the first condition stands in
+            own = name_text(first) if isinstance(first, str) else first
         options = [name_text(cell) for cell in cells if isinstance(cell, str)]
-        options += [own] if isinstance(own, str) else []
+        options += [own] if isinstance(own, str) and own not in options else []
         is_plain = not options and key not in {*self.description.species, *self._driven}
         value = key if is_plain else self._fresh(f"{key}_value")
         usual = {value: 0.0 if isinstance(own, str) else own}
         if options:
             choice = self._fresh(f"{key}_choice")
-            usual[choice] = len(options) * float(isinstance(own, str))
+            usual[choice] = options.index(own) + 1.0 if isinstance(own, str) else 0.0
             pieces = "".join(f"{text}, {choice} == {i}, " for i, text in enumerate(options, 1))
         self._begin(key, f"piecewise({pieces}{value})" if options else text_of(value))
         for name, number in usual.items():

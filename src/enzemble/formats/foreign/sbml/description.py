@@ -85,13 +85,14 @@ class Reaction:
 class Event:
     """At `time`, if `condition` holds, all `assignments` are evaluated and then made.
 
-    `time` and `condition` read only values that never change.
+    `time` and `condition` read only values that never change. One that `is_later` has not yet happened at `time` itself.
     """
 
     id: str
     time: str
     condition: str
     assignments: Mapping[str, str]
+    is_later: bool = False
 
 
 @dataclass(frozen=True)

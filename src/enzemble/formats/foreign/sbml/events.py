@@ -26,8 +26,8 @@ def timing(
     text_of: Callable[[libsbml.ASTNode], str],
     clocks: Collection[str],
     changing: Collection[str],
-) -> tuple[str, str] | None:
-    """The time at which `trigger` turns true and the condition that it does, or None if states decide.
+) -> tuple[str, str, bool] | None:
+    """When `trigger` turns true, the condition that it does, and if it is only just after; or None if states decide.
 
     It must be a conjunction of constant tests, and of comparisons of one of `clocks` with a constant.
     """
@@ -52,7 +52,7 @@ def timing(
     if trigger.getInitialValue():  # it counts as true before time 0, so it must be false at 0 to turn true
         late = (f"({bound}) {'>=' if sign == '>' else '>'} 0" for sign, bound in starts)
         tests.append(f"or(0, {', '.join(late)})" if starts else "0")
-    return time, f"and(1, {', '.join(tests)})" if tests else "1"
+    return time, f"and(1, {', '.join(tests)})" if tests else "1", any(sign == ">" for sign, _ in starts)
 
 
 def _conjuncts(node: libsbml.ASTNode) -> Iterator[libsbml.ASTNode]:

@@ -263,7 +263,7 @@ class _Reader:
             raise ValueError("events that depend on the model's state, or repeat, are not supported")
         if item.isSetPriority() and self.model.getNumEvents() > 1:
             raise ValueError("priorities of events are not supported")
-        time, condition = found
+        time, condition, is_later = found
         assignments = {
             part.getVariable(): text_of(part.getMath())
             for part in item.getListOfEventAssignments()
@@ -277,7 +277,7 @@ class _Reader:
                     "delayed events that read the model's state, or can lapse, are not supported"
                 )
             time = f"{time} + ({delay})"
-        return Event(key, time, condition, MappingProxyType(assignments))
+        return Event(key, time, condition, MappingProxyType(assignments), is_later)
 
 
 def _value(item: libsbml.Parameter) -> float:
