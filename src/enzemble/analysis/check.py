@@ -103,7 +103,9 @@ def _unreached(problem: Problem, kinetics: Kinetics, values: np.ndarray) -> dict
     low, high = np.fmin.reduce(predicted, axis=1), np.fmax.reduce(predicted, axis=1)
     side = optional(rows, "censored")  # a limit is reached from one side alone
     beyond = np.maximum((low - rows["value"]) * (side <= 0), (rows["value"] - high) * (side >= 0))
-    is_far = beyond > UNREACHED * np.median(errors, axis=1) + (high - low)
+    # The prior of an error that the modeller states may span decades, so its median says little.
+    usual = np.quantile(errors, 0.5 if problem.model.has_reference else 0.9, axis=1)
+    is_far = beyond > UNREACHED * usual + (high - low)
     table = rows[["place", "condition", "time", "kind", "name", "value"]].assign(low=low, high=high)[is_far]
     return {"unreached": table.reset_index(drop=True)} if len(table) else {}
 

@@ -85,7 +85,7 @@ class Reaction:
 class Event:
     """At `time`, if `condition` holds, all `assignments` are evaluated and then made.
 
-    `time` and `condition` read only values that never change. One that `is_later` has not yet happened at `time` itself.
+    `time` and `condition` read only values that never change. One that `is_later` comes just after `time`.
     """
 
     id: str
