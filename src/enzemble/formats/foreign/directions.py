@@ -11,8 +11,8 @@ from enzemble.model.membranes import membrane_work, moved_charges
 from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
 
-# Driving forces, in kJ/mol. At 5.7 the forward flux is ten times the backward one.
-ANY, REVERSIBLE, UNBOUNDED = (1.0, 50.0), (0.01, 5.7), (1.0, inf)
+# Driving forces, in kJ/mol. Reversible steps are mostly within RT of equilibrium (Park et al. 2016).
+ANY, REVERSIBLE, UNBOUNDED = (1.0, 50.0), (0.01, 2.5), (1.0, inf)
 MARGIN = 0.2  # kJ/mol, which leaves a region of some size to draw from
 USUAL_MOLAR = (2e-6, 5e-3)  # just inside the range that a metabolite has by default
 
