@@ -1,6 +1,6 @@
 """Rate error and coverage at default settings, beside the paper's method, in percent.
 
-python benchmarks/regulation/accuracy.py paper|further|trial|random [DATA]
+python benchmarks/regulation/accuracy.py paper|further|trial|random|unseen|sparse [DATA]
 """
 
 import sys
@@ -10,23 +10,35 @@ import numpy as np
 import pandas as pd
 from cases import DATA, paper_cases
 from further_pathways import further_cases
-from random_pathways import random_pathway
+from random_pathways import CYCLE, random_pathway
 from scores import score
+from sparse_designs import sparse_cases
 from trial_pathways import trial_cases
 
 EXPERIMENTS = 50
-RANDOM_PATHWAYS = 240
 
 
 def main(which: str, data: Path) -> None:
-    if which == "random":
-        cases, experiments = [random_pathway(seed) for seed in range(RANDOM_PATHWAYS)], 1
+    drawn = {
+        "random": lambda: list(map(random_pathway, range(CYCLE))),
+        "unseen": lambda: list(map(random_pathway, range(CYCLE, 2 * CYCLE, 3))),
+        "sparse": lambda: sparse_cases(1),
+    }
+    written = {"paper": lambda: paper_cases(data), "further": further_cases, "trial": trial_cases}
+    if which in drawn:
+        table = pd.DataFrame({case.name: score(case, [i]) for i, case in enumerate(drawn[which]())}).T
     else:
-        makers = {"paper": lambda: paper_cases(data), "further": further_cases, "trial": trial_cases}
-        cases, experiments = makers[which](), EXPERIMENTS
-    table = pd.DataFrame({case.name: score(case, experiments) for case in cases}).T
+        table = pd.DataFrame({case.name: score(case, range(EXPERIMENTS)) for case in written[which]()}).T
     table["ratio"] = table["error"] / table["paper's error"]
-    print((table.describe() if which == "random" else table).round(2).to_string())
+    if which in drawn:
+        kinds = table.groupby(table.index.str.split().str[0])
+        summary = kinds.mean().assign(
+            pathways=kinds.size(), worse=100 * kinds["ratio"].agg(lambda r: (r > 1).mean())
+        )
+        logs = kinds[["error", "paper's error", "ratio"]].agg(lambda column: np.log(column).mean())
+        print(summary.assign(**np.exp(logs)).round(2).to_string())
+    else:
+        print(table.round(2).to_string())
     print(f"Geometric mean of the ratio of errors: {np.exp(np.log(table['ratio']).mean()):.2f}")
 
 

@@ -1,6 +1,7 @@
 """How close an analysis comes to the truth, over many noisy experiments."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -50,10 +51,10 @@ def coefficient_counts(case: Case, rows: pd.DataFrame) -> np.ndarray:
     return counts
 
 
-def score(case: Case, experiments: int, peer: bool = True) -> dict[str, float]:
+def score(case: Case, seeds: Iterable[int], peer: bool = True) -> dict[str, float]:
     """Percentages, at default settings."""
     scores, counts, times = defaultdict(list), np.zeros(4), fine_times(case)
-    for seed in range(experiments):
+    for seed in seeds:
         data = case.experiment(seed)
         tables = enzemble.regulation(case.model, data, times=times).tables
         scores[""].append(rate_scores(case, tables["rates"]))

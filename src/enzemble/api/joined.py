@@ -6,6 +6,7 @@ import numpy as np
 
 from enzemble.analysis.joined.join import join
 from enzemble.errors import InputProblem, listing, refuse
+from enzemble.model.declarations import BIOMASS, MEDIUM
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.model.roles import is_input
@@ -22,9 +23,26 @@ def joined(
     threads: int | None,
     progress: Progress,
 ) -> Results:
-    refuse(_problems(model, data, run.model, options))
+    refuse([*_problems(model, data, run.model, options), *_beyond_the_split(run.model, data)])
     with workers_for(threads) as workers:
         return join(model, data, run, options, workers, progress)
+
+
+def _beyond_the_split(model: Model, data: Measurements) -> Iterator[InputProblem]:
+    """A change is split among an enzyme and metabolites, from a reference. Nothing else may move a rate."""
+    read = {name for reaction in model.reactions if reaction.rate for name in model.reads(reaction.rate)}
+    moved = read & {*data.rows["name"][data.rows["kind"] == "parameter"]}
+    absent = [item.id for item in model.metabolites if item.is_zero and item.compartment != MEDIUM]
+    faults = {
+        "its model has no reference, since every reaction has a rate": not model.has_reference,
+        "its model depends on time, or has events": model.reads_time or model.events,
+        "a rate of its model reads the biomass": BIOMASS in read and model.medium,
+        f"the table sets the parameter {listing(sorted(moved))}": moved,
+        f"its model has no {listing(absent)} at the reference": absent and model.has_reference,
+    }
+    for fault in (fault for fault, holds in faults.items() if holds):
+        remedy = "Leave it out: regulation needs none, and predict gives the ensemble's rates"
+        yield InputProblem("ensemble", f"{fault}, so changes cannot be split among metabolites", remedy)
 
 
 def _problems(model: Model, data: Measurements, theirs: Model, options: Options) -> Iterator[InputProblem]:
@@ -40,8 +58,10 @@ def _problems(model: Model, data: Measurements, theirs: Model, options: Options)
         yield InputProblem(
             "ensemble", f"only one of the two models has the reactions {listing(names)}", remedy
         )
-    elif names := sorted({*model.balanced} ^ {*theirs.balanced}):
+    elif names := sorted({*model.balanced} ^ {*theirs.balanced} | {*model.medium} ^ {*theirs.medium}):
         yield InputProblem("ensemble", f"only one of the two models balances {listing(names)}", remedy)
+    elif names := [m for m in (*model.balanced, *model.medium) if model.capacity(m) != theirs.capacity(m)]:
+        yield InputProblem("ensemble", f"its model has other volumes for {listing(names)}", remedy)
     else:
         order = [theirs.reaction_index[name] for name in model.reaction_index]
         differs = ~np.isclose(model.balances(model.balanced), theirs.balances(model.balanced)[:, order]).all(

@@ -91,6 +91,7 @@ class Joining:
         draws = min(options.draws, max(MOST_NUMBERS // size, FEWEST_DRAWS))
         ensemble = replace(ensemble, values=np.ascontiguousarray(ensemble.values[:, :draws]))
         names = [*self.model.metabolite_index, *self.model.reaction_index, *self.model.enzymes]
+        names += [*self.model.genes, *self.model.parameter_names, *self.model.culture_names]
         self.paths = Paths(run, ensemble, data.rows[data.rows["name"].isin(names)], options.seed)
         self.splitter = Splitter(ensemble.kinetics, self.paths.metabolites)
         self.reversals = Reversals(self.splitter, self.paths.metabolites)
@@ -108,7 +109,7 @@ class Joining:
             return
         ensemble, condition = self.paths.ensemble, course.condition
         chosen = self.rng.permutation(study.options.draws)[: ensemble.size]
-        comparison = Comparison(self.paths, self.splitter.factors, course, chosen)
+        comparison = Comparison(self.paths, self.splitter.factors, course, study.solver, chosen)
         knots, follow = self.paths.follow(condition, np.r_[times, comparison.times])
         wanted = np.searchsorted(knots, times)
 

@@ -9,7 +9,8 @@ from enzemble.analysis.joined.paths import Path, Paths
 from enzemble.kinetics.factors import Factors
 from enzemble.posterior.measured_inputs import thinned
 from enzemble.regulation_analysis.courses import SmoothedCourse
-from enzemble.regulation_analysis.equations import row_matrix
+from enzemble.regulation_analysis.equations import BALANCES, row_matrix
+from enzemble.regulation_analysis.rates import Solver
 
 MOST_SAMPLES = 24
 LEAST = 1e-6  # stands for a curve that dips below zero, as a share of the reference
@@ -18,7 +19,9 @@ LEAST = 1e-6  # stands for a curve that dips below zero, as a share of the refer
 class Comparison:
     """`rows` are the measured slopes and fluxes. `draws` chooses a draw of the curves for each of the ensemble's."""
 
-    def __init__(self, paths: Paths, factors: Factors, course: SmoothedCourse, draws: np.ndarray) -> None:
+    def __init__(
+        self, paths: Paths, factors: Factors, course: SmoothedCourse, solver: Solver, draws: np.ndarray
+    ) -> None:
         self.factors, self.condition, self.model = factors, course.condition, paths.ensemble.kinetics.model
         self.is_fitted = course.condition in paths.fitted
         samples = thinned(course.times, MOST_SAMPLES)
@@ -28,18 +31,17 @@ class Comparison:
         self.usable = np.count_nonzero((samples[:-1] <= changes) & (changes <= samples[1:]), axis=0) == 0
         self.usable &= not paths.is_broken(self.condition)
 
-        measured = {key: curve for key, curve in course.curves.items() if not course.seen.is_input(key)}
-        measured = {key: curve for key, curve in measured.items() if key not in course.seen.unscaled}
-        kinetics, self.curves, self.rows, sides = paths.ensemble.kinetics, {}, [], []
-        for (kind, name), curve in measured.items():
-            if kind == "flux":
-                self.rows.append((kind, name))
-                sides.append(curve.at(self.times)[:, draws])
-            elif name in self.model.balanced:
-                self.rows.append(("balance", name))
-                sides.append(curve.derivative(self.times)[:, draws])
-                self.curves[paths.metabolites.index(name)] = curve.at(self.times)[:, draws]
-        self.sides = np.array(sides, float)
+        values, kinetics = course.values(self.times), paths.ensemble.kinetics
+        sides = solver.sides(values, course.derivative(self.times), course.reference, self.times)
+        # Known laws and inputs are the ensemble's own, and so no test of it.
+        measured = {key for key in course.curves if not course.seen.is_input(key)}
+        self.rows = [row for row in sides if row[0] != "law" and (row[0] != "flux" or row in measured)]
+        self.sides = np.array([sides[row][:, draws] for row in self.rows], float)
+        self.curves = {
+            paths.metabolites.index(name): values["concentration", name][:, draws]
+            for kind, name in self.rows
+            if kind in BALANCES
+        }
         self.units = kinetics.evaluate(
             [kinetics.concentration[m] for m in paths.metabolites], paths.ensemble.values
         )
