@@ -29,7 +29,7 @@ def variants(rows: pd.DataFrame, rng: np.random.Generator) -> dict[str, pd.DataF
     plain = noisy(rows, SCATTER)
     injected = noisy(thrice(plain), 0.005).drop(columns="copy")
     flasks = noisy(noisy(thrice(rows), SCATTER), 0.1, "copy", "name").rename(columns={"copy": "sample"})
-    limits = plain.groupby("name")["value"].transform("quantile", 0.2)
+    limits = plain.groupby("name")["value"].transform("quantile", 0.2).where(plain["kind"] == "concentration")
     slips = np.where(rng.random(len(rows)) < 0.04, rng.choice([0.3, 3], len(rows)), 1)
     return {
         "one reading of each sample": plain,
@@ -52,19 +52,10 @@ def main() -> None:
             case, times=np.unique(case.times), noise=dict.fromkeys(case.noise, (0, 0)), referenced=False
         )
         for name, rows in variants(case.experiment(seed), np.random.default_rng(seed)).items():
-            try:
-                rates = enzemble.regulation(case.model, rows, times=fine_times(case), draws=400).tables[
-                    "rates"
-                ]
-            except enzemble.InputError:
-                continue
+            rates = enzemble.regulation(case.model, rows, times=fine_times(case), draws=400).tables["rates"]
             found.append((name, *100 * np.array(rate_scores(case, rates))))
     table = pd.DataFrame(found, columns=["errors", "error", "coverage"]).groupby("errors", sort=False)
-    print(
-        table.agg(analysed=("error", "size"), error=("error", "median"), coverage=("coverage", "mean")).round(
-            1
-        )
-    )
+    print(table.agg(error=("error", "median"), coverage=("coverage", "mean")).round(1))
 
 
 if __name__ == "__main__":
