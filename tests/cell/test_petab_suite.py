@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from enzemble.analysis.check import _at_nominal
 from enzemble.formats.sources import load_inputs
+from enzemble.posterior.likelihood import nominal_log_likelihood, posterior_of
 from enzemble.posterior.problem import Problem
 from shared_data import shared
 
@@ -13,7 +13,7 @@ PROBLEMS = "Bachmann Blasi Boehm Brannmark Bruno Crauste Fujita Zheng"
 
 
 def log_likelihood(path):
-    return _at_nominal(Problem(*load_inputs(path)))["log_likelihood"]
+    return nominal_log_likelihood(Problem(*load_inputs(path)))
 
 
 @pytest.mark.parametrize("case", [f"{number:04}" for number in range(1, 21)])
@@ -28,3 +28,10 @@ def test_a_published_problem(author):
     known = pd.read_csv(shared("petab/problems/log_likelihoods.csv"))
     ((name, expected),) = known[known["problem"].str.startswith(author)].to_numpy()
     assert log_likelihood(shared(f"petab/problems/{name}/{name}.yaml")) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["Bruno_JExpBot2016", "Fujita_SciSignal2010"])
+def test_a_fit_integrates_closely_enough(name):
+    problem = Problem(*load_inputs(shared(f"petab/problems/{name}/{name}.yaml")))
+    used = nominal_log_likelihood(problem, posterior_of(problem, False)[1].method)
+    assert used == pytest.approx(nominal_log_likelihood(problem), abs=0.05)

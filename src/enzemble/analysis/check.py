@@ -1,7 +1,6 @@
 """A summary of a model and its data, with a trial of the prior on every experiment."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,9 @@ from enzemble.errors import InputProblem, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
-from enzemble.model.quantity import Quantity
 from enzemble.model.roles import optional
 from enzemble.posterior.informed import MeasuredConstants
-from enzemble.posterior.likelihood import Likelihood
+from enzemble.posterior.likelihood import Likelihood, nominal_log_likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import viable_draws
 from enzemble.posterior.problem import Problem
@@ -24,7 +22,7 @@ from enzemble.sampling.target import generator
 from enzemble.sampling.workers import workers_for
 from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.outcomes import Outcome
-from enzemble.simulate.rosenbrock import PRECISE, QUICK
+from enzemble.simulate.rosenbrock import QUICK
 from enzemble.simulate.simulator import Simulator
 from enzemble.thermo.pools import conserved_pools, pool_text
 
@@ -58,23 +56,9 @@ def check(model: Model, data: Measurements | None, *, threads: int | None = None
             values = prior.parameters(found.kept.position, generator(0, 3))
             tables |= _carried(problem, prior.kinetics, values) | _unreached(problem, prior.kinetics, values)
     notices += prior.kinetics.reference.notices
-    facts |= _at_nominal(problem)
+    if (at_nominal := nominal_log_likelihood(problem)) is not None:
+        facts["log_likelihood"] = at_nominal
     return Results("check", model, data, {}, tables, diagnostics=facts, notices=tuple(notices))
-
-
-def _at_nominal(problem: Problem) -> dict[str, float]:
-    """The log likelihood, if the parameters' nominal values leave nothing uncertain."""
-    if problem.model.has_reference or problem.measured.empty:
-        return {}
-    parameters = tuple(
-        item if item.nominal is None else replace(item, value=Quantity.exactly(item.nominal))
-        for item in problem.model.parameters
-    )
-    kinetics = Kinetics(replace(problem.model, parameters=parameters))
-    if kinetics.parameters.labels or (likelihood := Likelihood(kinetics, problem, PRECISE)).labels:
-        return {}
-    found = likelihood.evaluate(np.zeros((0, 1)), np.zeros((0, 1)), np.ones(1, bool))
-    return {"log_likelihood": float(found.log_likelihood[0])}
 
 
 def _ranges(kinetics: Kinetics) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """The likelihood of a problem's readings, as a term of the posterior."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import vstack
@@ -7,6 +9,7 @@ from scipy.sparse import vstack
 from enzemble.errors import InputError, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.variant import PLAIN, Variant
+from enzemble.model.quantity import Quantity
 from enzemble.posterior.error_sizes import Sizes
 from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.noise import Noise
@@ -14,9 +17,10 @@ from enzemble.posterior.posterior import Evaluation, Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.simulate.conditions import scale_problems
 from enzemble.simulate.outcomes import Outcome
-from enzemble.simulate.rosenbrock import Method, quick_for
+from enzemble.simulate.rosenbrock import PRECISE, QUICK, Method, quick_for
 from enzemble.simulate.simulator import Simulator, Solution
 
+HARMLESS = 0.05  # an error of the integrator in the log likelihood
 SCALE_SPREAD = 1.0  # of the logarithm of a relative course's scale, about what its first readings suggest
 
 
@@ -146,4 +150,26 @@ def posterior_of(
         raise InputError.at(problem.source, "every row is an input, so there is nothing to fit", remedy)
     kinetics = Kinetics(problem.model, discrepancy, variant=variant)
     likelihood = Likelihood(kinetics, problem)
+    if any(item.nominal is not None for item in problem.model.parameters):
+        # Published values show whether the cheaper method would do.
+        cheaper = QUICK._replace(
+            **{key: getattr(likelihood.method, key) for key in ("tolerance", "floor", "limit")}
+        )
+        exact, rough = (nominal_log_likelihood(problem, method) for method in (PRECISE, cheaper))
+        if exact is not None and rough is not None and abs(exact - rough) < HARMLESS:
+            likelihood = Likelihood(kinetics, problem, cheaper)
     return Posterior(kinetics, [likelihood], measured_constants(kinetics)), likelihood
+
+
+def nominal_log_likelihood(problem: Problem, method: Method = PRECISE) -> float | None:
+    """At the parameters' nominal values, if those leave nothing uncertain."""
+    if problem.model.has_reference or problem.measured.empty:
+        return None
+    parameters = tuple(
+        item if item.nominal is None else replace(item, value=Quantity.exactly(item.nominal))
+        for item in problem.model.parameters
+    )
+    kinetics = Kinetics(replace(problem.model, parameters=parameters))
+    if kinetics.parameters.labels or (likelihood := Likelihood(kinetics, problem, method)).labels:
+        return None
+    return float(likelihood.evaluate(np.zeros((0, 1)), np.zeros((0, 1)), np.ones(1, bool)).log_likelihood[0])
