@@ -12,7 +12,7 @@ from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
 
 # Driving forces, in kJ/mol. Reversible steps are mostly within RT of equilibrium (Park et al. 2016).
-ANY, REVERSIBLE, UNBOUNDED = (1.0, 50.0), (0.01, 2.5), (1.0, inf)
+REVERSIBLE, UNBOUNDED = (0.01, 2.5), (1.0, inf)
 MARGIN = 0.2  # kJ/mol, which leaves a region of some size to draw from
 USUAL_MOLAR = (2e-6, 5e-3)  # just inside the range that a metabolite has by default
 
@@ -33,10 +33,11 @@ class Wanted:
     """What the energies should say. An `idle` reaction's sign is the way it would run, or 0 if it rests.
 
     The source lets the `reversible` ones run both ways, so they are near equilibrium. The `optional` ones may be
-    left out, and the standard energies of the `estimated` ones dropped.
+    left out, and the standard energies of the `estimated` ones dropped. `forces` are for those that have none.
     """
 
     signs: Mapping[str, int]
+    forces: tuple[float, float]
     idle: Collection[str] = ()
     optional: Collection[str] = ()
     reversible: Collection[str] = ()
@@ -75,11 +76,15 @@ def _completed(reaction: Reaction, wanted: Wanted, dropped: Conflicts) -> Reacti
     if not reaction.is_reversible or reaction.gibbs or (sign := wanted.signs.get(name)) is None:
         return reaction
     if not sign:
-        return reaction if reaction.standard_gibbs else replace(reaction, gibbs=Quantity(-ANY[1], ANY[1]))
+        return (
+            reaction
+            if reaction.standard_gibbs
+            else replace(reaction, gibbs=Quantity(-wanted.forces[1], wanted.forces[1]))
+        )
     if _is_near(reaction, wanted, dropped):
         forces = REVERSIBLE
     elif not reaction.standard_gibbs:
-        forces = ANY
+        forces = wanted.forces
     elif name in wanted.optional:  # or it would be taken to rest, with its enzyme present
         forces = UNBOUNDED
     else:

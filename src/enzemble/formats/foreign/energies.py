@@ -32,7 +32,9 @@ def wanted_energies(
         item.id for item in part.reactions if not source.is_kinetic and item.bounds[0] < 0 < item.bounds[1]
     }
     estimated = {item.id for item in model.reactions if is_estimated and item.standard_gibbs}
-    return Wanted(signs, idle, idle - set(named), reversible - idle - part.exchanges.keys(), estimated)
+    return Wanted(
+        signs, source.forces, idle, idle - set(named), reversible - idle - part.exchanges.keys(), estimated
+    )
 
 
 def with_noted_directions(model: Model, aims: Wanted, notes: Notes, findings: Findings) -> Model:

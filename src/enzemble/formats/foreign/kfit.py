@@ -17,6 +17,9 @@ from enzemble.model.quantity import Quantity
 from enzemble.model.units import Units
 
 WILD_TYPE = "WT"
+# kJ/mol. Every step of such a model can run backward, and nothing dilutes the cell, so only that keeps the
+# intermediates of its long pathways from piling up.
+FORCES = (1.0, 5.0)
 _EFFECTS: dict[str, Effect] = {
     "CI": "competitive",
     "UCI": "uncompetitive",
@@ -91,6 +94,7 @@ def read_kfit(path: Path) -> Workbooks:
         source,
         reactions=amended,
         units=Units(),
+        forces=FORCES,
         assumed_units=("K-FIT's fluxes, which are usually relative to an uptake of 100, are in mM/h",),
         notices=tuple(findings.notices),
     )

@@ -94,6 +94,7 @@ class Source:
 
     `assumed_units` says what `units` takes for granted. `volumes` are the compartments' litres, where they are
     known; fluxes are per volume of the first. A constraint-based source has no `units`.
+    `forces` is the range, in kJ/mol, that drives a one-way reaction of which nothing else is known.
     """
 
     path: str
@@ -105,6 +106,7 @@ class Source:
     volumes: Mapping[str, float] = field(default_factory=dict)
     steady_fluxes: Mapping[str, float] | None = None
     notices: tuple[str, ...] = ()
+    forces: tuple[float, float] = (1.0, 50.0)
 
     @property
     def is_kinetic(self) -> bool:
