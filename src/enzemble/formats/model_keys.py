@@ -10,7 +10,7 @@ from enzemble.formats.units import concentration_unit, time_unit
 from enzemble.model.constant_checks import PER_METABOLITE
 from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
 from enzemble.model.equation import Side, parse_equation
-from enzemble.model.model import CONSTANT_KINDS, MECHANISMS, Constant
+from enzemble.model.model import CONSTANT_KINDS, MECHANISMS, PRIORS, Constant
 from enzemble.model.quantity import Quantity
 
 Reader = Callable[[Any, str], Any]
@@ -136,11 +136,18 @@ def _flux_unit(value: Any, place: str) -> str:
     return f"{_amount_unit(amount)}/{time_unit(time) or time}" if amount else value
 
 
+def _prior(value: Any, place: str) -> str:
+    if (name := _text(value, place).lower()) not in PRIORS:
+        raise InputError.at(place, f"there is no prior '{value}'", f"Use {' or '.join(PRIORS)}")
+    return name
+
+
 TOP: dict[str, Reader] = {
     "name": _text,
     "temperature": _number,
     "steady": _flag,
     "tense_activity": _flag,
+    "prior": _prior,
     "gibbs_correlations": _correlations,
     **dict.fromkeys(("units", "metabolites", "enzymes", "reactions"), _table),
     **dict.fromkeys(("compartments", "parameters", "observables", "events"), _table),

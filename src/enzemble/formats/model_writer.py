@@ -8,7 +8,7 @@ from math import isinf
 from typing import Any
 
 from enzemble.model.equation import Side, equation_text
-from enzemble.model.model import Model, Reaction
+from enzemble.model.model import PRIORS, Model, Reaction
 from enzemble.model.quantity import Quantity
 
 _CORRELATIONS = "gibbs_correlations"
@@ -57,6 +57,7 @@ def model_document(model: Model) -> dict[str, Any]:
         correlations.setdefault(first, {})[second] = correlation
     return document | {
         **{key: False for key in ("steady", "tense_activity") if not getattr(model, key)},
+        **({} if model.prior == PRIORS[0] else {"prior": model.prior}),
         "compartments": {item.id: _stated(item) for item in model.compartments},
         "metabolites": {item.id: _stated(item) for item in model.metabolites},
         "parameters": {item.id: _bare(_stated(item)) for item in model.parameters},

@@ -23,15 +23,20 @@ class Allostery:
 
     def __init__(self, reactions: Sequence[Reaction], tense_activity: bool, parameters: Parameters) -> None:
         name, prior = reactions[0].id, parameters.prior
-        tightest, loosest = prior.effector_constant
+
+        def saturation(label: str) -> Value:
+            if prior.effector_constant is None:
+                return parameters.saturation(label, prior.inhibitor_saturation)
+            tightest, loosest = prior.effector_constant
+            return parameters.physical(
+                label, exp(parameters.logistic(label) * log(tightest / loosest)) / tightest
+            )
 
         def saturations(role: str) -> dict[str, Value]:
-            labels = {item: f"{role} {name} {item}" for r in reactions for item in getattr(r, f"{role}s")}
             return {
-                item: parameters.physical(
-                    label, exp(parameters.logistic(label) * log(tightest / loosest)) / tightest
-                )
-                for item, label in labels.items()
+                item: saturation(f"{role} {name} {item}")
+                for r in reactions
+                for item in getattr(r, f"{role}s")
             }
 
         self.subunits = max(reaction.subunits for reaction in reactions)

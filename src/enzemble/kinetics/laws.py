@@ -10,6 +10,7 @@ from enzemble.errors import refuse
 from enzemble.kinetics.discrepancy import Discrepancy, deviation, ligands_of
 from enzemble.kinetics.gene_levels import gene_level
 from enzemble.kinetics.parameters import Parameters
+from enzemble.kinetics.prior import BY_NAME
 from enzemble.kinetics.rate_law import RateLaw
 from enzemble.kinetics.reference import Reference
 from enzemble.kinetics.starting_point import starting_point
@@ -37,7 +38,7 @@ class Kinetics:
         variant: Variant = PLAIN,
         stored: tuple[Parameters, Mapping[str, np.ndarray]] | None = None,
     ) -> None:
-        self.model, (self.parameters, draws) = model, stored or (Parameters(), None)
+        self.model, (self.parameters, draws) = model, stored or (Parameters(BY_NAME[model.prior]), None)
         refuse(kinetic_problems(model) if draws is None else ())
         if not model.has_reference:
             reference = starting_point(model, self.parameters, draws)

@@ -5,7 +5,7 @@ from math import inf, isfinite, log, log1p, sqrt
 
 import numpy as np
 
-from enzemble.kinetics.prior import PRIOR, Prior
+from enzemble.kinetics.prior import MEASURED, Normal, Prior
 from enzemble.lanes.derivatives import pull_back
 from enzemble.lanes.graph import Graph, Node, Value, exp, normal_to_exponential, total, where_positive
 from enzemble.lanes.program import Program
@@ -24,7 +24,7 @@ class Parameters:
     the normals). The `prior` takes those to the physical `quantities`, which are what a run stores.
     """
 
-    def __init__(self, prior: Prior = PRIOR) -> None:
+    def __init__(self, prior: Prior = MEASURED) -> None:
         self.graph, self.prior = Graph(), prior
         self.bounded: dict[str, Node] = {}
         self.normals: dict[str, Node] = {}
@@ -88,11 +88,16 @@ class Parameters:
             value = high - (high - low) * exp(-normal_to_exponential(normal))
         return self.physical(label, exp(value) if is_log else value)
 
-    def shares(self, labels: Sequence[str]) -> list[Value]:
-        """A flat Dirichlet draw."""
+    def saturation(self, label: str, law: Normal) -> Value:
+        """A metabolite's reference concentration over its K, whose log10 has the normal `law`."""
+        return self.physical(label, exp(log(10) * (law[0] + law[1] * self.normal(label))))
+
+    def shares(self, labels: Sequence[str], spread: float | None = None) -> list[Value]:
+        """A flat Dirichlet draw, or a logistic normal one with the `spread`."""
         if len(labels) == 1:
             return [1.0]
-        sizes = [normal_to_exponential(self.normal(label)) for label in labels]
+        normals = map(self.normal, labels)
+        sizes = [exp(spread * own) if spread else normal_to_exponential(own) for own in normals]
         scale = 1 / total(sizes)
         return [self.physical(label, size * scale) for label, size in zip(labels, sizes, strict=True)]
 

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 
+from enzemble.model.model import PRIORS
+
 Normal = tuple[float, float]  # the mean and the sd
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Enzyme states and allostery follow GRASP (Saa & Nielsen 2015, PLoS Comput Biol 11:e1004195)."""
-
+    # The sd of the log abundance of each enzyme state, which gives Km and Vmax the spread of measured ones.
+    # With none they are a flat Dirichlet draw, whose spread is half that.
+    abundance_spread: float | None = 2.3
     tense_energy: float = 25.0  # kJ/mol, by which the T state may be the more stable
-    effector_constant: tuple[float, float] = (0.1, 50.0)  # the range of K, in reference concentrations
+    # The range of an allosteric effector's K, in reference concentrations; with none it is as an inhibitor's.
+    effector_constant: tuple[float, float] | None = None
     # The log odds of the T state's activity: none in 6% of the draws, under 1% in half, and over a fifth in 15%.
     tense_activity: Normal = (-4.5, 3.0)
     # A reaction that rests at equilibrium exchanges a typical flux of the network, within a factor of 20 (95%).
@@ -30,10 +34,13 @@ class Prior:
     discrepancy_reach: float = 1.0  # the median of a log-normal
 
     @property
-    def settings(self) -> dict[str, float | list[float]]:
+    def settings(self) -> dict[str, float | list[float] | None]:
         return {
             name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()
         }
 
 
-PRIOR = Prior()
+MEASURED = Prior()
+# Saa & Nielsen 2015, PLoS Comput Biol 11:e1004195
+GRASP = Prior(abundance_spread=None, effector_constant=(0.1, 50.0))
+BY_NAME = dict(zip(PRIORS, (MEASURED, GRASP), strict=True))

@@ -26,6 +26,7 @@ from enzemble.model.quantity import Quantity
 from enzemble.model.units import USUAL_CELL_VOLUME, Units, molar_size
 
 GAS_CONSTANT = 8.314e-3  # kJ/mol/K, to the digits that GRASP uses
+PRIORS = ("measured", "grasp")  # as wide as measured constants, or that of Saa & Nielsen 2015
 
 
 class Mechanism(NamedTuple):
@@ -182,6 +183,7 @@ class Model:
     """`promiscuous` names the enzymes whose reactions compete for one active site.
 
     `tense_activity` is false where the T state of allosteric enzymes is wholly inactive, as in GRASP.
+    `prior` is one of `PRIORS`.
     `gibbs_correlations` holds (reaction, reaction, correlation) for the errors of their `standard_gibbs`.
     `cell_volume` is in mL/gDW, and `biomass` is a culture's start in gDW/L. `formulas` are (name, formula) for
     use in others, as `observables` may be too.
@@ -203,6 +205,7 @@ class Model:
     notices: tuple[str, ...] = field(default=(), compare=False)
     table_places: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     compartments: tuple[Compartment, ...] = ()
+    prior: str = PRIORS[0]
     cell_volume: float | None = None
     biomass: float | None = None
     parameters: tuple[Parameter, ...] = ()

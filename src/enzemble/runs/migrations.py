@@ -21,10 +21,11 @@ def migrated_model(document: dict[str, Any], version: int) -> dict[str, Any]:
     """A stored model file's keys, changed in place so that they mean what they did.
 
     Before format 3, water and protons were ordinary metabolites, a transport's standard energy was its actual one,
-    and the energy of a law that takes none constrained the reference alone.
+    and the energy of a law that takes none constrained the reference alone. The prior was GRASP's.
     """
     if version >= 3:
         return document
+    document["prior"] = "grasp"
     for name, keys in document.get("metabolites", {}).items():
         if resembles_solvent(name, keys.get("compound")):
             keys["unit_activity"] = False
@@ -58,6 +59,7 @@ def _physical(results: Results, version: int) -> Results:
     from enzemble.thermo.reference import reference_space
 
     prior = Prior(
+        abundance_spread=None,
         tense_energy=25.0,
         effector_constant=(0.1, 50.0),
         tense_activity=(-4.5, 3.0),

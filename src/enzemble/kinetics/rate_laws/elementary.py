@@ -25,7 +25,8 @@ class Law(RateLaw):
         self.mechanisms = [Catalysis(r, reference.energy(r), parameters) for r in reactions]
         states = list(dict.fromkeys([START, *(state for part in self.mechanisms for state in part.states)]))
         labels = [f"abundance {name} {state.replace(START, 'free')}" for state in states]
-        self.abundance = dict(zip(states, parameters.shares(labels), strict=True))
+        shares = parameters.shares(labels, parameters.prior.abundance_spread)
+        self.abundance = dict(zip(states, shares, strict=True))
         self.allostery, self.scales = None, list(conductances)
         if cooperative or is_allosteric(reactions):
             self.allostery = Allostery(reactions, reference.model.tense_activity, parameters)

@@ -8,7 +8,6 @@ a·x to D, and an uncompetitive one adds that times the term of the enzyme with 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from math import log
 
 from enzemble.kinetics.allostery import Allostery, is_allosteric
 from enzemble.kinetics.parameters import Parameters
@@ -16,14 +15,12 @@ from enzemble.kinetics.prior import Normal
 from enzemble.kinetics.rate_law import Assayed, half_saturation
 from enzemble.kinetics.rate_laws import mass_action
 from enzemble.kinetics.reference import Reference
-from enzemble.lanes.graph import Value, exp, product, total
+from enzemble.lanes.graph import Value, product, total
 from enzemble.model.model import Reaction
 
 
 def saturation(reaction: Reaction, role: str, name: str, law: Normal, parameters: Parameters) -> Value:
-    """A metabolite's reference concentration over its K, whose log10 has the normal `law`."""
-    label = f"saturation {reaction.id} {role} {name}"
-    return parameters.physical(label, exp(log(10) * (law[0] + law[1] * parameters.normal(label))))
+    return parameters.saturation(f"saturation {reaction.id} {role} {name}", law)
 
 
 def inhibitor_saturations(reaction: Reaction, parameters: Parameters) -> dict[str, dict[str, Value]]:
