@@ -53,6 +53,7 @@ def fit(
     method: str = "smc",
     tolerance: float | None = None,
     discrepancy: bool = True,
+    adaptation: bool = True,
     progress: Progress = silent,
     sampler: Callable[..., Fitted] = fitted,
 ) -> Results:
@@ -62,7 +63,12 @@ def fit(
     began = perf_counter()
     settings: dict[str, Any] = {"draws": draws, "seed": seed, "method": method}
     settings["discrepancy"] = discrepancy and method == "smc"
-    posterior, likelihood = posterior_of(Problem(model, data), settings["discrepancy"])
+    if method != "smc":
+        model = replace(model, prior="grasp")
+    posterior, likelihood = posterior_of(
+        Problem(model, data), settings["discrepancy"], adaptation=adaptation and method == "smc"
+    )
+    settings["adaptation"] = bool(posterior.kinetics.adaptation)
     check_ensemble(posterior, draws)
     count = max(PRIOR_DRAWS, population_size(draws))
     prior = prior_of(posterior.kinetics, count, 1, seed, workers, progress)

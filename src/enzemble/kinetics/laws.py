@@ -1,5 +1,6 @@
 """A model's rate laws, as functions of its parameters."""
 
+from enzemble.kinetics.adaptation import Adaptation, adapts
 from collections import defaultdict
 from collections.abc import Mapping
 from importlib import import_module
@@ -37,6 +38,7 @@ class Kinetics:
         discrepancy: bool = False,
         variant: Variant = PLAIN,
         stored: tuple[Parameters, Mapping[str, np.ndarray]] | None = None,
+        adaptation: bool = False,
     ) -> None:
         self.model, (self.parameters, draws) = model, stored or (Parameters(BY_NAME[model.prior]), None)
         refuse(kinetic_problems(model) if draws is None else ())
@@ -62,6 +64,8 @@ class Kinetics:
             if r.enzyme_concentration
         }
         self.discrepancy = Discrepancy(reference, self.parameters, variant.exact) if discrepancy else None
+        can_adapt = adaptation and any(adapts(model, reaction) for reaction in model.reactions)
+        self.adaptation = Adaptation(reference, self.parameters) if can_adapt else None
         self._perturbations: dict[str, dict[str, list[Value]]] = defaultdict(dict)
         for term in variant.perturbations:
             normals: list[Value] = [self.parameters.normal(label) for label in term.labels]
@@ -75,9 +79,9 @@ class Kinetics:
             if r.genes
         }
 
-    def state(self, x: Mapping[str, Value], inputs: Mapping[Slot, Value] | None = None) -> State:
+    def state(self, x: Mapping[str, Value], inputs: Mapping[Slot, Value] | None = None, has_settled: bool = False) -> State:
         """Where `x` gives no level, or `inputs` set nothing, it is as at the reference."""
-        return State(self.reference, self._rate, x, inputs or {})
+        return State(self.reference, self._rate, x, inputs or {}, has_settled)
 
     def rates(self, x: Mapping[str, Value]) -> dict[str, Value]:
         """Each rate at the reference's levels of enzyme."""
@@ -114,6 +118,8 @@ class Kinetics:
 
         is_present = reaction.enzyme not in self.reference.absent
         rate *= state.inputs.get(Slot("enzyme", reaction.enzyme, True), float(is_present))
+        if self.adaptation:
+            rate = self.adaptation.adapted(state, reaction, rate)
         return rate * self._genes[name](level) if name in self._genes else rate
 
     def _deviation(self, name: str, x: Mapping[str, Value]) -> Value:

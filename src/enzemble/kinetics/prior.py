@@ -32,6 +32,17 @@ class Prior:
     discrepancy_knee: float = 2.9
     discrepancy_curb: float = 30.0
     discrepancy_reach: float = 1.0  # the median of a log-normal
+    # Adaptation. Each size is log-normal, with this median and sd of its logarithm. The medians, and the spread of
+    # the growth laws, are those of 145 enzymes in 25 yeast chemostats (Hackett et al. 2016, Science 354:aaf2786).
+    single_change: Normal = (0.28, 0.7)
+    common_change: Normal = (0.13, 0.7)
+    given_change: Normal = (0.2, 0.7)
+    growth_law: Normal = (0.0, 0.4)  # a normal, of the exponent that all enzymes share
+    growth_law_spread: float = 0.23
+    # Nothing measures these, so they are wide, and the data of each fit set them.
+    homeostasis: Normal = (1.0, 1.0)
+    homeostasis_spread: float = 1.0
+    bypass: Normal = (0.1, 1.0)
 
     @property
     def settings(self) -> dict[str, float | list[float] | None]:

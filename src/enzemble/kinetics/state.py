@@ -27,7 +27,7 @@ TIME = Slot("time", "", False)
 class State(dict[str, Value]):
     """Maps each metabolite to x, its concentration over its scale. One that is not given is as `inputs` set it.
 
-    `law` gives a reaction's rate at the state's level of its enzyme.
+    `law` gives a reaction's rate at the state's level of its enzyme. A cell that `has_settled` has had time to adapt.
     """
 
     def __init__(
@@ -36,8 +36,10 @@ class State(dict[str, Value]):
         law: Callable[["State", Reaction], Value],
         x: Mapping[str, Value],
         inputs: Mapping[Slot, Value],
+        has_settled: bool = False,
     ) -> None:
         super().__init__(x)
+        self.has_settled = has_settled
         self.reference, self.model, self.inputs, self._law = reference, reference.model, inputs, law
         self._rates: dict[str, Value] = {}
         self._values: dict[str, Value] = {}

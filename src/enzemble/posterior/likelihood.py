@@ -143,12 +143,12 @@ class Likelihood:
 
 
 def posterior_of(
-    problem: Problem, discrepancy: bool, variant: Variant = PLAIN
+    problem: Problem, discrepancy: bool, variant: Variant = PLAIN, adaptation: bool = False
 ) -> tuple[Posterior, Likelihood]:
     if problem.measured.empty:
         remedy = "Add measured fluxes or concentrations, or use `sample` for the prior alone"
         raise InputError.at(problem.source, "every row is an input, so there is nothing to fit", remedy)
-    kinetics = Kinetics(problem.model, discrepancy, variant=variant)
+    kinetics = Kinetics(problem.model, discrepancy, variant, adaptation=adaptation)
     likelihood = Likelihood(kinetics, problem)
     if any(item.nominal is not None for item in problem.model.parameters):
         # Published values show whether the cheaper method would do.

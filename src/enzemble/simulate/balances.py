@@ -3,6 +3,7 @@
 A metabolite's mass is its scale times the capacity of its compartment.
 """
 
+from enzemble.kinetics.adaptation import GROWTH_SIGNAL
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -27,17 +28,19 @@ class Balances:
     """The state x is that of the `free` metabolites: the balanced ones and those of a `culture`, unless `clamped`.
 
     Where the cells grow or are in a culture, each balance has one more rate of its own, after the reactions'.
-    `inputs` are symbols.
+    `inputs` are symbols. A cell that `has_settled` has adapted.
     """
 
     def __init__(
-        self, kinetics: Kinetics, clamped: frozenset[str] = frozenset(), culture: Sequence[str] = ()
+        self, kinetics: Kinetics, clamped: frozenset[str] = frozenset(), culture: Sequence[str] = (), has_settled: bool = False
     ) -> None:
-        self.kinetics, model = kinetics, kinetics.model
+        self.kinetics, self._has_settled, model = kinetics, has_settled, kinetics.model
+        if has_settled and kinetics.adaptation and kinetics.adaptation.follows_growth:
+            culture = [*culture, GROWTH_SIGNAL]
         inside = tuple(name for name in model.balanced if name not in clamped)
         self.free = (*inside, *(name for name in culture if name not in clamped))
         self.masses = [
-            kinetics.reference.scale(name) * (1.0 if name in (BIOMASS, VOLUME) else model.capacity(name))
+            kinetics.reference.scale(name) * (1.0 if name in (BIOMASS, VOLUME, GROWTH_SIGNAL) else model.capacity(name))
             for name in self.free
         ]
         signed = {item.id for item in model.metabolites if item.signed}
@@ -53,7 +56,7 @@ class Balances:
         self.pool_of = dict(zip(dependent(self.pools), self.pools, strict=True)) if len(self.pools) else {}
 
     def state(self, x: Sequence[Value], inputs: Mapping[Slot, Value]) -> State:
-        return self.kinetics.state(dict(zip(self.free, x, strict=True)), inputs)
+        return self.kinetics.state(dict(zip(self.free, x, strict=True)), inputs, self._has_settled)
 
     def rates(self, x: Sequence[Value], inputs: Mapping[Slot, Value]) -> list[Value]:
         state = self.state(x, inputs)

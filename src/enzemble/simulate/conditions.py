@@ -1,5 +1,6 @@
 """What an experiment sets, and when it is observed."""
 
+from enzemble.kinetics.adaptation import DRIFT, GIVEN
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf, isclose
@@ -98,6 +99,16 @@ class Experiment(NamedTuple):
     @property
     def is_steady(self) -> bool:
         return bool(np.isinf(self.times[0]))
+
+    def adapting(self, enzymes: Sequence[str]) -> "Experiment":
+        """With the inputs by which the `enzymes` differ from the reference's."""
+        condition = self.condition
+        if condition.name == REFERENCE:
+            return self
+        given = dict.fromkeys(own.slot.name for own in condition.inputs if own.slot.kind == "enzyme")
+        added = [Setting(Slot(DRIFT, name, False), 0.0, 1.0) for name in ("", *enzymes)]
+        added += [Setting(Slot(GIVEN, name, False), 1.0) for name in given]
+        return self._replace(condition=replace(condition, settings=(*added, *condition.settings)))
 
 
 def scale_problems(kinetics: Kinetics, placed: Iterable[tuple[Slot, str]]) -> Iterator[InputProblem]:

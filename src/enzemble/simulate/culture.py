@@ -8,6 +8,7 @@ Growth dilutes the cell. The biomass equation is taken to include the reference'
 for the biomass X, each metabolite c of the medium, and the volume V over its first (Nielsen & Villadsen 1994).
 """
 
+from enzemble.kinetics.adaptation import GROWTH_SIGNAL
 from enzemble.kinetics.state import State
 from enzemble.lanes.graph import Value, dot
 from enzemble.model.declarations import BIOMASS, DILUTION_RATE, FEED, FEED_RATE
@@ -21,6 +22,8 @@ def source(state: State, name: str, mass: Value) -> Value:
     growth = state.rate(model.growth.id) if model.growth else 0.0
     if name in model.balanced:
         return growth * (mass * (state.resting(name) - state[name]))
+    if name == GROWTH_SIGNAL and model.growth:
+        return growth - state.reference.flux[model.growth.id] * state[name]
     if name == VOLUME:
         return state.value(FEED_RATE)
     dilution = state.value(DILUTION_RATE) + state.value(FEED_RATE) / state[VOLUME]

@@ -4,6 +4,7 @@ An experiment's *knots* are time 0, the times of its inputs, and its output time
 first. From one knot to the next an input is constant or, if a `Driver` gives it, a parabola.
 """
 
+from enzemble.kinetics.adaptation import DRIFT
 from collections.abc import Sequence
 from math import log1p, sqrt
 from typing import NamedTuple
@@ -158,7 +159,7 @@ class Schedule:
         slot, mean, sd, time, _ = setting
         feature, is_normal = (
             Feature("value", slot),
-            slot.kind == "flux" or (slot.kind == "parameter" and mean <= 0),
+            slot.kind in ("flux", DRIFT) or (slot.kind == "parameter" and mean <= 0),
         )
         is_drawn = sd > 0 and (mean > 0 or is_normal)
         self._replace_reference(slot, rows)
