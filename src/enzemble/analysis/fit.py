@@ -1,5 +1,6 @@
 """The posterior ensemble."""
 
+from enzemble.analysis.adapted import adaptation_table
 from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
@@ -108,7 +109,8 @@ def fit(
         "seconds": perf_counter() - began,
     }
     tables["constants"] = constants_table(posterior.kinetics, values, prior.values)
-    tables |= course_tables(likelihood, *posterior.split(values, likelihood), workers)
+    for tables_of in (course_tables, adaptation_table):
+        tables |= tables_of(likelihood, *posterior.split(values, likelihood), workers)
     results = ensemble_results(
         "fit",
         model,
@@ -155,5 +157,9 @@ def _learned_sizes(posterior: Posterior, likelihood: Likelihood, values: np.ndar
     if kinetics.discrepancy:
         size = kinetics.evaluate([kinetics.discrepancy.size], shared)[0]
         sizes = {("size of the discrepancy in log rate", "discrepancy"): size, **sizes}
+    if kinetics.adaptation:
+        learned = kinetics.adaptation.sizes
+        draws = kinetics.evaluate(list(learned.values()), shared)
+        sizes |= {(name, "adaptation"): x for name, x in zip(learned, draws, strict=True)}
     keys = pd.DataFrame(list(sizes), columns=["name", "kind"])
     return labelled(keys, np.reshape(list(sizes.values()), (len(sizes), values.shape[1])))

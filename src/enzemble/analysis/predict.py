@@ -22,7 +22,9 @@ from enzemble.sampling.screening import tally_of
 from enzemble.sampling.workers import workers_for
 from enzemble.simulate.balances import ABSENT
 from enzemble.simulate.conditions import STEADY, Condition, Experiment
-from enzemble.simulate.simulator import Simulator
+from enzemble.simulate.collapse import Forecaster
+from enzemble.simulate.outcomes import Outcome
+from enzemble.runs.draws import coordinate_draws
 
 MAX_NOTICES = 12
 PRIOR_DRAWS = 1000
@@ -54,9 +56,10 @@ def predict(
     outputs = all_outputs(ensemble.kinetics)
     wanted = np.array([STEADY] if times is None else times, float)
     check_predictions(len(planned) * len(wanted) * len(outputs) * ensemble.size, per_draw)
-    simulator = Simulator(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs)
+    simulator = Forecaster(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs)
+    normals = ensemble.normals(simulator.labels, seed, _fitted_normals(results, problem, simulator))
     with workers_for(threads) as workers:
-        predicted, outcomes = ensemble.simulate(simulator, ensemble.normals(simulator.labels, seed), workers)
+        predicted, outcomes = ensemble.simulate(simulator, normals, workers)
     keys = pd.DataFrame({"condition": simulator.names})
     if times is not None:
         keys = keys.merge(pd.DataFrame({"time": times}), how="cross")
@@ -72,7 +75,8 @@ def predict(
     )
     if not results.model.has_reference:
         predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
-    table = draw_table(keys, predicted, per_draw)
+    dies = (outcomes == Outcome.DIES).mean(axis=1).repeat(len(keys) // len(outcomes))
+    table = draw_table(keys, predicted, per_draw, dies)
     if not per_draw and not (len(ensemble.values) or simulator.labels):  # nothing is uncertain
         table = table.assign(sd=0 * table["mean"].abs(), lower=table["mean"], upper=table["mean"])
     notices += [*failure_notices(simulator.names, outcomes), *planned_input_notices(problem, rows)]
@@ -98,6 +102,21 @@ def _prior(model: Model, has_errors: bool, draws: int | None, seed: int, threads
         return Ensemble(kinetics, prior_of(kinetics, count, count, seed, workers, silent).values)
 
 
+def _fitted_normals(results: Results, problem: Problem, simulator: Forecaster) -> dict[str, np.ndarray]:
+    """A condition with the name and the inputs of a fitted one is that one, and has adapted as the fit found."""
+    if not simulator.kinetics.adaptation:
+        return {}
+    fitted = {own.name: own for own in problem.planned(problem.rows[problem.rows["condition"].isin(simulator.names)])}
+    again = [
+        own.adapting(simulator.kinetics.adaptation.enzymes).condition
+        for own in simulator.experiments
+        if own.condition.name in fitted and own.condition.is_like(fitted[own.condition.name])
+    ]
+    stored = coordinate_draws(results)
+    labels = (condition.label(setting) for condition in again for setting in condition.settings)
+    return {label: stored[label] for label in labels if label in stored}
+
+
 def all_outputs(kinetics: Kinetics) -> list[Slot]:
     model = kinetics.model
     fluxes = [Slot("flux", name, False) for name in model.reaction_index]
@@ -108,10 +127,10 @@ def all_outputs(kinetics: Kinetics) -> list[Slot]:
     return fluxes + [Slot("concentration", name, False) for name in names] + others
 
 
-def draw_table(keys: pd.DataFrame, draws: np.ndarray, per_draw: bool) -> pd.DataFrame:
+def draw_table(keys: pd.DataFrame, draws: np.ndarray, per_draw: bool, dies: np.ndarray | None = None) -> pd.DataFrame:
     """The summary of `draws[row, draw]`, or each of them on a row of its own."""
     if not per_draw:
-        return predicted_summary(keys, draws)
+        return predicted_summary(keys, draws, dies)
     rows = keys.loc[keys.index.repeat(draws.shape[1])].reset_index(drop=True)
     return rows.assign(draw=np.tile(np.arange(draws.shape[1]), len(keys)), value=draws.ravel())
 

@@ -73,6 +73,7 @@ def update(
         draws=draws or run.settings["draws"],
         seed=seed,
         discrepancy=run.settings["discrepancy"] if is_smc else True,
+        adaptation=run.settings.get("adaptation", False) if is_smc else True,
         progress=progress,
         sampler=sampler,
     )

@@ -82,6 +82,7 @@ def fit(
         float | None, Option("For rejection: the largest RMS of residual over sd in any condition.", positive)
     ] = None,
     discrepancy: shared.Discrepancy = True,
+    adaptation: Annotated[bool, Option("Let enzymes differ between conditions, as far as the data show.")] = True,
     constants: shared.Constants = None,
     patterns: shared.Patterns = None,
     scheduler: shared.Scheduler = None,
@@ -113,6 +114,7 @@ def fit(
     from enzemble.posterior.tempering import fitted
 
     settings: dict[str, Any] = {"draws": draws, "seed": seed, "method": method, "discrepancy": discrepancy}
+    settings["adaptation"] = adaptation
     sampler = partial(fitted, keep_unfinished=True)
     analysis = partial(
         fit, pathway, measured, **settings, tolerance=tolerance, progress=progress, sampler=sampler

@@ -165,7 +165,7 @@ def design(
 def optimize(
     run: shared.RunInput,
     maximize: Annotated[
-        str | None, Option("The flux or concentration to raise.", metavar="NAME", flags=("--maximize",))
+        str | None, Option("The flux, concentration or yield A/B to raise.", metavar="NAME", flags=("--maximize",))
     ] = None,
     *,
     minimize: Annotated[str | None, Option("Or the one to lower.", metavar="NAME")] = None,
@@ -193,8 +193,8 @@ def optimize(
     limits: Annotated[
         Mapping[str, tuple[float, float]] | None,
         Option(
-            "The low and high end that a named concentration must keep to.",
-            ranges(interval(inf)),
+            "The low and high end that a named flux or concentration must keep to.",
+            ranges(interval(inf, -inf)),
             metavar="NAME=LOW,HIGH",
             flags=("--limit",),
             parse=named_ranges,

@@ -27,5 +27,5 @@ def named_ranges(texts: list[str]) -> dict[str, tuple[float, float]]:
         low, high = ends.split(",")
         if not name.strip():
             raise ValueError(text)
-        found[name.strip()] = float(low.strip() or 0), float(high.strip() or inf)
+        found[name.strip()] = float(low.strip() or -inf), float(high.strip() or inf)
     return found

@@ -21,12 +21,10 @@ from collections.abc import Callable
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.prior import Normal
 from enzemble.kinetics.reference import Reference
-from enzemble.kinetics.state import Slot, State
+from enzemble.kinetics.state import DRIFT, GIVEN, Slot, State
 from enzemble.lanes.graph import Value, dot, exp, log, maximum, product, sqrt, where_positive
 from enzemble.model.model import Model, Reaction
 
-# The kinds of input: an enzyme's standard normal, or with no name the common one; and 1 where its level is given.
-DRIFT, GIVEN = "adaptation", "given"
 GROWTH_SIGNAL = "<growth>"  # the growth rate over the reference's. As a variable, it keeps the Jacobian sparse
 STANDSTILL = 0.3  # added to that signal, because a cell that stops growing keeps its enzymes
 HEAVY_TAIL = 8.0  # z + z³/8 is near the quantile of Student's t with 4 degrees of freedom
@@ -62,9 +60,16 @@ class Adaptation:
             for r in reactions
             if r is not model.growth and not any(name in reference.level for name, _ in r.substrates + r.products)
         }
+        self.sizes = {
+            "adaptation of single enzymes, in log level": self.single,
+            "adaptation of all enzymes together, in log level": self.common,
+            "error of the given enzyme levels, in log level": self.given,
+            "strength of homeostasis": self.homeostasis,
+        }
         self._exponents: dict[str, Value] = {}
         if model.growth and reference.direction[model.growth.id]:
             shared = drawn("with growth", lambda z: extent * (prior.growth_law[0] + prior.growth_law[1] * z))
+            self.sizes["exponent by which enzymes follow growth"] = shared
             self._exponents = {
                 name: drawn(f"with growth of {name}", lambda z: shared + extent * prior.growth_law_spread * z)
                 for name in self.enzymes

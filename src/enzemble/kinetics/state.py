@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from enzemble.kinetics.reference import Reference
-from enzemble.lanes.graph import Value
+from enzemble.lanes.graph import Value, largest
 from enzemble.model.declarations import BIOMASS, FEED
 from enzemble.model.model import Reaction
 
@@ -22,6 +22,10 @@ class Slot(NamedTuple):
 
 
 TIME = Slot("time", "", False)
+THROUGHPUT = Slot("throughput", "", True)  # the largest flux
+# Kinds of input: an enzyme's standard normal, or with no name that of them all; and 1 where its level is given.
+DRIFT, GIVEN = "adaptation", "given"
+UNADAPTED = "unadapted"  # a kind of output: the rate at the same concentrations, had no enzyme adapted
 
 
 class State(dict[str, Value]):
@@ -106,6 +110,12 @@ class State(dict[str, Value]):
         kind, name, relative = slot
         if kind == "flux":
             return self.rate(name) * (1 / self.reference.flux[name]) if relative else self.rate(name)
+        if slot == THROUGHPUT:
+            now, before = (largest(map(abs, own.values())) for own in (self.rates(), self.reference.flux))
+            return now * (1 / before)
+        if kind == UNADAPTED:
+            inputs = {slot: value for slot, value in self.inputs.items() if slot.kind != DRIFT}
+            return State(self.reference, self._law, self, inputs).rate(name)
         if kind == "error":
             return self.evaluate(next(item.error or "" for item in self.model.observables if item.id == name))
         if kind == "observable" and relative:

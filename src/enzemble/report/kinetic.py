@@ -1,5 +1,6 @@
 """The page of a prior or posterior ensemble."""
 
+from enzemble.report.adaptation import adaptation_blocks
 from collections.abc import Iterator
 
 import pandas as pd
@@ -32,6 +33,7 @@ TABLES = (
     "scales",
     "stages",
     "discrepancy",
+    "adaptation",
 )
 LEVERS = 10  # of each kind
 
@@ -42,6 +44,7 @@ def sections(results: Results) -> list[Section]:
         "Initial rates": initial_rate_blocks,
         "Time courses": course_blocks,
         "Fit to the data": fit_blocks,
+        "Adaptation": adaptation_blocks,
         "Control": _control,
         "Sensitivity to metabolites": _metabolites,
         "Kinetic constants": constant_blocks,

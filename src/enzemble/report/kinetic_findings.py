@@ -1,5 +1,6 @@
 """What a kinetic ensemble says, in plain words."""
 
+from enzemble.report.adaptation import adaptation_findings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -30,6 +31,7 @@ def findings(results: Results) -> list[Finding]:
         *_ensemble(results),
         *_agreement(results),
         *_errors(results),
+        *adaptation_findings(results),
         *_control(results),
         *constant_findings(results),
         *_failures(results),

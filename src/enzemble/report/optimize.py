@@ -21,9 +21,10 @@ def findings(results: Results) -> list[Finding]:
         f"{best['condition']} takes {_goal(results)} from {number(results.diagnostics['before'])} to "
         f"{after[0]} {_unit(results)}: a {change} of {gain[0]} (95% interval {gain[1]} to {gain[2]})."
     )
-    failure = "has no stable steady state" if settings["at"] is None else "cannot be integrated"
+    failure = "has no living steady state" if settings["at"] is None else "cannot be integrated"
     risks = f"There is a {change} in {percent(best['chance_of_gain'])} of the draws. It {failure} in "
     risks += percent(best["chance_of_failure"])
+    risks += f", and that is by dying in {percent(best['dies'])}" if best.get("dies") else ""
     if "chance_past_limits" in best:
         risks += f"; {percent(best['chance_past_limits'])} break a limit"
     return [Finding(words, warning=best["reliable_gain"] <= 0), Finding(f"{risks}.")]
@@ -61,6 +62,8 @@ def _goal(results: Results) -> str:
 
 
 def _unit(results: Results) -> str:
+    if results.settings["kind"] == "ratio":
+        return "as a yield"
     if results.settings["relative"]:
         return "times the reference's"
     return unit_of(results.settings["kind"], results.settings["goal"], results.model)

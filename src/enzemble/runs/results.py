@@ -113,10 +113,15 @@ def labelled(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataF
     return pd.concat([pd.DataFrame(keys).reset_index(drop=True), summarise(draws)], axis=1)
 
 
-def predicted_summary(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataFrame:
-    """`labelled`, with the share of the draws that `failed`, and nothing that rests on a handful of them."""
+def predicted_summary(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray, dies: np.ndarray | None = None) -> pd.DataFrame:
+    """`labelled`, with the share of the draws that `failed`, and nothing that rests on a handful of them.
+
+    `dies` is the part of that share, for each row, which is due to a collapse.
+    """
     table, is_missing = labelled(keys, draws), np.isnan(draws)
     table.insert(table.shape[1] - len(SUMMARY), "failed", failed := is_missing.mean(axis=1))
+    if dies is not None:
+        table.insert(table.shape[1] - len(SUMMARY), "dies", dies)
     is_few = np.count_nonzero(~is_missing, axis=1) < FEWEST_DRAWS
     table.loc[is_few & (table["sd"] != 0), ["lower", "upper"]] = np.nan
     table.loc[is_few & (failed > 0.5), list(SUMMARY)] = np.nan

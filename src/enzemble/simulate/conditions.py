@@ -1,6 +1,6 @@
 """What an experiment sets, and when it is observed."""
 
-from enzemble.kinetics.adaptation import DRIFT, GIVEN
+from enzemble.kinetics.state import DRIFT, GIVEN
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf, isclose
@@ -68,6 +68,15 @@ class Condition:
     def changes(self) -> np.ndarray:
         """Time 0, and the times at which something is set."""
         return np.unique([0.0, *(setting.time for setting in self.settings)])
+
+    def is_like(self, other: "Condition") -> bool:
+        """Whether both set the same, wherever that was written."""
+        return {own[:-1] for own in self.settings} == {own[:-1] for own in other.settings}
+
+    def label(self, setting: Setting) -> str:
+        """That of the standard normal behind an uncertain setting."""
+        when = f" at {setting.time!r}" if setting.time else ""
+        return f"input {self.name}{when} {setting.slot.kind} {setting.slot.name}"
 
     def clamped(self, model: Model) -> frozenset[str]:
         """The balanced metabolites that are held from time 0."""

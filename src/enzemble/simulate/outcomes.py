@@ -11,6 +11,7 @@ class Outcome(IntEnum):
     UNSTABLE = 4
     NOT_FINITE = 5
     SKIPPED = 6
+    DIES = 7
 
     @property
     def cause(self) -> str:
@@ -25,4 +26,5 @@ _CAUSES = {
     Outcome.UNSTABLE: "unstable",
     Outcome.NOT_FINITE: "a rate is not finite",
     Outcome.SKIPPED: "not tried",
+    Outcome.DIES: "dies",
 }

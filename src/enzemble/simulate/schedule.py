@@ -4,7 +4,7 @@ An experiment's *knots* are time 0, the times of its inputs, and its output time
 first. From one knot to the next an input is constant or, if a `Driver` gives it, a parabola.
 """
 
-from enzemble.kinetics.adaptation import DRIFT
+from enzemble.kinetics.state import DRIFT
 from collections.abc import Sequence
 from math import log1p, sqrt
 from typing import NamedTuple
@@ -165,7 +165,7 @@ class Schedule:
         self._replace_reference(slot, rows)
         self._column(feature)[rows] = 0.0 if is_drawn and not is_normal else mean
         if is_drawn:
-            label = f"input {condition.name}{f' at {time!r}' if time else ''} {slot.kind} {slot.name}"
+            label = condition.label(setting)
             self._spreads[label] = 0.0 if is_normal else sqrt(log1p((sd / mean) ** 2))
             self._loadings.append((feature, rows, label, np.full(len(rows), sd if is_normal else mean)))
         if self._is_timed:

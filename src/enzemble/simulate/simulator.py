@@ -72,6 +72,7 @@ class Simulator:
         refuse(scale_problems(kinetics, ((own.slot, own.place) for own in inputs)))
         refuse(problem for experiment in experiments for problem in experiment_problems(model, experiment))
         refuse(volume_problems(model, experiments))
+        self._width = len(outputs)
         self.names = [condition.name for condition, _ in experiments]
         *self.firsts, self.size = np.cumsum([0, *(len(times) for _, times in experiments)]).tolist()
 
@@ -145,7 +146,7 @@ class Simulator:
         does not test stability, and keeps what `gradient` needs.
         """
         draws, passes = values.shape[1], []
-        outputs, state = np.empty((self.size, len(self.outputs), draws)), np.empty((self.state_size, draws))
+        outputs, state = np.empty((self.size, self._width, draws)), np.empty((self.state_size, draws))
         outcomes = np.empty((len(self.experiments), draws), np.int8)
         earlier = None
         if self._earlier:

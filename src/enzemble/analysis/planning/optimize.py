@@ -1,20 +1,21 @@
-"""The enzyme changes that most reliably raise a flux or a concentration.
+"""The enzyme changes that most reliably raise a flux, a yield or a concentration.
 
 A plan's *reliable gain* is its mean gain in the worse half of the draws. A draw that has no stable steady state,
-or breaks a limit, gains nothing. So a wide interval and a chance of failure both count against a plan.
+dies or breaks a limit, gains nothing. So a wide interval and a chance of failure both count against a plan.
 """
 
+from enzemble.analysis.planning.changes import Change, absent_enzymes, changes_for
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from math import inf
+from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.planning.limits import CEILING, Limits, enzyme_shares, limits_for
+from enzemble.analysis.planning.limits import Limits, enzyme_shares, limits_for
 from enzemble.analysis.planning.search import Plan, Search
 from enzemble.analysis.planning.trials import (
     Bench,
@@ -65,6 +66,7 @@ class Verdict(NamedTuple):
     value: np.ndarray
     gain: np.ndarray
     excess: np.ndarray
+    dies: np.ndarray
 
     @property
     def risk(self) -> np.ndarray:
@@ -90,33 +92,34 @@ class Judge:
     """Compares plans with the unchanged `base`, draw by draw."""
 
     def __init__(
-        self, bench: Bench, base: pd.DataFrame, levers: list[Lever], output: Slot, sign: int, limits: Limits
+        self, bench: Bench, base: pd.DataFrame, levers: list[Change], goal: list[Slot], sign: int, limits: Limits
     ) -> None:
         self.bench, self.base, self.levers, self.sign = bench, base, levers, sign
-        self.outputs = [output, *limits.outputs]
-        self.start = self._values([((0, 1.0),)])[0]
-        self.limits = limits.above(self.start[-1, 1:])
+        self._terms, self.outputs = len(goal), [*goal, *limits.outputs]
+        start = bench.expect(multiplied(base, {"base": {}}), self.outputs).values
+        self.before, self.limits = self._goal(start)[0], limits.above(start[0, -1, self._terms :])
 
     def rows(self, plans: list[Plan]) -> pd.DataFrame:
-        changes = [{self.levers[lever]: fold for lever, fold in plan} for plan in plans]
+        changes = [{lever: fold for i, fold in plan for lever in self.levers[i]} for plan in plans]
         return multiplied(self.base, {described(folds): folds for folds in changes})
 
     def __call__(self, plans: list[Plan]) -> Verdict:
         parts = []
         for first in range(0, len(plans), PLANS_AT_ONCE):
-            values = self._values(plans[first : first + PLANS_AT_ONCE])
-            value, before = values[:, -1, 0], self.start[-1, 0]
-            gain = self.sign * (value - before)
-            gain[np.abs(gain) < ROUNDING * np.abs(before)] = 0.0
-            parts.append((value, gain, self.limits.excess(values[:, :, 1:])))
+            values, _, dies = self.bench.expect(self.rows(plans[first : first + PLANS_AT_ONCE]), self.outputs)
+            gain = self.sign * ((value := self._goal(values)) - self.before)
+            gain[np.abs(gain) < ROUNDING * np.abs(self.before)] = 0.0
+            parts.append((value, gain, self.limits.excess(values[:, :, self._terms :]), dies))
         return Verdict(*map(np.concatenate, zip(*parts, strict=True)))
 
     def scores(self, risk: float, plans: list[Plan]) -> tuple[np.ndarray, np.ndarray]:
         verdict = self(plans)
         return verdict.score(risk), verdict.promise
 
-    def _values(self, plans: list[Plan]) -> np.ndarray:
-        return self.bench.expect(self.rows(plans), self.outputs).values
+    @np.errstate(all="ignore")
+    def _goal(self, values: np.ndarray) -> np.ndarray:
+        found = values[:, -1, 0] / (values[:, -1, 1] if self._terms == 2 else 1.0)
+        return np.where(np.isfinite(found), found, nan)
 
 
 def optimize(
@@ -130,20 +133,22 @@ def optimize(
 ) -> Results:
     """An interrupted search reports the best of the plans that it had finished."""
     model = results.model
-    output = find_output(model, "maximize" if goal.sign > 0 else "minimize", goal.name)
-    levers, is_limited = _levers(model, goal.enzymes), bool(goal.limits or goal.within)
+    terms = _terms(model, "maximize" if goal.sign > 0 else "minimize", goal.name)
+    output, is_limited = terms[0], bool(goal.limits or goal.within)
     times = None if goal.at is None else np.linspace(0, goal.at, CHECKS**is_limited + 1)[1:].tolist()
     with workers_for(threads) as workers:
-        bench = bench_for(results, times, draws, seed, workers)
+        bench = replace(bench_for(results, times, draws, seed, workers), paired=True)
         kinetics, base = bench.ensemble.kinetics, base_rows(bench.problem, goal.base)
-        limits = limits_for(bench, goal.limits, goal.within)
-        if output.kind == "concentration" and output.name not in kinetics.reference.known:
-            output = output._replace(relative=True)
+        limits, levers = limits_for(bench, goal.limits, goal.within), changes_for(bench, base, goal.enzymes)
+        terms = [
+            own._replace(relative=own.kind == "concentration" and own.name not in kinetics.reference.known) for own in terms
+        ]
+        present = np.array([own[0].name not in absent_enzymes(bench, base) for own in levers], float)
         shares, weighing = enzyme_shares(bench, base, levers)
         few = replace(bench, ensemble=Ensemble(kinetics, bench.ensemble.values[:, :SEARCH_DRAWS]))
-        scout, judge = (Judge(own, base, levers, output, goal.sign, limits) for own in (few, bench))
+        scout, judge = (Judge(own, base, levers, terms, goal.sign, limits) for own in (few, bench))
         spare = inf if goal.total is None else goal.total - 1
-        search = Search(partial(scout.scores, goal.risk), shares, spare, *goal.fold)
+        search = Search(partial(scout.scores, goal.risk), shares, present, spare, *goal.fold)
         interrupted = False
         try:
             search.run(min(goal.changes, len(levers)), goal.top, progress)
@@ -157,36 +162,28 @@ def optimize(
         plans = list(dict.fromkeys(plans + search.fallbacks(plans)))
         verdict = judge(plans)
         rows = judge.rows(plans)
-    summary = _summary(rows["condition"].unique(), verdict, output.kind, bool(limits.outputs))
-    summary["total_enzyme"] = [1 + sum(shares[lever] * (fold - 1) for lever, fold in plan) for plan in plans]
+    kind = "ratio" if terms[1:] else output.kind
+    summary = _summary(rows["condition"].unique(), verdict, kind, bool(limits.outputs))
+    summary["total_enzyme"] = [1 + search.cost(plan) for plan in plans]
     summary = summary.iloc[_ranked(plans, verdict, goal, summary)]
     inputs = bench.as_input_table(summary[["condition"]].merge(rows))
-    before = summarise(judge.start[-1, :1]).iloc[0]
+    before = summarise(judge.before[None]).iloc[0]
     notices = [weighing] * (goal.total is not None and bool(weighing))
-    if limits.is_ceiling.any():
-        notices.append(
-            f"Concentrations without a limit were kept below {CEILING:g}-fold; --within changes that."
-        )
+    notices += limits.notices
     notices += _doubts(summary, interrupted)
     settings = {key: getattr(goal, key) for key in ("sign", "at", "changes", "within", "total", "risk")}
-    settings |= {"kind": output.kind, "goal": output.name, "relative": output.relative, "seed": seed}
+    settings |= {"kind": kind, "goal": "/".join(own.name for own in terms), "relative": terms[0].relative, "seed": seed}
     diagnostics = {"plans_tried": len(search.merits), "before": before["median"], "interrupted": interrupted}
     tables = {"interventions": inputs.merge(summary, on="condition", how="left")}
     return Results("optimize", model, results.data, settings, tables, {}, {}, diagnostics, tuple(notices))
 
 
-def _levers(model: Model, written: Sequence[str]) -> list[Lever]:
-    """By default every enzyme. A `fixed` flux is changed only if it is named."""
-    levers = {lever.name: lever for lever in enzyme_levers(model)}
-    names = Names(levers)
-    for name in written:
-        if not names.find(name):
-            remedy = did_you_mean(name, levers, f"Choose from {listing(levers)}")
-            raise InputError.at("enzymes", f"{shown(name)} is no enzyme of the model", remedy)
-    wanted = {names.find(name) for name in written}
-    return [
-        lever for name, lever in levers.items() if name in wanted or (lever.kind == "enzyme" and not wanted)
-    ]
+
+
+def _terms(model: Model, option: str, written: str) -> list[Slot]:
+    """The goal, or the two whose ratio it is."""
+    is_ratio = written.count("/") == 1 and not Names([*model.reaction_index, *model.balanced]).find(written)
+    return [find_output(model, option, part.strip()) for part in (written.split("/") if is_ratio else [written])]
 
 
 def _summary(names: Sequence[str], verdict: Verdict, kind: str, is_limited: bool) -> pd.DataFrame:
@@ -197,6 +194,7 @@ def _summary(names: Sequence[str], verdict: Verdict, kind: str, is_limited: bool
     ]
     summary = pd.concat([pd.DataFrame({"condition": names}), *parts], axis=1).assign(
         failed=value["failed"],
+        dies=verdict.dies.mean(axis=1),
         reliable_gain=verdict.reliable,
         chance_of_gain=(verdict.gain > 0).mean(axis=1),
         chance_of_failure=np.isnan(verdict.gain).mean(axis=1),

@@ -22,13 +22,14 @@ NEARLY_OFF = 0.05  # the least fold that is tried short of a knockout
 
 @dataclass
 class Search:
-    """A plan may raise the total by `spare`, with `costs` per unit of fold.
+    """A plan may raise the total by `spare`, with `costs` per unit of fold above what is `present`: 1, or 0.
 
     `score` gives the merit of each plan, and its promise: what it might be worth once another change mends it.
     """
 
     score: Callable[[list[Plan]], tuple[np.ndarray, np.ndarray]]
     costs: np.ndarray
+    present: np.ndarray
     spare: float
     low: float
     high: float
@@ -143,8 +144,11 @@ class Search:
         digits = 2 - floor(log10(fold))
         return max(floor(fold * 10**digits + 1e-9) / 10**digits, self.low)
 
+    def cost(self, plan: Plan) -> float:
+        return sum(self.costs[lever] * (fold - self.present[lever]) for lever, fold in plan)
+
     def _is_affordable(self, plan: Plan) -> bool:
-        return sum(self.costs[lever] * (fold - 1) for lever, fold in plan) <= self.spare + 1e-9
+        return self.cost(plan) <= self.spare + 1e-9
 
     def _affordable(self, plan: Plan) -> Plan:
         """`plan` with its folds scaled down alike until it is affordable, or none if it cannot be."""

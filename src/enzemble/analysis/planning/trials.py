@@ -1,7 +1,7 @@
 """Conditions that have not been tried: how they are written as rows, and what an ensemble expects of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 from typing import Any, NamedTuple
 
@@ -19,10 +19,10 @@ from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, as_planned, is_inpu
 from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.conditions import STEADY, Experiment
+from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import PRECISE
-from enzemble.simulate.simulator import Simulator
+from enzemble.simulate.collapse import Forecaster
 
 METHOD = PRECISE._replace(tolerance=1e-4, limit=5_000)  # plans differ by far more than this
 
@@ -38,11 +38,12 @@ Folds = Mapping[Lever, float]
 
 
 def enzyme_levers(model: Model) -> list[Lever]:
-    """Every enzyme, and the flux of every `fixed` reaction."""
+    """Every enzyme, and the flux of every `fixed` reaction. Growth is no enzyme."""
     return list(
         dict.fromkeys(
             Lever("flux", reaction.id) if reaction.is_fixed else Lever("enzyme", reaction.enzyme)
             for reaction in model.reactions
+            if reaction is not model.growth
         )
     )
 
@@ -109,6 +110,8 @@ def base_rows(problem: Problem, base: str | Measurements | None) -> pd.DataFrame
 
 def find_output(model: Model, option: str, written: str) -> Slot:
     """A reaction's flux or a balanced metabolite's concentration. `[name]` can only be the latter."""
+    if model.growth and written.lower() == "growth" and not Names(model.reaction_index).find(written):
+        written = model.growth.id
     fluxes = [] if written.startswith("[") else [r.id for r in model.reactions if not r.is_fixed]
     bare = written.removeprefix("[").removesuffix("]") if written.startswith("[") else written
     outputs = {
@@ -138,29 +141,37 @@ class Expected(NamedTuple):
 
     values: np.ndarray
     solved: np.ndarray
+    dies: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Bench:
-    """Tries conditions on a run's draws: their steady states, or their courses at `times`."""
+    """Tries conditions on a run's draws: their steady states, or their courses at `times`.
+
+    If `paired`, chance treats every condition of a draw alike, so that they differ by their inputs alone.
+    """
 
     ensemble: Ensemble
     problem: Problem
     times: Sequence[float] | None
     seed: int
     workers: Workers
+    paired: bool = False
 
     def expect(self, rows: pd.DataFrame, outputs: Sequence[Slot]) -> Expected:
         ensemble, times = self.ensemble, np.array(self.times or [STEADY], float)
-        experiments = [Experiment(condition, times) for condition in self.problem.planned(rows)]
-        simulator = Simulator(ensemble.kinetics, experiments, outputs, METHOD)
+        conditions = self.problem.planned(rows) if len(rows) else [Condition("unchanged")]
+        experiments = [
+            Experiment(replace(own, name="") if self.paired else own, times) for own in conditions
+        ]
+        simulator = Forecaster(ensemble.kinetics, experiments, outputs, METHOD)
         values, outcomes = ensemble.simulate(
             simulator, ensemble.normals(simulator.labels, self.seed), self.workers
         )
         values = values.reshape(len(experiments), len(times), *values.shape[1:])
         solved = outcomes == Outcome.SOLVED
         np.copyto(values, nan, where=~solved[:, None, None])
-        return Expected(values, solved)
+        return Expected(values, solved, outcomes == Outcome.DIES)
 
     def enzyme_levels(self) -> dict[tuple[str, str], float]:
         """The reference's, where the run's data give them."""

@@ -46,7 +46,7 @@ def validate(
     parts: list[pd.DataFrame] = []
     with workers_for(threads) as workers:
         tables = {"reactions": suspects(results, problem, workers, progress)}
-        kinetics = Kinetics(problem.model, results.settings["discrepancy"])
+        kinetics = Kinetics(problem.model, results.settings["discrepancy"], adaptation=results.settings.get("adaptation", False))
         try:
             for name in wanted:
                 progress("Leaving out each condition", len(parts) / len(wanted))
