@@ -13,7 +13,8 @@ is the kinetic model; as κ grows it tends to the least change of fluxes that ba
 PNAS 99:15112). Against its direction a reaction has only a share of s, which stands for the bypasses that a model omits,
 such as PEP synthetase.
 
-Every size is multiplied by one `extent`, which is 0 in half of the prior, so that data without adaptation get none.
+Every size is multiplied by one `extent`. It is 1 in most of the prior, because cells do adapt and a few strains can
+seldom show it. But it is under 0.001 in a fiftieth, so that data which rule adaptation out get none.
 """
 
 from collections.abc import Callable
@@ -27,6 +28,8 @@ from enzemble.model.model import Model, Reaction
 
 GROWTH_SIGNAL = "<growth>"  # the growth rate over the reference's. As a variable, it keeps the Jacobian sparse
 STANDSTILL = 0.3  # added to that signal, because a cell that stops growing keeps its enzymes
+WHOLE, FADING = -0.5, 3.0  # the normal below which the extent falls from 1, and how fast
+ONSET = 0.2  # the drive at which a reaction has half of s. A sharper onset makes Newton's method cycle
 HEAVY_TAIL = 8.0  # z + z³/8 is near the quantile of Student's t with 4 degrees of freedom
 
 
@@ -41,8 +44,7 @@ class Adaptation:
         self.reference, model, prior = reference, reference.model, parameters.prior
         reactions = [reaction for reaction in model.reactions if adapts(model, reaction)]
         self.enzymes = list(dict.fromkeys(reaction.enzyme for reaction in reactions))
-        cube = maximum(parameters.normal("adaptation extent"), 0.0) ** 3
-        extent = cube / (1 + cube)
+        extent = exp(-FADING * maximum(WHOLE - parameters.normal("adaptation extent"), 0.0) ** 2)
 
         def drawn(name: str, value: Callable[[Value], Value]) -> Value:
             return parameters.physical(label := f"adaptation {name}", value(parameters.normal(label)))
@@ -108,6 +110,7 @@ class Adaptation:
             return product(2 * state[name] / (1 + state[name]) for name, _ in side if name not in balanced)
 
         bypass = 0.0 if reference.lacks_enzyme(reaction) else self._bypass * supply(made)
-        scale = self._scale * where_positive(drive, supply(used), bypass)
+        onset = 1 - ONSET / (maximum(drive, 0.0) + ONSET)
+        scale = self._scale * (bypass + onset * (supply(used) - bypass))
         push = drive * sqrt(rate * rate + scale * scale + 1e-300)
         return rate * sqrt(1 + drive * drive) + (-push if is_backward else push)

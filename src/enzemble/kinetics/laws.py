@@ -63,7 +63,8 @@ class Kinetics:
             for r in model.reactions
             if r.enzyme_concentration
         }
-        self.discrepancy = Discrepancy(reference, self.parameters, variant.exact) if discrepancy else None
+        is_approximate = discrepancy and any(reaction.law.is_approximate for reaction in model.reactions)
+        self.discrepancy = Discrepancy(reference, self.parameters, variant.exact) if is_approximate else None
         can_adapt = adaptation and any(adapts(model, reaction) for reaction in model.reactions)
         self.adaptation = Adaptation(reference, self.parameters) if can_adapt else None
         self._perturbations: dict[str, dict[str, list[Value]]] = defaultdict(dict)
