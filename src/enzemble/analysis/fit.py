@@ -22,11 +22,13 @@ from enzemble.posterior.likelihood import Likelihood, posterior_of
 from enzemble.posterior.memory import check_ensemble
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
-from enzemble.posterior.quantities import parameters_of, reading_names
+from enzemble.posterior.quantities import converged, parameters_of, reading_names
 from enzemble.posterior.rejection import reject
 from enzemble.posterior.residuals import error_notices, fit_table, predictions, worst_measurement
 from enzemble.posterior.starts import prior_of
-from enzemble.posterior.tempering import Fitted, fitted
+from enzemble.posterior.tempering import Fitted, tempered
+from enzemble.posterior.unadapted import share_unadapted, unadapted
+from enzemble.runs.draws import stacked
 from enzemble.runs.results import Progress, Results, Variable, labelled, silent
 from enzemble.sampling.population import Population, Stage, population_size
 from enzemble.sampling.target import generator, prior_precision
@@ -56,8 +58,10 @@ def fit(
     discrepancy: bool = True,
     adaptation: bool = True,
     progress: Progress = silent,
-    sampler: Callable[..., Fitted] = fitted,
+    keep_unfinished: bool = False,
+    sampler: Callable[..., Fitted] | None = None,
 ) -> Results:
+    """A `sampler` takes the place of `fitted`."""
     if method != "smc" and any(reaction.constants for reaction in model.reactions):
         fault = "rejection cannot weigh the measured constants in the model"
         raise InputError.at("method", fault, "Use the default method, smc")
@@ -69,16 +73,25 @@ def fit(
     posterior, likelihood = posterior_of(
         Problem(model, data), settings["discrepancy"], adaptation=adaptation and method == "smc"
     )
-    settings["adaptation"] = bool(posterior.kinetics.adaptation)
     check_ensemble(posterior, draws)
     count = max(PRIOR_DRAWS, population_size(draws))
     prior = prior_of(posterior.kinetics, count, 1, seed, workers, progress)
     tables: dict[str, pd.DataFrame] = {}
     diagnostics: dict[str, Any] = {}
+    notices = list(likelihood.problem.notices())
     if method == "smc":
-        start, population, diagnostics = sampler(
-            posterior, likelihood, draws, seed, workers, progress, prior.informed
-        )
+        job = draws, seed, workers, progress
+        if sampler:
+            start, population, diagnostics = sampler(posterior, likelihood, *job, prior.informed)
+        else:
+            start, population = tempered(posterior, likelihood, *job, prior.informed, keep_unfinished)
+            if share := share_unadapted(posterior, population):
+                plain = posterior_of(likelihood.problem, discrepancy)
+                if moved := unadapted(posterior, population, share, plain[0]):
+                    (posterior, likelihood), population = plain, moved
+                    diagnostics["adaptation_ruled_out"] = True
+            population, verdict = converged(posterior, population, *job, keep_unfinished)
+            diagnostics |= verdict
         population = population.take(population.draws(draws))
         position = population.particles.position
         settings["draws"], tables["stages"] = position.shape[1], _stage_table(population)
@@ -88,6 +101,7 @@ def fit(
         start = reject(posterior, likelihood, settings["tolerance"], draws, seed, workers, progress)
         position = start.kept.position[:, :draws]
         diagnostics = {"acceptance": start.kept.size / start.in_prior, "effective_draws": draws}
+    settings["adaptation"] = bool(posterior.kinetics.adaptation)
     values = parameters_of(posterior, position, seed)
     rows, predicted, errors = predictions(posterior, likelihood, values)
     groups = {"observed_data": {"measured": Variable(("measurement",), likelihood.readings.value)}}
@@ -108,7 +122,8 @@ def fit(
         "worst_measurement": worst_measurement(rows, predicted, errors)[1],
         "seconds": perf_counter() - began,
     }
-    tables["constants"] = constants_table(posterior.kinetics, values, prior.values)
+    before = dict(zip(prior.target.labels, prior.values, strict=True))
+    tables["constants"] = constants_table(posterior.kinetics, values, stacked(before, posterior.kinetics.parameters.labels))
     for tables_of in (course_tables, adaptation_table):
         tables |= tables_of(likelihood, *posterior.split(values, likelihood), workers)
     results = ensemble_results(

@@ -115,9 +115,8 @@ def fit(
 
     settings: dict[str, Any] = {"draws": draws, "seed": seed, "method": method, "discrepancy": discrepancy}
     settings["adaptation"] = adaptation
-    sampler = partial(fitted, keep_unfinished=True)
     analysis = partial(
-        fit, pathway, measured, **settings, tolerance=tolerance, progress=progress, sampler=sampler
+        fit, pathway, measured, **settings, tolerance=tolerance, progress=progress, keep_unfinished=True
     )
     return running.run(analysis, model=pathway, data=measured, **settings)
 

@@ -14,9 +14,11 @@ PNAS 99:15112). Against its direction a reaction has only a share of s, which st
 such as PEP synthetase.
 
 Every size is multiplied by one `extent`. It is 1 in most of the prior, because cells do adapt and a few strains can
-seldom show it. But it is under 0.001 in a fiftieth, so that data which rule adaptation out get none.
+seldom show it. But it is under 0.001 in a three-hundredth, so that data which rule adaptation out get none.
 """
 
+import math
+from statistics import NormalDist
 from collections.abc import Callable
 
 from enzemble.kinetics.parameters import Parameters
@@ -28,13 +30,17 @@ from enzemble.model.model import Model, Reaction
 
 GROWTH_SIGNAL = "<growth>"  # the growth rate over the reference's. As a variable, it keeps the Jacobian sparse
 STANDSTILL = 0.3  # added to that signal, because a cell that stops growing keeps its enzymes
-WHOLE, FADING = -0.5, 3.0  # the normal below which the extent falls from 1, and how fast
+WHOLE, FADING = -1.2, 3.0  # the normal below which the extent falls from 1, and how fast
 ONSET = 0.2  # the drive at which a reaction has half of s. A sharper onset makes Newton's method cycle
 HEAVY_TAIL = 8.0  # z + z³/8 is near the quantile of Student's t with 4 degrees of freedom
 
 
 def adapts(model: Model, reaction: Reaction) -> bool:
     return reaction.rate is None and (reaction.law.is_approximate or reaction is model.growth)
+
+
+def prior_share_below(extent: float) -> float:
+    return NormalDist().cdf(WHOLE - (-math.log(extent) / FADING) ** 0.5)
 
 
 class Adaptation:
@@ -44,7 +50,7 @@ class Adaptation:
         self.reference, model, prior = reference, reference.model, parameters.prior
         reactions = [reaction for reaction in model.reactions if adapts(model, reaction)]
         self.enzymes = list(dict.fromkeys(reaction.enzyme for reaction in reactions))
-        extent = exp(-FADING * maximum(WHOLE - parameters.normal("adaptation extent"), 0.0) ** 2)
+        self.extent = extent = exp(-FADING * maximum(WHOLE - parameters.normal("adaptation extent"), 0.0) ** 2)
 
         def drawn(name: str, value: Callable[[Value], Value]) -> Value:
             return parameters.physical(label := f"adaptation {name}", value(parameters.normal(label)))

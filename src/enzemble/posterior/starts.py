@@ -1,5 +1,8 @@
 """Where tempering starts: at the prior, with any measured constants, or at an earlier posterior."""
 
+from enzemble.sampling.metric import CLIPPED, Metric
+from enzemble.sampling.population import FEWEST_PARTICLES
+from enzemble.sampling.target import Target
 from dataclasses import replace
 from math import log
 from typing import Any, NamedTuple
@@ -149,4 +152,21 @@ def is_near_best(population: Population, perfect: float) -> bool:
     log_likelihood = population.particles.tempered
     return population.temperature == 1 or population.temperature * log_likelihood.var() <= 0.1 * (
         perfect - log_likelihood.mean()
+    )
+
+
+def population_at(target: Target, position: np.ndarray, temperature: float = 0.0, size: int = FEWEST_PARTICLES) -> Population | None:
+    """With a metric from the gradients at `position`. None if there are too few draws to learn one from."""
+    scores = target.evaluate(position)[0]
+    particles = Particles(position, *scores).take(is_possible(scores))
+    if particles.size < FEWEST_PARTICLES // 4:
+        return None
+    gradients = target.evaluate_with_gradient(
+        particles.position, particles.state, np.ones(particles.size, bool), temperature
+    )[1]
+    lengths = np.linalg.norm(gradients, axis=0)
+    usual = lengths <= np.nanquantile(lengths, CLIPPED)
+    metric = Metric.of(gradients[:, usual], particles.position[:, usual])
+    return replace(
+        Population.of(particles, size), temperature=temperature, metrics=(metric, metric)
     )

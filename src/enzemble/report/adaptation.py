@@ -29,6 +29,8 @@ def adaptation_findings(results: Results) -> Iterator[Finding]:
 
 
 def adaptation_blocks(results: Results) -> Iterator[Markup]:
+    if results.diagnostics.get("adaptation_ruled_out"):
+        yield paragraph("The data rule out changes in the enzymes that were not set, so predictions allow for none.")
     if "adaptation" not in results.tables:
         return
     if _sure_changes(results).empty:

@@ -13,7 +13,7 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.quantities import converged
 from enzemble.posterior.residuals import predictions
-from enzemble.posterior.starts import other_seed, translated
+from enzemble.posterior.starts import other_seed, population_at, translated
 from enzemble.posterior.tempering import fitted
 from enzemble.runs.results import Results, silent
 from enzemble.sampling.chains import Sampled
@@ -70,7 +70,7 @@ class HeldOut:
         stored = stored[:, :FEWEST_PARTICLES]
         by_island = np.argsort(np.arange(stored.shape[1]) % ISLANDS, kind="stable")
         fading = _Fading(self.whole)
-        if (population := _population(fading, self.whole.position(stored[:, by_island]))) is None:
+        if (population := population_at(fading, self.whole.position(stored[:, by_island]))) is None:
             return None
         while population.temperature < 1:
             if len(population.stages) == MOST_STAGES:
@@ -79,7 +79,7 @@ class HeldOut:
         rng = generator(seed, 21)
         values = self.whole.parameters(population.particles.position, rng)
         # So far every draw has had to be solvable in the held-out condition. The chains forget that too.
-        if (start := _population(self.rest, translated(values, self.whole, self.rest, rng), 1.0)) is None:
+        if (start := population_at(self.rest, translated(values, self.whole, self.rest, rng), 1.0)) is None:
             return None
         return converged(self.rest, start, FEWEST_PARTICLES, other_seed(seed, 22), workers, silent)
 
@@ -93,20 +93,3 @@ class HeldOut:
         return predictions(self.whole, self.own, self.whole.values(moved))
 
 
-def _population(
-    target: _Fading | Posterior, position: np.ndarray, temperature: float = 0.0
-) -> Population | None:
-    """With a metric from the gradients at `position`. None if there are too few draws to learn one from."""
-    scores = target.evaluate(position)[0]
-    particles = Particles(position, *scores).take(is_possible(scores))
-    if particles.size < FEWEST_PARTICLES // 4:
-        return None
-    gradients = target.evaluate_with_gradient(
-        particles.position, particles.state, np.ones(particles.size, bool), temperature
-    )[1]
-    lengths = np.linalg.norm(gradients, axis=0)
-    usual = lengths <= np.nanquantile(lengths, CLIPPED)
-    metric = Metric.of(gradients[:, usual], particles.position[:, usual])
-    return replace(
-        Population.of(particles, FEWEST_PARTICLES), temperature=temperature, metrics=(metric, metric)
-    )
