@@ -1,5 +1,12 @@
 """What an ensemble expects in new conditions."""
 
+from enzemble.analysis.forecast import Forecast, problem_of
+from enzemble.analysis.given import simulate_given
+from enzemble.errors import InputProblem, did_you_mean, refuse
+from enzemble.model.measurements import joined_rows
+from enzemble.posterior.likelihood import Likelihood
+from enzemble.posterior.new_readings import new_readings
+from enzemble.sampling.target import generator
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -35,6 +42,8 @@ def predict(
     conditions: Measurements | None,
     *,
     times: Sequence[float] | None = None,
+    given: Measurements | None = None,
+    noise: bool = False,
     per_draw: bool = False,
     discrepancy: bool = True,
     draws: int | None = None,
@@ -50,16 +59,23 @@ def predict(
     if results.groups:
         ensemble = Ensemble.of(results, discrepancy, draws)
     else:
-        ensemble = _prior(results.model, bool((rows["sd"] > 0).any()), draws, seed, threads)
+        ensemble = _prior(results.model, noise or bool((rows["sd"] > 0).any()), draws, seed, threads)
         notices += [*results.model.notices, *ensemble.kinetics.reference.notices]
     planned = problem.planned(rows) if len(rows) else [Condition(REFERENCE)]
-    outputs = all_outputs(ensemble.kinetics)
+    outputs, forecast = all_outputs(ensemble.kinetics), None
+    if given:
+        known = problem_of(_with_inputs(given, conditions, problem), problem)
+        planned = [known.conditions.get(own.name, own) for own in planned]
+        forecast = Forecast(Likelihood(ensemble.kinetics, known))
     wanted = np.array([STEADY] if times is None else times, float)
     check_predictions(len(planned) * len(wanted) * len(outputs) * ensemble.size, per_draw)
     simulator = Forecaster(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs)
-    normals = ensemble.normals(simulator.labels, seed, _fitted_normals(results, problem, simulator))
+    fitted = _fitted_normals(results, problem, simulator)
     with workers_for(threads) as workers:
-        predicted, outcomes = ensemble.simulate(simulator, normals, workers)
+        if forecast:
+            predicted, outcomes = simulate_given(results, ensemble, simulator, forecast, fitted, seed, workers)
+        else:
+            predicted, outcomes = ensemble.simulate(simulator, ensemble.normals(simulator.labels, seed, fitted), workers)
     keys = pd.DataFrame({"condition": simulator.names})
     if times is not None:
         keys = keys.merge(pd.DataFrame({"time": times}), how="cross")
@@ -75,9 +91,11 @@ def predict(
     )
     if not results.model.has_reference:
         predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
+    if noise:
+        predicted = new_readings(results, keys, predicted, generator(seed, 11))
     dies = (outcomes == Outcome.DIES).mean(axis=1).repeat(len(keys) // len(outcomes))
     table = draw_table(keys, predicted, per_draw, dies)
-    if not per_draw and not (len(ensemble.values) or simulator.labels):  # nothing is uncertain
+    if not per_draw and not (len(ensemble.values) or simulator.labels or noise):  # nothing is uncertain
         table = table.assign(sd=0 * table["mean"].abs(), lower=table["mean"], upper=table["mean"])
     notices += [*failure_notices(simulator.names, outcomes), *planned_input_notices(problem, rows)]
     if len(unused := rows[~is_input(as_planned(rows, results.model), results.model)]):
@@ -90,6 +108,18 @@ def predict(
         )
     table.attrs["notices"] = tuple(notices)
     return table
+
+
+def _with_inputs(given: Measurements, conditions: Measurements, problem: Problem) -> Measurements:
+    """The results among `given`, with the inputs that `conditions` set for them."""
+    rows, found = conditions.rows, given.rows[~is_input(given.rows, problem.model)]
+    names = rows["condition"].unique()
+    refuse(
+        InputProblem(row.place, f"there are no inputs for {row.condition}", did_you_mean(row.condition, names, "Add them to the conditions"))
+        for row in found[~found["condition"].isin([*names, REFERENCE])].drop_duplicates("condition").itertuples()
+    )
+    inputs = as_planned(rows[rows["condition"].isin([*found["condition"], REFERENCE])], problem.model)
+    return Measurements(joined_rows(inputs[is_input(inputs, problem.model)], found), given.source)
 
 
 def _prior(model: Model, has_errors: bool, draws: int | None, seed: int, threads: int | None) -> Ensemble:

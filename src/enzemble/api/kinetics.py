@@ -140,6 +140,11 @@ def predict(
     times: Annotated[
         Iterable[float] | None, times_option("Give time courses at these times, not steady states.")
     ] = None,
+    given: Annotated[
+        "DataSource | None",
+        tables_option("Results of these conditions that are known, such as the uptake.", metavar="TABLE"),
+    ] = None,
+    noise: Annotated[bool, Option("Give intervals for a new measurement, with its error.")] = False,
     per_draw: shared.PerDraw = False,
     discrepancy: shared.Discrepancy = True,
     draws: shared.SomeDraws = None,
@@ -162,12 +167,15 @@ def predict(
     else:
         results = read_run(cast("RunSource", run))
     inputs = None if conditions is None else load_table(conditions, results.model, results.data)
+    known = None if given is None else load_table(given, results.model, results.data)
     from enzemble.analysis.predict import predict
 
     rows = predict(
         results,
         inputs,
         times=None if times is None else sorted(set(times)),
+        given=known,
+        noise=noise,
         per_draw=per_draw,
         discrepancy=discrepancy,
         draws=draws,
@@ -175,7 +183,7 @@ def predict(
         threads=threads,
     )
     rows.attrs["notices"] = tuple(
-        dict.fromkeys([*(inputs.notices if inputs else ()), *rows.attrs["notices"]])
+        dict.fromkeys([*(text for own in (inputs, known) if own for text in own.notices), *rows.attrs["notices"]])
     )
     if not per_draw:
         illustrate(rows, partial(prediction_charts, results.model))

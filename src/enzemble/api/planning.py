@@ -275,6 +275,10 @@ def validate(
             many=True,
         ),
     ] = None,
+    against: Annotated[
+        "DataSource | None",
+        tables_option("Predict these other data, in place of leaving conditions out.", metavar="TABLE"),
+    ] = None,
     quick: Annotated[bool, Option("Leave out none, and only test the reactions.")] = False,
     refit: Annotated[
         bool, Option("Fit afresh without each condition, even where the stored draws would do.")
@@ -283,16 +287,22 @@ def validate(
     threads: shared.Threads = None,
     progress: shared.Progress = silent,
 ) -> "Run":
-    """Predict each fitted condition from the others, and name the reaction most at odds with the data."""
+    """Predict each fitted condition from the others, beside plain baselines, and name the reaction most at odds with the data."""
     from enzemble.api.inputs import read_run
     from enzemble.report.run import Run
     from enzemble.runs.folder import FITS
 
     if quick and (conditions or refit):
         raise InputError.at("quick", "leaves out no condition", "Drop it, or --condition and --refit")
+    if against is not None and (conditions or refit or quick):
+        raise InputError.at("against", "leaves out no condition", "Drop it, or --condition, --refit and --quick")
     results = read_run(run, *FITS)
-    from enzemble.analysis.planning.validate import validate
+    from enzemble.analysis.planning.validate import validate, validate_against
+    from enzemble.formats.sources import load_table
 
+    if against is not None:
+        table = load_table(against, results.model, results.data)
+        return Run.of(validate_against(results, table, seed=seed, threads=threads), [results])
     left_out = [] if quick else None if conditions is None else list(conditions)
     found = validate(results, conditions=left_out, refit=refit, seed=seed, threads=threads, progress=progress)
     return Run.of(found, [results])

@@ -16,23 +16,40 @@ from enzemble.report.markup import counted, listed, number, percent
 from enzemble.report.svg import BLUE, VERMILION
 from enzemble.runs.results import Results
 
-TABLES = ("reactions", "conditions", "held_out", "reference")
+TABLES = ("reactions", "conditions", "held_out", "baselines", "reference")
 POOR_COVERAGE = 0.85
-SHOWN = 20
+SHOWN, MOST_KINDS = 20, 3
 
 
 def findings(results: Results) -> list[Finding]:
-    return [*unconverged_fits(results), *_predictions(results), _suspect(results.tables["reactions"])]
+    suspect = [_suspect(results.tables["reactions"])] if "reactions" in results.tables else []
+    return [*_baselines(results), *unconverged_fits(results), *_predictions(results), *suspect]
+
+
+def _baselines(results: Results) -> Iterator[Finding]:
+    """Where a baseline is better, that comes first."""
+    rows, found = results.tables.get("baselines", pd.DataFrame({"kind": []})), []
+    for kind, part in rows.groupby("kind", sort=False):
+        if len(part) > 1:
+            ours, best = part.iloc[0], part.iloc[1:].sort_values("error").iloc[0]
+            errors = f"misses {kind} by {number(best['error'])}, and the model by {number(ours['error'])}"
+            if is_beaten := bool(best["error"] < ours["error"]):
+                text = f"A plain baseline predicts better than this model: {best['method']} {errors} (RMS)."
+            else:
+                text = f"The model beats the plain baselines: the best, {best['method']}, {errors} (RMS)."
+            found.append(Finding(text, warning=is_beaten))
+    yield from sorted(found, key=lambda finding: not finding.warning)[:MOST_KINDS]
 
 
 def _predictions(results: Results) -> Iterator[Finding]:
     if (rows := results.tables.get("conditions")) is None:
         return
+    how = "that it was not fitted to" if results.settings.get("against") else "left out in turn"
     weights, worst = rows["measurements"], rows.iloc[0]
     inside = float(np.average(rows["inside"], weights=weights))
     miss, idle = ((rows[name] ** 2 * weights).sum() / weights.sum() for name in ("miss", "miss_if_unchanged"))
     yield Finding(
-        f"With {counted(len(rows), 'condition')} left out in turn, {percent(inside)} of the measurements fall "
+        f"With {counted(len(rows), 'condition')} {how}, {percent(inside)} of the measurements fall "
         "inside their 95% intervals." + " The model is too sure of itself." * (inside < POOR_COVERAGE),
         warning=inside < POOR_COVERAGE,
     )
@@ -64,6 +81,28 @@ def _suspect(rows: pd.DataFrame) -> Finding:
 
 
 def sections(results: Results) -> list[Section]:
+    makers = {"baselines": _comparison, "held_out": _held_out, "reactions": _reactions}
+    return [make(results) for name, make in makers.items() if len(results.tables.get(name, ()))]
+
+
+def _comparison(results: Results) -> Section:
+    rows, blocks = results.tables["baselines"], []
+    for kind, part in list(rows.groupby("kind", sort=False))[:MOST_KINDS]:
+        names = [f"{row.method} ({percent(row.coverage)} covered)" for row in part.itertuples()]
+        series = {
+            label: pd.DataFrame(dict.fromkeys(("median", "upper"), part[column] / part[column].iloc[0])).assign(lower=0)
+            for label, column in (("error", "error"), ("interval score", "interval_score"))
+        }
+        caption = (
+            f"Predictions of {kind}: shorter is better. The interval score is the width of the 95% interval plus a "
+            "penalty for each miss. A baseline's interval comes from its own misses on these data, which flatters it."
+        )
+        drawn = interval_chart(names, series, "As a multiple of the model's", guide=1.0)
+        blocks.append(figure(drawn, caption, f"baselines-{len(blocks) + 1}"))
+    return Section("Beside plain baselines", [*blocks, table(rows, "Scores", "baselines.csv", folded=False)])
+
+
+def _reactions(results: Results) -> Section:
     reactions = results.tables["reactions"]
     shown = reactions.head(SHOWN)
     series = {"": pd.DataFrame(dict.fromkeys(("median", "lower", "upper"), shown["log_bayes_factor"]))}
@@ -74,8 +113,7 @@ def sections(results: Results) -> list[Section]:
     suspects = figure(
         interval_chart(list(shown["reaction"]), series, "Log Bayes factor"), caption, "suspects"
     )
-    last = Section("Reactions", [suspects, table(reactions, "Most suspect first", "reactions.csv")])
-    return [_held_out(results), last] if "held_out" in results.tables else [last]
+    return Section("Reactions", [suspects, table(reactions, "Most suspect first", "reactions.csv")])
 
 
 def _held_out(results: Results) -> Section:
@@ -102,4 +140,4 @@ def _held_out(results: Results) -> Section:
         table(results.tables["conditions"], "Conditions, worst first", "conditions.csv", folded=False),
         table(rows, "Measurements, most surprising first", "held_out.csv"),
     ]
-    return Section("Leaving out each condition", blocks)
+    return Section("Other data" if results.settings.get("against") else "Leaving out each condition", blocks)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import stored_coordinates
+from enzemble.analysis.ensemble import Ensemble, stored_coordinates
+from enzemble.analysis.forecast import Forecast
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.likelihood import Likelihood
@@ -86,10 +87,12 @@ class HeldOut:
     def refitted(self, seed: int, workers: Workers) -> Sampled:
         return Sampled(*fitted(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent)[1:])
 
-    def predict(self, population: Population, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    def predict(self, population: Population, seed: int, workers: Workers) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
         rng, position = generator(seed, 23), population.particles.position[:, population.draws(FEWEST_JUDGED)]
         moved = translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
-        return predictions(self.whole, self.own, self.whole.values(moved))
+        rows, _, errors = predictions(self.whole, self.own, values := self.whole.values(moved))
+        shared, own = self.whole.split(values, self.own)
+        return rows, Forecast(self.own)(Ensemble(self.whole.kinetics, shared), own, workers), errors
 
 

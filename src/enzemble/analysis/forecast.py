@@ -1,0 +1,38 @@
+"""What an ensemble expects of the readings in a table that it was not fitted to."""
+
+import numpy as np
+import pandas as pd
+
+from enzemble.analysis.ensemble import Ensemble
+from enzemble.errors import InputError
+from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.model.roles import ENZYME_KINDS
+from enzemble.posterior.likelihood import Likelihood
+from enzemble.posterior.problem import Problem
+from enzemble.sampling.workers import Workers
+from enzemble.simulate.collapse import Forecaster
+
+
+def problem_of(table: Measurements, fitted: Problem) -> Problem:
+    """The run's reference stands, so of a table's own only its levels of enzyme count."""
+    rows = table.rows[(table.rows["condition"] != REFERENCE) | table.rows["kind"].isin(ENZYME_KINDS)]
+    problem = Problem(fitted.model, Measurements(rows, table.source), fitted)
+    if problem.measured.empty:
+        fault = "holds no result in any condition but the reference"
+        raise InputError.at(table.source, fault, "Give measured fluxes or concentrations")
+    return problem
+
+
+class Forecast:
+    """Of the `rows` that a likelihood reads. `labels` names the standard normals that it needs."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        self._likelihood, readings = likelihood, likelihood.readings
+        self.rows: pd.DataFrame = likelihood.problem.measured
+        self.labels = likelihood.labels
+        self._simulator = Forecaster(likelihood.simulator.kinetics, readings.experiments, readings.outputs)
+
+    def __call__(self, ensemble: Ensemble, normals: np.ndarray, workers: Workers) -> np.ndarray:
+        """`[row, draw]`, which is NaN where a draw failed or died."""
+        outputs = ensemble.simulate(self._simulator, normals[: len(self._simulator.labels)], workers)[0]
+        return self._likelihood.read(outputs, normals)

@@ -1,0 +1,69 @@
+"""Death as an outcome of its own, and plans that keep the cell alive."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cell_models import GROWING, prior
+from kinetic_models import chain
+
+import enzemble
+
+pytestmark = pytest.mark.filterwarnings("ignore::enzemble.Notice")
+COLLAPSE = Path(__file__).parents[1] / "faults" / "chemistry" / "collapse"
+PRODUCT = """
+first = { equation = "pyr -> mid", flux = 0, gibbs = -20, mechanism = "modular", native = false }
+second = { equation = "mid ->", flux = 0, gibbs = -20, mechanism = "modular", native = false }
+"""
+
+
+@pytest.fixture(scope="module")
+def cell():
+    return prior(GROWING.replace("[reactions]", "mid = { concentration = 0.1 }\n[reactions]") + PRODUCT, 128)
+
+
+def test_a_collapse_is_counted_and_never_averaged():
+    run = enzemble.sample(enzemble.change_model(COLLAPSE / "model.toml", prior="grasp"), draws=400)
+    rows = enzemble.predict(run, COLLAPSE / "c.csv").query("name == 'UPPER'").set_index("condition")
+    assert rows["dies"].is_monotonic_decreasing
+    half = rows.loc["UPPER 0.5"]
+    assert half["failed"] >= half["dies"] > 0.5
+    assert 0.1 < half["lower"] < half["median"] < 10
+
+
+def test_a_pathway_that_is_cut_has_no_flux_and_does_not_die():
+    run = enzemble.sample(pathway := chain(), draws=64)
+    cut = pd.DataFrame({"condition": ["cut"], "kind": "enzyme", "name": pathway.reactions[0].id, "value": 0})
+    rows = enzemble.predict(run, cut).query("kind == 'flux'")
+    assert (rows["dies"] == 0).all()
+    assert np.allclose(rows["median"], 0, atol=1e-6)
+
+
+def growth(cell, plans):
+    rows = enzemble.predict(cell, plans[plans["condition"] == plans["condition"].iloc[0]], per_draw=True)
+    return rows.query("kind == 'flux'").pivot(index="draw", columns="name", values="value")
+
+
+@pytest.mark.parametrize(("limits", "least"), [({}, 0.06), ({"growth": (0.45, np.inf)}, 0.45)])
+def test_less_overflow_is_not_bought_with_the_life_of_the_cell(cell, limits, least):
+    plans = enzemble.optimize(
+        cell, minimize="overflow", fold=(0, 1), enzymes=["uptake", "glycolysis"], limits=limits, changes=1
+    )
+    assert (growth(cell, plans)["growth"] >= least).mean() >= 0.9
+    assert plans["reliable_gain"].iloc[0] > 0
+
+
+def test_a_yield_is_the_ratio_in_each_draw(cell):
+    plans = enzemble.optimize(cell, "growth/uptake", changes=1)
+    found = growth(cell, plans)
+    assert plans["ratio_median"].iloc[0] == pytest.approx((found["growth"] / found["uptake"]).median(), 1e-3)
+    assert plans["ratio_median"].iloc[0] > 0.6 / 8
+
+
+def test_a_new_pathway_is_one_change(cell):
+    plans = enzemble.optimize(cell, "second", changes=1, risk=0.3)
+    best = plans[plans["condition"] == plans["condition"].iloc[0]]
+    assert set(best["name"]) == {"first", "second"}
+    assert growth(cell, plans)["second"].median() == pytest.approx(best["flux_median"].iloc[0], 1e-3)
+    assert best["flux_median"].iloc[0] > 0.1
