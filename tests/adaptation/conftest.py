@@ -17,6 +17,12 @@ right = { equation = "X ->", gibbs = -30, mechanism = "modular" }
 """
 LEVELS = {f"{name} x{fold}": {name: fold} for name in ("uptake", "left", "right") for fold in (0.3, 0.6, 2)}
 
+_RNG = np.random.default_rng(1)
+HIDDEN = {
+    key: {name: _RNG.lognormal(0, 0.08) for name in ("uptake", "left", "right") if name not in own}
+    for key, own in LEVELS.items()
+} | {"left x0.3": {"right": 3}}
+
 
 def steady(levels):
     """The truth, from Michaelis-Menten laws that owe nothing to the engine."""
@@ -41,11 +47,11 @@ def measured(conditions, hidden=None, error=0.01):
 @pytest.fixture(scope="session")
 def fork():
     """The model, the truth and its tables."""
-    return type("Fork", (), {"model": model(FORK), "levels": LEVELS, "steady": steady, "measured": measured})
+    return type("Fork", (), {"model": model(FORK), "levels": LEVELS, "hidden": HIDDEN, "steady": steady, "measured": measured})
 
 
 @pytest.fixture(scope="session")
 def adapted(fork):
-    """In the strain `left x0.3`, the enzyme `right` has secretly tripled."""
-    data = measured(LEVELS, {"left x0.3": {"right": 3}}, 0.03)
+    """Enzymes that were not set vary by 8%, and in the strain `left x0.3` the enzyme `right` has tripled."""
+    data = measured(LEVELS, HIDDEN, 0.03)
     return enzemble.fit(fork.model, data, draws=256, discrepancy=False)

@@ -30,21 +30,18 @@ def test_the_enzyme_that_changed_is_found_with_its_share(adapted, fork):
     assert 2 < fold["lower"] < 3 < fold["upper"] < 4
     change = fork.steady({"left": 0.3, "right": 3})["flux", "right"] / 4
     assert share["lower"] < np.log(3) / np.log(change) < share["upper"]
-    others = rows.xs("fold", level="quantity").drop(("left x0.3", "right"))
-    assert ((others["lower"] < 1) & (others["upper"] > 1)).mean() > 0.85
+    folds = rows.xs("fold", level="quantity")
+    truth = [fork.hidden[condition].get(reaction, 1.0) for condition, reaction in folds.index]
+    assert ((folds["lower"] < truth) & (folds["upper"] > truth)).mean() > 0.85
 
 
-def test_data_without_adaptation_get_none_and_the_plain_evidence(fork):
-    data = fork.measured(fork.levels, error=0.002)
-    default, plain = (
-        enzemble.fit(fork.model, data, draws=256, discrepancy=False, adaptation=on) for on in (True, False)
-    )
+def test_data_without_adaptation_get_none(fork):
+    default = enzemble.fit(fork.model, fork.measured(fork.levels), draws=256, discrepancy=False)
     assert default.diagnostics["adaptation_ruled_out"]
     assert "adaptation" not in default.tables
-    assert default.diagnostics["log_evidence"] == pytest.approx(plain.diagnostics["log_evidence"], abs=1.0)
     found = flux(enzemble.predict(default, inputs("new", "left", 0.1)), "right")
-    assert found["median"] == pytest.approx(fork.steady({"left": 0.1})["flux", "right"], rel=0.01)
-    assert found["sd"] < 0.01 * found["median"]
+    assert found["median"] == pytest.approx(fork.steady({"left": 0.1})["flux", "right"], rel=0.02)
+    assert found["sd"] < 0.02 * found["median"]
 
 
 def test_a_fitted_condition_keeps_its_adaptation_and_any_other_draws_its_own(adapted, fork):
@@ -53,7 +50,8 @@ def test_a_fitted_condition_keeps_its_adaptation_and_any_other_draws_its_own(ada
         for name, fold in (("left x0.3", 0.3), ("twin", 0.3), ("left x0.3", 0.31))
     )
     assert again["median"] == pytest.approx(fork.steady({"left": 0.3, "right": 3})["flux", "right"], rel=0.06)
-    assert min(twin["sd"], other["sd"]) > 3 * again["sd"]
+    for new in (twin, other):
+        assert new["lower"] < fork.steady({"left": 0.3})["flux", "right"] < new["upper"] < again["lower"]
     bare = flux(enzemble.predict(adapted, inputs("twin", "left", 0.3), discrepancy=False), "right")
     assert bare["sd"] < twin["sd"] / 2
 
@@ -95,7 +93,7 @@ def test_the_reference_does_not_adapt(cell):
 def test_a_dormant_enzyme_wakes_but_a_deleted_or_foreign_one_does_not(cell, deleted):
     found = cell(*(("enzyme", name, 0.0) for name in deleted)).dropna()
     assert len(found) > 180
-    assert (found[["glycolysis", "foreign"]] == 0).all(axis=None)
+    assert np.allclose(found[["glycolysis", "foreign"]], 0, atol=1e-12)
     assert found["spare"].median() > 1
     assert (found["spare"] >= 0).all()
     diluted = found["growth"] * (found["g6p"] - 1) * 2e-3

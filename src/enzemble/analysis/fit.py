@@ -27,7 +27,7 @@ from enzemble.posterior.rejection import reject
 from enzemble.posterior.residuals import error_notices, fit_table, predictions, worst_measurement
 from enzemble.posterior.starts import prior_of
 from enzemble.posterior.tempering import Fitted, tempered
-from enzemble.posterior.unadapted import share_unadapted, unadapted
+from enzemble.posterior.unadapted import is_ruled_out, unadapted
 from enzemble.runs.draws import stacked
 from enzemble.runs.results import Progress, Results, Variable, labelled, silent
 from enzemble.sampling.population import Population, Stage, population_size
@@ -85,9 +85,9 @@ def fit(
             start, population, diagnostics = sampler(posterior, likelihood, *job, prior.informed)
         else:
             start, population = tempered(posterior, likelihood, *job, prior.informed, keep_unfinished)
-            if share := share_unadapted(posterior, population):
+            if is_ruled_out(posterior, population):
                 plain = posterior_of(likelihood.problem, discrepancy)
-                if moved := unadapted(posterior, population, share, plain[0]):
+                if moved := unadapted(posterior, population, plain[0]):
                     (posterior, likelihood), population = plain, moved
                     diagnostics["adaptation_ruled_out"] = True
             population, verdict = converged(posterior, population, *job, keep_unfinished)

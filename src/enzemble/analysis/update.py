@@ -1,5 +1,6 @@
 """A stored posterior, continued with new experiments to the posterior of all of them."""
 
+from functools import partial
 from dataclasses import replace
 
 import numpy as np
@@ -50,11 +51,7 @@ def update(
         progress: Progress,
         prior: Earlier | None,
     ) -> Fitted:
-        try:
-            split, added, earlier = _split(run, whole, likelihood.problem)
-        except _Afresh as reason:
-            notices.append(f"Everything was fitted afresh, because {reason}.")
-            return fitted(whole, likelihood, draws, seed, workers, progress, prior, keep_unfinished=True)
+        split, added, earlier = _split(run, whole, likelihood.problem)
         own_seed = other_seed(seed, len(everything.rows) + 1)
         start, population, diagnostics = fitted(
             split, added, draws, own_seed, workers, progress, earlier, keep_unfinished=True
@@ -66,17 +63,26 @@ def update(
         return Fitted(replace(start, tally=tally), replace(population, particles=particles), diagnostics)
 
     is_smc = run.settings.get("method") == "smc"
-    results = fit(
+    refit = partial(
+        fit,
         run.model,
         everything,
         workers,
         draws=draws or run.settings["draws"],
         seed=seed,
         discrepancy=run.settings["discrepancy"] if is_smc else True,
-        adaptation=run.settings.get("adaptation", False) if is_smc else True,
         progress=progress,
-        sampler=sampler,
+        keep_unfinished=True,
     )
+    adapts = run.settings.get("adaptation", False)
+    try:
+        results = refit(adaptation=adapts, sampler=sampler)
+    except _Afresh as reason:
+        notices.append(f"Everything was fitted afresh, because {reason}.")
+        results = refit(adaptation=adapts or not is_smc or "adaptation_ruled_out" in run.diagnostics)
+        return replace(results, notices=(*results.notices, *notices))
+    kept = {key: run.diagnostics[key] for key in run.diagnostics.keys() & {"adaptation_ruled_out"}}
+    results = replace(results, diagnostics={**results.diagnostics, **kept})
     return replace(results, notices=(*results.notices, *notices))
 
 

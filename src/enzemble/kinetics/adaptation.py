@@ -32,15 +32,14 @@ GROWTH_SIGNAL = "<growth>"  # the growth rate over the reference's. As a variabl
 STANDSTILL = 0.3  # added to that signal, because a cell that stops growing keeps its enzymes
 WHOLE, FADING = -1.2, 3.0  # the normal below which the extent falls from 1, and how fast
 ONSET = 0.2  # the drive at which a reaction has half of s. A sharper onset makes Newton's method cycle
-HEAVY_TAIL = 8.0  # z + z³/8 is near the quantile of Student's t with 4 degrees of freedom
+HEAVY_TAIL = 8.0  # z·exp(z²/8) is near the quantile of Student's t with 3 degrees of freedom
+MOST_CHANGE = 5.0  # in the logarithm, since a cell has only so much protein
 
 
 def adapts(model: Model, reaction: Reaction) -> bool:
     return reaction.rate is None and (reaction.law.is_approximate or reaction is model.growth)
 
 
-def prior_share_below(extent: float) -> float:
-    return NormalDist().cdf(WHOLE - (-math.log(extent) / FADING) ** 0.5)
 
 
 class Adaptation:
@@ -95,14 +94,15 @@ class Adaptation:
             return rate
         enzyme, inputs = reaction.enzyme, state.inputs
         is_given, z = inputs.get(Slot(GIVEN, enzyme, False), 0.0), inputs.get(Slot(DRIFT, enzyme, False), 0.0)
-        alone, together = z + z * z * z * (1 / HEAVY_TAIL), self.common * inputs.get(Slot(DRIFT, "", False), 0.0)
+        alone, together = z * exp(z * z * (1 / HEAVY_TAIL)), self.common * inputs.get(Slot(DRIFT, "", False), 0.0)
         change = self.single * alone + together
         if state.has_settled:
             if enzyme in self._exponents:
                 change += self._exponents[enzyme] * log((state[GROWTH_SIGNAL] + STANDSTILL) / (1 + STANDSTILL))
             if reaction.id in self._gains and reaction.native:
                 rate = self._defended(state, reaction, rate, (1 - is_given) * self._gains[reaction.id])
-        return rate * exp(where_positive(is_given, self.given * alone, change))
+        change = where_positive(is_given, self.given * alone, change)
+        return rate * exp(change / sqrt(1 + (change * (1 / MOST_CHANGE)) ** 2))
 
     def _defended(self, state: State, reaction: Reaction, rate: Value, gain: Value) -> Value:
         reference, balanced = self.reference, self.reference.model.balanced
@@ -117,6 +117,6 @@ class Adaptation:
 
         bypass = 0.0 if reference.lacks_enzyme(reaction) else self._bypass * supply(made)
         onset = 1 - ONSET / (maximum(drive, 0.0) + ONSET)
-        scale = self._scale * (bypass + onset * (supply(used) - bypass))
+        scale = self._scale * supply(used) * (bypass + onset * (1 - bypass))
         push = drive * sqrt(rate * rate + scale * scale + 1e-300)
         return rate * sqrt(1 + drive * drive) + (-push if is_backward else push)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from enzemble.kinetics.parameters import Parameters
-from enzemble.lanes.graph import Value, maximum, minimum, total
+from enzemble.lanes.graph import Value, dot, minimum
 from enzemble.model.genes import Rule
 
 Levels = Callable[[str], Value]
@@ -22,7 +22,10 @@ def gene_level(rule: Rule, label: str, parameters: Parameters) -> Callable[[Leve
     if word == "and":
         return lambda levels: reduce(minimum, [part(levels) for part in parts])
     shares = parameters.shares(labels)
-    # As a change from 1, so that genes which no condition sets drop out.
-    return lambda levels: maximum(
-        1 + total(share * (part(levels) - 1) for share, part in zip(shares, parts, strict=True)), 0.0
-    )
+
+    def level(levels: Levels) -> Value:
+        own = [part(levels) for part in parts]
+        # Where no condition sets a gene, the shares drop out.
+        return 1.0 if all(x == 1.0 for x in own) else dot(shares, own)
+
+    return level
