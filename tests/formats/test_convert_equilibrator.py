@@ -62,6 +62,12 @@ def test_energies_and_their_errors_close_a_loop(model):
     assert (loop * sds) @ correlations @ (loop * sds) == pytest.approx(0, abs=1e-6)
 
 
+def test_too_many_energies_keep_their_errors_without_correlations(model, monkeypatch):
+    monkeypatch.setattr("enzemble.formats.equilibrator.MAX_CORRELATED", 2)
+    again = enzemble.with_gibbs(model, "equilibrator", ph=7, ionic_strength=0.1, pmg=4)
+    assert again.reactions == model.reactions and not again.gibbs_correlations
+
+
 def test_water_has_an_activity_of_one(model):
     assert model.reactions[1].substrates == (("g6p", 1),) and "w" not in model.balanced
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from enzemble.errors import InputError, listing
 from enzemble.formats.gibbs_table import with_covariance, with_energies
+from enzemble.model.constant_checks import MAX_CORRELATED
 from enzemble.model.model import Model, Reaction
 from enzemble.model.quantity import Quantity
 from enzemble.model.solvent import solvent_kind, with_unit_activities
@@ -71,7 +72,12 @@ def with_equilibrator(model: Model, ph: float, ionic_strength: float, pmg: float
             name: Quantity.exactly(round(float(means[i]), 8)) for name, i in zip(names, known, strict=True)
         }
         model = with_energies(model, values, is_standard=True)
-        model = with_covariance(model, names, covariance[np.ix_(known, known)], "eQuilibrator")
+        covariance = covariance[np.ix_(known, known)]
+        if len(names) > MAX_CORRELATED:
+            covariance = np.diag(covariance.diagonal())
+            notice = f"The errors of more than {MAX_CORRELATED} energies are taken as independent."
+            model = replace(model, notices=(*model.notices, notice))
+        model = with_covariance(model, names, covariance, "eQuilibrator")
 
     notices = [
         f"eQuilibrator has no energy for {listing(k for k in skipped if skipped[k] == reason)}: {reason}."
