@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cell_models import model
 from scipy.optimize import brentq
 
 import enzemble
+from cell_models import model
 
 FORK = """
 [metabolites]
@@ -47,7 +47,11 @@ def measured(conditions, hidden=None, error=0.01):
 @pytest.fixture(scope="session")
 def fork():
     """The model, the truth and its tables."""
-    return type("Fork", (), {"model": model(FORK), "levels": LEVELS, "hidden": HIDDEN, "steady": steady, "measured": measured})
+    return type(
+        "Fork",
+        (),
+        {"model": model(FORK), "levels": LEVELS, "hidden": HIDDEN, "steady": steady, "measured": measured},
+    )
 
 
 @pytest.fixture(scope="session")

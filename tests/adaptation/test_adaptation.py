@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cell_models import GROWING, model
 
 import enzemble
+from cell_models import GROWING, model
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
 from enzemble.posterior.posterior import Posterior
@@ -58,7 +58,9 @@ def test_a_fitted_condition_keeps_its_adaptation_and_any_other_draws_its_own(ada
 
 def test_a_stored_run_predicts_as_before(adapted, tmp_path):
     adapted.save(tmp_path / "run")
-    before, after = (enzemble.predict(run, inputs("left x0.3", "left", 0.3)) for run in (adapted, tmp_path / "run"))
+    before, after = (
+        enzemble.predict(run, inputs("left x0.3", "left", 0.3)) for run in (adapted, tmp_path / "run")
+    )
     pd.testing.assert_frame_equal(before, after)
     assert "had to change: most surely right" in (tmp_path / "run" / "report.html").read_text("utf-8")
 

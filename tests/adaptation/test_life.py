@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cell_models import GROWING, prior
-from kinetic_models import chain
 
 import enzemble
+from cell_models import GROWING, prior
+from kinetic_models import chain
 
 pytestmark = pytest.mark.filterwarnings("ignore::enzemble.Notice")
 COLLAPSE = Path(__file__).parents[1] / "faults" / "chemistry" / "collapse"

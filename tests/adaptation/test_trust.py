@@ -23,9 +23,13 @@ def test_noise_adds_the_variance_of_the_fitted_measurements(adapted):
 
 
 def test_a_given_result_weighs_the_draws_as_bayes_rule_does(adapted):
-    free = pd.concat(
-        enzemble.predict(adapted, NEW, per_draw=True, seed=seed).assign(seed=seed) for seed in range(12)
-    ).pivot(index=["seed", "draw"], columns="name", values="value").dropna()
+    free = (
+        pd.concat(
+            enzemble.predict(adapted, NEW, per_draw=True, seed=seed).assign(seed=seed) for seed in range(12)
+        )
+        .pivot(index=["seed", "draw"], columns="name", values="value")
+        .dropna()
+    )
     value, sd = free["uptake"].quantile(0.85), free["uptake"].std() / 3
     weights = np.exp(-0.5 * ((free["uptake"] - value) / sd) ** 2)
     given = pd.DataFrame({"condition": ["new"], "kind": "flux", "name": "uptake", "value": value, "sd": sd})

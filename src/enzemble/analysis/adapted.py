@@ -48,7 +48,9 @@ def adaptation_table(
         is_steady = np.array([own.is_steady for own in briefly])[:, None, None]
         share = np.where(has_changed[..., None] & is_steady, np.log(fold) / change, np.nan)
     parts = {"fold": fold, "flux": np.where(is_steady, flux - unadapted, np.nan), "share": share}
-    keys = pd.MultiIndex.from_product([experiments, names, parts], names=["condition", "reaction", "quantity"])
+    keys = pd.MultiIndex.from_product(
+        [experiments, names, parts], names=["condition", "reaction", "quantity"]
+    )
     draws = np.stack(list(parts.values()), axis=2).reshape(len(keys), -1)
     is_given = np.isfinite(draws).mean(axis=1) >= SURE
     table = labelled(keys.to_frame(index=False)[is_given], draws[is_given])

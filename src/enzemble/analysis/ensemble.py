@@ -35,7 +35,9 @@ class Ensemble:
         stored, parameters = physical_draws(results), StoredParameters()
         has_discrepancy = discrepancy and results.settings.get("discrepancy", False)
         adaptation = discrepancy and results.settings.get("adaptation", False)
-        kinetics = Kinetics(results.model, has_discrepancy, stored=(parameters, stored), adaptation=adaptation)
+        kinetics = Kinetics(
+            results.model, has_discrepancy, stored=(parameters, stored), adaptation=adaptation
+        )
         values = stacked(stored, parameters.labels)
         if draws is not None and draws > values.shape[1]:
             raise InputError.at("draws", f"the run has only {values.shape[1]:,}", "Ask for no more than that")

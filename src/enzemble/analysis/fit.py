@@ -1,6 +1,5 @@
 """The posterior ensemble."""
 
-from enzemble.analysis.adapted import adaptation_table
 from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from enzemble.analysis.adapted import adaptation_table
 from enzemble.analysis.constants import constants_table
 from enzemble.analysis.course_fits import course_tables
 from enzemble.analysis.summary import ensemble_results
@@ -123,7 +123,9 @@ def fit(
         "seconds": perf_counter() - began,
     }
     before = dict(zip(prior.target.labels, prior.values, strict=True))
-    tables["constants"] = constants_table(posterior.kinetics, values, stacked(before, posterior.kinetics.parameters.labels))
+    tables["constants"] = constants_table(
+        posterior.kinetics, values, stacked(before, posterior.kinetics.parameters.labels)
+    )
     for tables_of in (course_tables, adaptation_table):
         tables |= tables_of(likelihood, *posterior.split(values, likelihood), workers)
     results = ensemble_results(

@@ -50,7 +50,10 @@ def simulate_given(
             effective[i] = np.exp(2 * sums[i, 0] - sums[i, 1])
             # A reservoir: each place takes a draw of this round with the round's share of all the weight so far.
             places = np.flatnonzero(rng.random(size) < np.exp(whole - sums[i, 0]))
-            chosen, moments = rng.choice(size, len(places), p=np.exp(logs - whole)), slice(simulator.firsts[i], ends[i])
+            chosen, moments = (
+                rng.choice(size, len(places), p=np.exp(logs - whole)),
+                slice(simulator.firsts[i], ends[i]),
+            )
             kept[0][moments, :, places], kept[1][i, places] = outputs[moments, :, chosen], outcomes[i, chosen]
         if effective[list(parts)].min() >= ENOUGH * size:
             break

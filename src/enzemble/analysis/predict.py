@@ -1,37 +1,36 @@
 """What an ensemble expects in new conditions."""
 
-from enzemble.analysis.forecast import Forecast, problem_of
-from enzemble.analysis.given import simulate_given
-from enzemble.errors import InputProblem, did_you_mean, refuse
-from enzemble.model.measurements import joined_rows
-from enzemble.posterior.likelihood import Likelihood
-from enzemble.posterior.new_readings import new_readings
-from enzemble.sampling.target import generator
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
+from enzemble.analysis.forecast import Forecast, problem_of
+from enzemble.analysis.given import simulate_given
 from enzemble.analysis.input_notices import planned_input_notices
+from enzemble.errors import InputProblem, did_you_mean, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
 from enzemble.model.declarations import BIOMASS
-from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
+from enzemble.model.measurements import REFERENCE, Measurements, joined_rows, measurement_rows
 from enzemble.model.model import Model
 from enzemble.model.roles import as_planned, is_input
 from enzemble.posterior.failures import failure_table
+from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.memory import check_predictions
+from enzemble.posterior.new_readings import new_readings
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import prior_of
+from enzemble.runs.draws import coordinate_draws
 from enzemble.runs.results import Results, predicted_summary, silent
 from enzemble.sampling.screening import tally_of
+from enzemble.sampling.target import generator
 from enzemble.sampling.workers import workers_for
 from enzemble.simulate.balances import ABSENT
-from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.collapse import Forecaster
+from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.outcomes import Outcome
-from enzemble.runs.draws import coordinate_draws
 
 MAX_NOTICES = 12
 PRIOR_DRAWS = 1000
@@ -73,9 +72,13 @@ def predict(
     fitted = _fitted_normals(results, problem, simulator)
     with workers_for(threads) as workers:
         if forecast:
-            predicted, outcomes = simulate_given(results, ensemble, simulator, forecast, fitted, seed, workers)
+            predicted, outcomes = simulate_given(
+                results, ensemble, simulator, forecast, fitted, seed, workers
+            )
         else:
-            predicted, outcomes = ensemble.simulate(simulator, ensemble.normals(simulator.labels, seed, fitted), workers)
+            predicted, outcomes = ensemble.simulate(
+                simulator, ensemble.normals(simulator.labels, seed, fitted), workers
+            )
     keys = pd.DataFrame({"condition": simulator.names})
     if times is not None:
         keys = keys.merge(pd.DataFrame({"time": times}), how="cross")
@@ -115,8 +118,14 @@ def _with_inputs(given: Measurements, conditions: Measurements, problem: Problem
     rows, found = conditions.rows, given.rows[~is_input(given.rows, problem.model)]
     names = rows["condition"].unique()
     refuse(
-        InputProblem(row.place, f"there are no inputs for {row.condition}", did_you_mean(row.condition, names, "Add them to the conditions"))
-        for row in found[~found["condition"].isin([*names, REFERENCE])].drop_duplicates("condition").itertuples()
+        InputProblem(
+            row.place,
+            f"there are no inputs for {row.condition}",
+            did_you_mean(row.condition, names, "Add them to the conditions"),
+        )
+        for row in found[~found["condition"].isin([*names, REFERENCE])]
+        .drop_duplicates("condition")
+        .itertuples()
     )
     inputs = as_planned(rows[rows["condition"].isin([*found["condition"], REFERENCE])], problem.model)
     return Measurements(joined_rows(inputs[is_input(inputs, problem.model)], found), given.source)
@@ -136,7 +145,10 @@ def _fitted_normals(results: Results, problem: Problem, simulator: Forecaster) -
     """A condition with the name and the inputs of a fitted one is that one, and has adapted as the fit found."""
     if not simulator.kinetics.adaptation:
         return {}
-    fitted = {own.name: own for own in problem.planned(problem.rows[problem.rows["condition"].isin(simulator.names)])}
+    fitted = {
+        own.name: own
+        for own in problem.planned(problem.rows[problem.rows["condition"].isin(simulator.names)])
+    }
     again = [
         own.adapting(simulator.kinetics.adaptation.enzymes).condition
         for own in simulator.experiments
@@ -157,7 +169,9 @@ def all_outputs(kinetics: Kinetics) -> list[Slot]:
     return fluxes + [Slot("concentration", name, False) for name in names] + others
 
 
-def draw_table(keys: pd.DataFrame, draws: np.ndarray, per_draw: bool, dies: np.ndarray | None = None) -> pd.DataFrame:
+def draw_table(
+    keys: pd.DataFrame, draws: np.ndarray, per_draw: bool, dies: np.ndarray | None = None
+) -> pd.DataFrame:
     """The summary of `draws[row, draw]`, or each of them on a row of its own."""
     if not per_draw:
         return predicted_summary(keys, draws, dies)

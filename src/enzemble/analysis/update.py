@@ -1,7 +1,7 @@
 """A stored posterior, continued with new experiments to the posterior of all of them."""
 
-from functools import partial
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd

@@ -60,7 +60,11 @@ def interval(most: float, least: float = 0.0) -> Check:
     def check(option: str, value: Any) -> tuple[float, float]:
         ends = listed(value)
         if not (len(ends) == 2 and all(map(_is_number, ends)) and least <= ends[0] < ends[1] <= most):
-            remedy = "Give a low and a higher value" + ", neither negative" * (least == 0) + f" nor above {most:g}" * (most < inf)
+            remedy = (
+                "Give a low and a higher value"
+                + ", neither negative" * (least == 0)
+                + f" nor above {most:g}" * (most < inf)
+            )
             raise unusable(option, value, remedy)
         return float(ends[0]), float(ends[1])
 

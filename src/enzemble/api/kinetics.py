@@ -82,7 +82,9 @@ def fit(
         float | None, Option("For rejection: the largest RMS of residual over sd in any condition.", positive)
     ] = None,
     discrepancy: shared.Discrepancy = True,
-    adaptation: Annotated[bool, Option("Let enzymes differ between conditions, as far as the data show.")] = True,
+    adaptation: Annotated[
+        bool, Option("Let enzymes differ between conditions, as far as the data show.")
+    ] = True,
     constants: shared.Constants = None,
     patterns: shared.Patterns = None,
     scheduler: shared.Scheduler = None,
@@ -111,7 +113,6 @@ def fit(
         tolerance = load_tolerance(model, patterns)
     pathway = pathway if constants is None else with_constants(pathway, constants)
     from enzemble.analysis.fit import fit
-    from enzemble.posterior.tempering import fitted
 
     settings: dict[str, Any] = {"draws": draws, "seed": seed, "method": method, "discrepancy": discrepancy}
     settings["adaptation"] = adaptation
@@ -183,7 +184,9 @@ def predict(
         threads=threads,
     )
     rows.attrs["notices"] = tuple(
-        dict.fromkeys([*(text for own in (inputs, known) if own for text in own.notices), *rows.attrs["notices"]])
+        dict.fromkeys(
+            [*(text for own in (inputs, known) if own for text in own.notices), *rows.attrs["notices"]]
+        )
     )
     if not per_draw:
         illustrate(rows, partial(prediction_charts, results.model))

@@ -165,7 +165,8 @@ def design(
 def optimize(
     run: shared.RunInput,
     maximize: Annotated[
-        str | None, Option("The flux, concentration or yield A/B to raise.", metavar="NAME", flags=("--maximize",))
+        str | None,
+        Option("The flux, concentration or yield A/B to raise.", metavar="NAME", flags=("--maximize",)),
     ] = None,
     *,
     minimize: Annotated[str | None, Option("Or the one to lower.", metavar="NAME")] = None,
@@ -287,7 +288,7 @@ def validate(
     threads: shared.Threads = None,
     progress: shared.Progress = silent,
 ) -> "Run":
-    """Predict each fitted condition from the others, beside plain baselines, and name the reaction most at odds with the data."""
+    """Set predictions of held-out conditions beside plain baselines, and name the most suspect reaction."""
     from enzemble.api.inputs import read_run
     from enzemble.report.run import Run
     from enzemble.runs.folder import FITS
@@ -295,7 +296,9 @@ def validate(
     if quick and (conditions or refit):
         raise InputError.at("quick", "leaves out no condition", "Drop it, or --condition and --refit")
     if against is not None and (conditions or refit or quick):
-        raise InputError.at("against", "leaves out no condition", "Drop it, or --condition, --refit and --quick")
+        raise InputError.at(
+            "against", "leaves out no condition", "Drop it, or --condition, --refit and --quick"
+        )
     results = read_run(run, *FITS)
     from enzemble.analysis.planning.validate import validate, validate_against
     from enzemble.formats.sources import load_table

@@ -10,15 +10,13 @@ the reference's, a rate v becomes
 
 where s is a typical flux. So a large flux changes by a factor, and a small or dormant one by an amount. With κ = 0 this
 is the kinetic model; as κ grows it tends to the least change of fluxes that balances, which is MOMA (Segrè et al. 2002,
-PNAS 99:15112). Against its direction a reaction has only a share of s, which stands for the bypasses that a model omits,
-such as PEP synthetase.
+PNAS 99:15112). Against its direction a reaction has only a share of s, which stands for the bypasses that a model
+omits, such as PEP synthetase.
 
 Every size is multiplied by one `extent`. It is 1 in most of the prior, because cells do adapt and a few strains can
 seldom show it. But it is under 0.001 in a three-hundredth, so that data which rule adaptation out get none.
 """
 
-import math
-from statistics import NormalDist
 from collections.abc import Callable
 
 from enzemble.kinetics.parameters import Parameters
@@ -28,7 +26,9 @@ from enzemble.kinetics.state import DRIFT, GIVEN, Slot, State
 from enzemble.lanes.graph import Value, dot, exp, log, maximum, product, sqrt, where_positive
 from enzemble.model.model import Model, Reaction
 
-GROWTH_SIGNAL = "<growth>"  # the growth rate over the reference's. As a variable, it keeps the Jacobian sparse
+GROWTH_SIGNAL = (
+    "<growth>"  # the growth rate over the reference's. As a variable, it keeps the Jacobian sparse
+)
 STANDSTILL = 0.3  # added to that signal, because a cell that stops growing keeps its enzymes
 WHOLE, FADING = -1.2, 3.0  # the normal below which the extent falls from 1, and how fast
 ONSET = 0.2  # the drive at which a reaction has half of s. A sharper onset makes Newton's method cycle
@@ -40,8 +40,6 @@ def adapts(model: Model, reaction: Reaction) -> bool:
     return reaction.rate is None and (reaction.law.is_approximate or reaction is model.growth)
 
 
-
-
 class Adaptation:
     """`sizes` are by what they mean, and `enzymes` are those that can change."""
 
@@ -49,7 +47,9 @@ class Adaptation:
         self.reference, model, prior = reference, reference.model, parameters.prior
         reactions = [reaction for reaction in model.reactions if adapts(model, reaction)]
         self.enzymes = list(dict.fromkeys(reaction.enzyme for reaction in reactions))
-        self.extent = extent = exp(-FADING * maximum(WHOLE - parameters.normal("adaptation extent"), 0.0) ** 2)
+        self.extent = extent = exp(
+            -FADING * maximum(WHOLE - parameters.normal("adaptation extent"), 0.0) ** 2
+        )
 
         def drawn(name: str, value: Callable[[Value], Value]) -> Value:
             return parameters.physical(label := f"adaptation {name}", value(parameters.normal(label)))
@@ -65,7 +65,8 @@ class Adaptation:
         self._gains = {
             r.id: size(f"homeostasis of {r.id}", (1.0, prior.homeostasis_spread), self.homeostasis)
             for r in reactions
-            if r is not model.growth and not any(name in reference.level for name, _ in r.substrates + r.products)
+            if r is not model.growth
+            and not any(name in reference.level for name, _ in r.substrates + r.products)
         }
         self.sizes = {
             "adaptation of single enzymes, in log level": self.single,
@@ -94,11 +95,16 @@ class Adaptation:
             return rate
         enzyme, inputs = reaction.enzyme, state.inputs
         is_given, z = inputs.get(Slot(GIVEN, enzyme, False), 0.0), inputs.get(Slot(DRIFT, enzyme, False), 0.0)
-        alone, together = z * exp(z * z * (1 / HEAVY_TAIL)), self.common * inputs.get(Slot(DRIFT, "", False), 0.0)
+        alone, together = (
+            z * exp(z * z * (1 / HEAVY_TAIL)),
+            self.common * inputs.get(Slot(DRIFT, "", False), 0.0),
+        )
         change = self.single * alone + together
         if state.has_settled:
             if enzyme in self._exponents:
-                change += self._exponents[enzyme] * log((state[GROWTH_SIGNAL] + STANDSTILL) / (1 + STANDSTILL))
+                change += self._exponents[enzyme] * log(
+                    (state[GROWTH_SIGNAL] + STANDSTILL) / (1 + STANDSTILL)
+                )
             if reaction.id in self._gains and reaction.native:
                 rate = self._defended(state, reaction, rate, (1 - is_given) * self._gains[reaction.id])
         change = where_positive(is_given, self.given * alone, change)
@@ -108,7 +114,9 @@ class Adaptation:
         reference, balanced = self.reference, self.reference.model.balanced
         is_backward = (reference.direction[reaction.id] or -reference.typical_gibbs[reaction.id]) < 0
         used, made = (reaction.substrates, reaction.products)[:: -1 if is_backward else 1]
-        orders = [(name, sign * n) for sign, side in ((1, used), (-1, made)) for name, n in side if name in balanced]
+        orders = [
+            (name, sign * n) for sign, side in ((1, used), (-1, made)) for name, n in side if name in balanced
+        ]
         drive = gain * dot((n for _, n in orders), (log(state[name]) for name, _ in orders))
 
         def supply(side: tuple[tuple[str, float], ...]) -> Value:

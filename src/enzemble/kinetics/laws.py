@@ -1,6 +1,5 @@
 """A model's rate laws, as functions of its parameters."""
 
-from enzemble.kinetics.adaptation import Adaptation, adapts
 from collections import defaultdict
 from collections.abc import Mapping
 from importlib import import_module
@@ -8,6 +7,7 @@ from importlib import import_module
 import numpy as np
 
 from enzemble.errors import refuse
+from enzemble.kinetics.adaptation import Adaptation, adapts
 from enzemble.kinetics.discrepancy import Discrepancy, deviation, ligands_of
 from enzemble.kinetics.gene_levels import gene_level
 from enzemble.kinetics.parameters import Parameters
@@ -80,7 +80,9 @@ class Kinetics:
             if r.genes
         }
 
-    def state(self, x: Mapping[str, Value], inputs: Mapping[Slot, Value] | None = None, has_settled: bool = False) -> State:
+    def state(
+        self, x: Mapping[str, Value], inputs: Mapping[Slot, Value] | None = None, has_settled: bool = False
+    ) -> State:
         """Where `x` gives no level, or `inputs` set nothing, it is as at the reference."""
         return State(self.reference, self._rate, x, inputs or {}, has_settled)
 

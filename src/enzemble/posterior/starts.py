@@ -1,8 +1,5 @@
 """Where tempering starts: at the prior, with any measured constants, or at an earlier posterior."""
 
-from enzemble.sampling.metric import CLIPPED, Metric
-from enzemble.sampling.population import FEWEST_PARTICLES
-from enzemble.sampling.target import Target
 from dataclasses import replace
 from math import log
 from typing import Any, NamedTuple
@@ -17,11 +14,12 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import viable_draws, why_none_is_viable
 from enzemble.posterior.quantities import converged, parameters_of
 from enzemble.runs.results import Progress
-from enzemble.sampling.population import ISLANDS, Population, population_size
+from enzemble.sampling.metric import CLIPPED, Metric
+from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population, population_size
 from enzemble.sampling.resuming import run_stages
 from enzemble.sampling.screening import Screened, is_possible, tally_of
 from enzemble.sampling.smc import rejuvenate, tempering
-from enzemble.sampling.target import Particles, generator
+from enzemble.sampling.target import Particles, Target, generator
 from enzemble.sampling.workers import Workers
 
 FEWEST_STARTS = 64
@@ -155,7 +153,9 @@ def is_near_best(population: Population, perfect: float) -> bool:
     )
 
 
-def population_at(target: Target, position: np.ndarray, temperature: float = 0.0, size: int = FEWEST_PARTICLES) -> Population | None:
+def population_at(
+    target: Target, position: np.ndarray, temperature: float = 0.0, size: int = FEWEST_PARTICLES
+) -> Population | None:
     """With a metric from the gradients at `position`. None if there are too few draws to learn one from."""
     scores = target.evaluate(position)[0]
     particles = Particles(position, *scores).take(is_possible(scores))
@@ -167,6 +167,4 @@ def population_at(target: Target, position: np.ndarray, temperature: float = 0.0
     lengths = np.linalg.norm(gradients, axis=0)
     usual = lengths <= np.nanquantile(lengths, CLIPPED)
     metric = Metric.of(gradients[:, usual], particles.position[:, usual])
-    return replace(
-        Population.of(particles, size), temperature=temperature, metrics=(metric, metric)
-    )
+    return replace(Population.of(particles, size), temperature=temperature, metrics=(metric, metric))

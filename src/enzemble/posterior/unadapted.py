@@ -1,7 +1,6 @@
 """Where tempering has ruled adaptation out, the chains run without it, which takes half the work."""
 
 from dataclasses import replace
-from math import log
 
 import numpy as np
 
@@ -27,5 +26,7 @@ def is_ruled_out(posterior: Posterior, population: Population) -> bool:
 def unadapted(posterior: Posterior, population: Population, plain: Posterior) -> Population | None:
     """The `population` as one of `plain`. Its evidence stays that of the model which could have adapted."""
     position, size = population.particles.position, population.particles.size
-    moved = population_at(plain, translated(posterior.values(position), posterior, plain, generator(0)), 1.0, size)
+    moved = population_at(
+        plain, translated(posterior.values(position), posterior, plain, generator(0)), 1.0, size
+    )
     return moved and replace(population, particles=moved.particles, metrics=moved.metrics, diverged=None)

@@ -22,15 +22,21 @@ def adaptation_findings(results: Results) -> Iterator[Finding]:
         named = []
         for reaction in own["reaction"].head(MOST_NAMED):
             fold, share = (rows.get((condition, reaction, quantity)) for quantity in ("fold", "share"))
-            added = f"{rows.get((condition, reaction, 'flux'), np.nan):+.2g} {results.model.flux_unit(reaction)}"
+            added = (
+                f"{rows.get((condition, reaction, 'flux'), np.nan):+.2g} {results.model.flux_unit(reaction)}"
+            )
             explained = f", {percent(share)} of its change of flux" if share is not None else ""
             named.append(f"{reaction} ({added if fold is None else f'{number(fold, 2)}-fold'}{explained})")
-        yield Finding(f"In {condition}, enzymes that were not set had to change: most surely {listed(named)}.")
+        yield Finding(
+            f"In {condition}, enzymes that were not set had to change: most surely {listed(named)}."
+        )
 
 
 def adaptation_blocks(results: Results) -> Iterator[Markup]:
     if results.diagnostics.get("adaptation_ruled_out"):
-        yield paragraph("The data rule out changes in the enzymes that were not set, so predictions allow for none.")
+        yield paragraph(
+            "The data rule out changes in the enzymes that were not set, so predictions allow for none."
+        )
     if "adaptation" not in results.tables:
         return
     if _sure_changes(results).empty:

@@ -1,11 +1,11 @@
 """The page of a prior or posterior ensemble."""
 
-from enzemble.report.adaptation import adaptation_blocks
 from collections.abc import Iterator
 
 import pandas as pd
 from markupsafe import Markup
 
+from enzemble.report.adaptation import adaptation_blocks
 from enzemble.report.blocks import Section, figure, paragraph, table
 from enzemble.report.charts import Panel, chart
 from enzemble.report.constants import constant_blocks

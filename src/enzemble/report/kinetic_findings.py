@@ -1,12 +1,12 @@
 """What a kinetic ensemble says, in plain words."""
 
-from enzemble.report.adaptation import adaptation_findings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from enzemble.report.adaptation import adaptation_findings
 from enzemble.report.blocks import Finding
 from enzemble.report.constants import constant_findings
 from enzemble.report.markup import counted, listed, number, percent

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from enzemble.analysis.score_test import STRONG, threshold
 from enzemble.report.blocks import Finding, Section, figure, table
@@ -86,11 +87,13 @@ def sections(results: Results) -> list[Section]:
 
 
 def _comparison(results: Results) -> Section:
-    rows, blocks = results.tables["baselines"], []
+    rows, blocks = results.tables["baselines"], list[Markup]()
     for kind, part in list(rows.groupby("kind", sort=False))[:MOST_KINDS]:
         names = [f"{row.method} ({percent(row.coverage)} covered)" for row in part.itertuples()]
         series = {
-            label: pd.DataFrame(dict.fromkeys(("median", "upper"), part[column] / part[column].iloc[0])).assign(lower=0)
+            label: pd.DataFrame(
+                dict.fromkeys(("median", "upper"), part[column] / part[column].iloc[0])
+            ).assign(lower=0)
             for label, column in (("error", "error"), ("interval score", "interval_score"))
         }
         caption = (

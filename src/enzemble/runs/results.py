@@ -113,7 +113,9 @@ def labelled(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataF
     return pd.concat([pd.DataFrame(keys).reset_index(drop=True), summarise(draws)], axis=1)
 
 
-def predicted_summary(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray, dies: np.ndarray | None = None) -> pd.DataFrame:
+def predicted_summary(
+    keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray, dies: np.ndarray | None = None
+) -> pd.DataFrame:
     """`labelled`, with the share of the draws that `failed`, and nothing that rests on a handful of them.
 
     `dies` is the part of that share, for each row, which is due to a collapse.

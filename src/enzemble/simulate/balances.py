@@ -3,11 +3,11 @@
 A metabolite's mass is its scale times the capacity of its compartment.
 """
 
-from enzemble.kinetics.adaptation import GROWTH_SIGNAL
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from enzemble.kinetics.adaptation import GROWTH_SIGNAL
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot, State
 from enzemble.lanes.graph import Value, dot, minimum, total
@@ -32,7 +32,11 @@ class Balances:
     """
 
     def __init__(
-        self, kinetics: Kinetics, clamped: frozenset[str] = frozenset(), culture: Sequence[str] = (), has_settled: bool = False
+        self,
+        kinetics: Kinetics,
+        clamped: frozenset[str] = frozenset(),
+        culture: Sequence[str] = (),
+        has_settled: bool = False,
     ) -> None:
         self.kinetics, self._has_settled, model = kinetics, has_settled, kinetics.model
         if has_settled and kinetics.adaptation and kinetics.adaptation.follows_growth:
@@ -40,7 +44,8 @@ class Balances:
         inside = tuple(name for name in model.balanced if name not in clamped)
         self.free = (*inside, *(name for name in culture if name not in clamped))
         self.masses = [
-            kinetics.reference.scale(name) * (1.0 if name in (BIOMASS, VOLUME, GROWTH_SIGNAL) else model.capacity(name))
+            kinetics.reference.scale(name)
+            * (1.0 if name in (BIOMASS, VOLUME, GROWTH_SIGNAL) else model.capacity(name))
             for name in self.free
         ]
         signed = {item.id for item in model.metabolites if item.signed}

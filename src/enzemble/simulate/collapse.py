@@ -47,7 +47,7 @@ class Forecaster(Simulator):
         outputs, dies = solution.outputs[:, :-1], solution.outputs[:, -1] < NO_FLUX
         if dies.any():
             dies &= (self.last_states(solution)[:, self._is_present] < RUN_OUT).any(axis=1)
-            for i in np.flatnonzero(dies.any(axis=1)):
+            for i in np.flatnonzero(dies.any(axis=1)).tolist():
                 dies[i] &= not self._is_cut(self.experiments[i].condition)
             solution.outcomes[dies] = Outcome.DIES
             np.copyto(outputs, np.nan, where=dies[:, None])
@@ -56,7 +56,11 @@ class Forecaster(Simulator):
     def _is_cut(self, condition: Condition) -> bool:
         """Whether deletions leave no route through a pathway that is not a growing cell. Zero is then the answer."""
         model = self.kinetics.model
-        gone = {own.slot.name for own in condition.settings if own.mean == 0 and own.slot.kind in ("enzyme", "flux")}
+        gone = {
+            own.slot.name
+            for own in condition.settings
+            if own.mean == 0 and own.slot.kind in ("enzyme", "flux")
+        }
         left = [not gone & {r.enzyme, r.id} for r in model.reactions]
         free = tuple(name for name in model.balanced if name not in condition.clamped(model))
         return not model.growth and not null_space(model.balances(free)[:, left]).size

@@ -1,6 +1,5 @@
 """What an experiment sets, and when it is observed."""
 
-from enzemble.kinetics.state import DRIFT, GIVEN
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf, isclose
@@ -10,7 +9,7 @@ import numpy as np
 
 from enzemble.errors import InputProblem, listing
 from enzemble.kinetics.laws import Kinetics
-from enzemble.kinetics.state import Slot
+from enzemble.kinetics.state import DRIFT, GIVEN, Slot
 from enzemble.model.declarations import DILUTION_RATE
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model

@@ -4,7 +4,6 @@ An experiment's *knots* are time 0, the times of its inputs, and its output time
 first. From one knot to the next an input is constant or, if a `Driver` gives it, a parabola.
 """
 
-from enzemble.kinetics.state import DRIFT
 from collections.abc import Sequence
 from math import log1p, sqrt
 from typing import NamedTuple
@@ -13,7 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from enzemble.kinetics.reference import Reference
-from enzemble.kinetics.state import TIME, Slot
+from enzemble.kinetics.state import DRIFT, TIME, Slot
 from enzemble.model.model import Model
 from enzemble.simulate.conditions import Condition, Driver, Experiment, Setting
 from enzemble.simulate.switches import event_times, switch_times

@@ -82,7 +82,9 @@ class Simulator:
             members[
                 (condition.clamped(model), condition.is_chemostat) if experiments[i].is_steady else None
             ].append(i)
-        adapting = [own.adapting(kinetics.adaptation.enzymes) if kinetics.adaptation else own for own in experiments]
+        adapting = [
+            own.adapting(kinetics.adaptation.enzymes) if kinetics.adaptation else own for own in experiments
+        ]
         schedules = [Schedule(kinetics.reference, [adapting[i] for i in own]) for own in members.values()]
         labels = dict.fromkeys(label for schedule in schedules for label in schedule.labels)
         self._earlier = self._preequilibration()
@@ -110,7 +112,11 @@ class Simulator:
                     Balances(kinetics, culture=culture + [VOLUME] * is_fed), schedule, outputs, method
                 )
             else:
-                solver = SteadyStates(Balances(kinetics, key[0], culture * key[1], experiments[own[0]].times[0] > 0), schedule, outputs)
+                solver = SteadyStates(
+                    Balances(kinetics, key[0], culture * key[1], experiments[own[0]].times[0] > 0),
+                    schedule,
+                    outputs,
+                )
             moments = [self.firsts[i] + k for i in own for k in range(len(experiments[i].times))]
             state = slice(self.state_size, self.state_size + solver.warm_size)
             normals = _rows([row[label] for label in schedule.labels])

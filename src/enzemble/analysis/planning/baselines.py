@@ -30,7 +30,9 @@ def baselines(
     found = pd.DataFrame({"no_change": unchanged, "training_mean": _means(rows, completed(training))})
     found["training_mean"] = found["training_mean"].fillna(unchanged)
     if ensemble.kinetics.model.has_reference and rows["time"].isna().all():
-        found["moma"] = _read(rows, {"flux": _moma(ensemble, condition, reference["flux"], levels)}, reference)
+        found["moma"] = _read(
+            rows, {"flux": _moma(ensemble, condition, reference["flux"], levels)}, reference
+        )
     return found.assign(deleted=(rows["kind"] == "flux") & (rows["name"].map(levels) == 0))
 
 
@@ -45,11 +47,19 @@ def _read(rows: pd.DataFrame, state: dict[str, pd.Series], reference: dict[str, 
 
 def _means(rows: pd.DataFrame, training: pd.DataFrame) -> pd.Series:
     """Over the training conditions, each interpolated in time."""
-    means, known = pd.Series(np.nan, rows.index), dict(list(training.groupby([*QUANTITY, training["time"].isna()])))
+    means, known = (
+        pd.Series(np.nan, rows.index),
+        dict(list(training.groupby([*QUANTITY, training["time"].isna()]))),
+    )
     for key, part in rows.groupby([*QUANTITY, rows["time"].isna()]):
         if key in known:
-            courses = [own.groupby(own["time"].fillna(0))["value"].mean() for _, own in known[key].groupby("condition")]
-            means[part.index] = np.mean([np.interp(part["time"].fillna(0), own.index, own) for own in courses], axis=0)
+            courses = [
+                own.groupby(own["time"].fillna(0))["value"].mean()
+                for _, own in known[key].groupby("condition")
+            ]
+            means[part.index] = np.mean(
+                [np.interp(part["time"].fillna(0), own.index, own) for own in courses], axis=0
+            )
     return means
 
 
@@ -60,7 +70,9 @@ def _levels(ensemble: Ensemble, condition: Condition) -> pd.Series:
         return pd.Series(dtype=float)
     inputs = {own.slot: own.mean for own in condition.settings if own.slot.kind == "enzyme" and not own.time}
     now, before = (
-        pd.DataFrame(kinetics.evaluate([*kinetics.state({}, own).rates().values()], ensemble.values[:, :64].copy()))
+        pd.DataFrame(
+            kinetics.evaluate([*kinetics.state({}, own).rates().values()], ensemble.values[:, :64].copy())
+        )
         for own in (inputs, {})
     )
     levels = (now / before).median(axis=1).set_axis(list(kinetics.model.reaction_index))
@@ -102,9 +114,14 @@ def score_table(model: Model, held_out: pd.DataFrame) -> pd.DataFrame:
     rows = rows[rows["censored"] == 0]
     is_growth = (rows["kind"] == "flux") & (rows["name"] == (model.growth.id if model.growth else ""))
     kinds = rows["kind"].mask(is_growth, "growth").mask(rows["kind"] == "observable", rows["name"])
-    kinds = kinds.mask(rows["relative"], "relative " + kinds).mask(rows["per"] != "", kinds + " per " + rows["per"])
+    kinds = kinds.mask(rows["relative"], "relative " + kinds).mask(
+        rows["per"] != "", kinds + " per " + rows["per"]
+    )
     columns = ["kind", "method", "measurements", "error", "coverage", "interval_score"]
-    return pd.DataFrame([row for kind, part in rows.groupby(kinds, sort=False) for row in _scores(kind, part)], columns=columns)
+    return pd.DataFrame(
+        [row for kind, part in rows.groupby(kinds, sort=False) for row in _scores(kind, part)],
+        columns=columns,
+    )
 
 
 def _scores(kind: str, rows: pd.DataFrame) -> Iterator[tuple[str, str, int, float, float, float]]:
@@ -122,4 +139,11 @@ def _scores(kind: str, rows: pd.DataFrame) -> Iterator[tuple[str, str, int, floa
             low, high = values["reading_lower"], values["reading_upper"]
         outside = (low - values["measured"]).clip(lower=0) + (values["measured"] - high).clip(lower=0)
         error = (squares.groupby(rows["condition"]).mean() ** 0.5).mean()
-        yield kind, BASELINES.get(name, OURS), len(rows), error, (outside == 0).mean(), (high - low + 2 / ALPHA * outside).mean()
+        yield (
+            kind,
+            BASELINES.get(name, OURS),
+            len(rows),
+            error,
+            (outside == 0).mean(),
+            (high - low + 2 / ALPHA * outside).mean(),
+        )

@@ -1,7 +1,5 @@
 """The posterior without one condition, reached from the stored draws by tempering that condition out."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -19,11 +17,9 @@ from enzemble.posterior.tempering import fitted
 from enzemble.runs.results import Results, silent
 from enzemble.sampling.chains import Sampled
 from enzemble.sampling.convergence import FEWEST_JUDGED
-from enzemble.sampling.metric import CLIPPED, Metric
 from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population
-from enzemble.sampling.screening import is_possible
 from enzemble.sampling.smc import advance
-from enzemble.sampling.target import LogLikelihood, Particles, generator
+from enzemble.sampling.target import LogLikelihood, generator
 from enzemble.sampling.workers import Workers
 
 # A condition that takes more stages than this to forget may have hidden whole regions from the stored draws.
@@ -87,12 +83,12 @@ class HeldOut:
     def refitted(self, seed: int, workers: Workers) -> Sampled:
         return Sampled(*fitted(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent)[1:])
 
-    def predict(self, population: Population, seed: int, workers: Workers) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    def predict(
+        self, population: Population, seed: int, workers: Workers
+    ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
         rng, position = generator(seed, 23), population.particles.position[:, population.draws(FEWEST_JUDGED)]
         moved = translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
         rows, _, errors = predictions(self.whole, self.own, values := self.whole.values(moved))
         shared, own = self.whole.split(values, self.own)
         return rows, Forecast(self.own)(Ensemble(self.whole.kinetics, shared), own, workers), errors
-
-

@@ -1,16 +1,16 @@
 """What an intervention must keep to: life, ranges of fluxes and concentrations, and a total amount of enzyme."""
 
-from math import inf
-from enzemble.formats.names import Names
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.planning.trials import Bench, enzyme_levers, find_output
 from enzemble.analysis.planning.changes import Change, absent_enzymes
+from enzemble.analysis.planning.trials import Bench, enzyme_levers, find_output
 from enzemble.errors import InputError
+from enzemble.formats.names import Names
 from enzemble.kinetics.state import THROUGHPUT, Slot
 
 # Unless told otherwise, no steady concentration may rise further than this fold. Where an ensemble settles
@@ -31,7 +31,9 @@ class Limits:
 
     @property
     def notices(self) -> list[str]:
-        kinds = {slot.kind for slot, is_default in zip(self.outputs, self.is_default, strict=True) if is_default}
+        kinds = {
+            slot.kind for slot, is_default in zip(self.outputs, self.is_default, strict=True) if is_default
+        }
         texts = {
             "concentration": f"Concentrations without a limit were kept below {CEILING:g}-fold; --within changes that.",
             "flux": f"Growth was kept above {ALIVE:.0%} of its rate; --limit growth=LOW, changes that.",
@@ -57,7 +59,9 @@ def limits_for(bench: Bench, ranges: Mapping[str, tuple[float, float]], within: 
     present = [name for name in model.balanced if kinetics.state({}).resting(name) != 0]
     limits = {Slot("concentration", name, True): (1 / within, within) for name in present if within}
     for written, ends in ranges.items():
-        slot = find_output(model, "limits", f"[{written}]" if Names(model.balanced).find(written) else written)
+        slot = find_output(
+            model, "limits", f"[{written}]" if Names(model.balanced).find(written) else written
+        )
         if slot.kind == "concentration" and slot.name not in kinetics.reference.known:
             fault = f"{slot.name} has no reference concentration to compare with"
             raise InputError.at("limits", fault, "Give it one in the model, or limit the fold with `within`")

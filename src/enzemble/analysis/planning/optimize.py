@@ -4,7 +4,6 @@ A plan's *reliable gain* is its mean gain in the worse half of the draws. A draw
 dies or breaks a limit, gains nothing. So a wide interval and a chance of failure both count against a plan.
 """
 
-from enzemble.analysis.planning.changes import Change, absent_enzymes, changes_for
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,19 +14,18 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
+from enzemble.analysis.planning.changes import Change, absent_enzymes, changes_for
 from enzemble.analysis.planning.limits import Limits, enzyme_shares, limits_for
 from enzemble.analysis.planning.search import Plan, Search
 from enzemble.analysis.planning.trials import (
     Bench,
-    Lever,
     base_rows,
     bench_for,
     described,
-    enzyme_levers,
     find_output,
     multiplied,
 )
-from enzemble.errors import InputError, did_you_mean, listing, shown
+from enzemble.errors import InputError
 from enzemble.formats.names import Names
 from enzemble.kinetics.state import Slot
 from enzemble.model.measurements import Measurements
@@ -92,7 +90,13 @@ class Judge:
     """Compares plans with the unchanged `base`, draw by draw."""
 
     def __init__(
-        self, bench: Bench, base: pd.DataFrame, levers: list[Change], goal: list[Slot], sign: int, limits: Limits
+        self,
+        bench: Bench,
+        base: pd.DataFrame,
+        levers: list[Change],
+        goal: list[Slot],
+        sign: int,
+        limits: Limits,
     ) -> None:
         self.bench, self.base, self.levers, self.sign = bench, base, levers, sign
         self._terms, self.outputs = len(goal), [*goal, *limits.outputs]
@@ -141,7 +145,8 @@ def optimize(
         kinetics, base = bench.ensemble.kinetics, base_rows(bench.problem, goal.base)
         limits, levers = limits_for(bench, goal.limits, goal.within), changes_for(bench, base, goal.enzymes)
         terms = [
-            own._replace(relative=own.kind == "concentration" and own.name not in kinetics.reference.known) for own in terms
+            own._replace(relative=own.kind == "concentration" and own.name not in kinetics.reference.known)
+            for own in terms
         ]
         present = np.array([own[0].name not in absent_enzymes(bench, base) for own in levers], float)
         shares, weighing = enzyme_shares(bench, base, levers)
@@ -172,18 +177,23 @@ def optimize(
     notices += limits.notices
     notices += _doubts(summary, interrupted)
     settings = {key: getattr(goal, key) for key in ("sign", "at", "changes", "within", "total", "risk")}
-    settings |= {"kind": kind, "goal": "/".join(own.name for own in terms), "relative": terms[0].relative, "seed": seed}
+    settings |= {
+        "kind": kind,
+        "goal": "/".join(own.name for own in terms),
+        "relative": terms[0].relative,
+        "seed": seed,
+    }
     diagnostics = {"plans_tried": len(search.merits), "before": before["median"], "interrupted": interrupted}
     tables = {"interventions": inputs.merge(summary, on="condition", how="left")}
     return Results("optimize", model, results.data, settings, tables, {}, {}, diagnostics, tuple(notices))
 
 
-
-
 def _terms(model: Model, option: str, written: str) -> list[Slot]:
     """The goal, or the two whose ratio it is."""
     is_ratio = written.count("/") == 1 and not Names([*model.reaction_index, *model.balanced]).find(written)
-    return [find_output(model, option, part.strip()) for part in (written.split("/") if is_ratio else [written])]
+    return [
+        find_output(model, option, part.strip()) for part in (written.split("/") if is_ratio else [written])
+    ]
 
 
 def _summary(names: Sequence[str], verdict: Verdict, kind: str, is_limited: bool) -> pd.DataFrame:

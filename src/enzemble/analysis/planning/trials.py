@@ -19,10 +19,10 @@ from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, as_planned, is_inpu
 from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
+from enzemble.simulate.collapse import Forecaster
 from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import PRECISE
-from enzemble.simulate.collapse import Forecaster
 
 METHOD = PRECISE._replace(tolerance=1e-4, limit=5_000)  # plans differ by far more than this
 
@@ -161,9 +161,7 @@ class Bench:
     def expect(self, rows: pd.DataFrame, outputs: Sequence[Slot]) -> Expected:
         ensemble, times = self.ensemble, np.array(self.times or [STEADY], float)
         conditions = self.problem.planned(rows) if len(rows) else [Condition("unchanged")]
-        experiments = [
-            Experiment(replace(own, name="") if self.paired else own, times) for own in conditions
-        ]
+        experiments = [Experiment(replace(own, name="") if self.paired else own, times) for own in conditions]
         simulator = Forecaster(ensemble.kinetics, experiments, outputs, METHOD)
         values, outcomes = ensemble.simulate(
             simulator, ensemble.normals(simulator.labels, self.seed), self.workers

@@ -1,27 +1,27 @@
 """Whether a fitted model is good enough: each condition predicted from the others, and the suspect reactions."""
 
-from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.forecast import Forecast, problem_of
-from enzemble.analysis.planning.baselines import baselines, score_table
-from enzemble.posterior.likelihood import Likelihood
-from enzemble.posterior.new_readings import new_readings
-from enzemble.sampling.target import generator
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from enzemble.analysis.ensemble import Ensemble
+from enzemble.analysis.forecast import Forecast, problem_of
 from enzemble.analysis.inner_fits import inner_fits
+from enzemble.analysis.planning.baselines import baselines, score_table
 from enzemble.analysis.planning.held_out import HeldOut
 from enzemble.analysis.planning.suspects import suspects
 from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.kinetics.laws import Kinetics
 from enzemble.model.measurements import REFERENCE, Measurements
+from enzemble.posterior.likelihood import Likelihood
+from enzemble.posterior.new_readings import new_readings
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.residuals import fit_table
 from enzemble.posterior.starts import other_seed
 from enzemble.runs.results import Progress, Results, predicted_summary, silent
+from enzemble.sampling.target import generator
 from enzemble.sampling.workers import Workers, workers_for
 
 INSIDE = float(ndtri(0.975))
@@ -52,13 +52,19 @@ def validate(
     parts: list[pd.DataFrame] = []
     with workers_for(threads) as workers:
         tables = {"reactions": suspects(results, problem, workers, progress)}
-        kinetics = Kinetics(problem.model, results.settings["discrepancy"], adaptation=results.settings.get("adaptation", False))
+        kinetics = Kinetics(
+            problem.model,
+            results.settings["discrepancy"],
+            adaptation=results.settings.get("adaptation", False),
+        )
         try:
             for name in wanted:
                 progress("Leaving out each condition", len(parts) / len(wanted))
                 held = HeldOut(kinetics, problem, name)
                 parts.append(
-                    _held_out(held, results, problem, refit, other_seed(seed, 30 + fitted.index(name)), workers)
+                    _held_out(
+                        held, results, problem, refit, other_seed(seed, 30 + fitted.index(name)), workers
+                    )
                 )
         except KeyboardInterrupt:
             notices.append(f"Interrupted after {len(parts)} of {len(wanted)} conditions.")
@@ -73,14 +79,18 @@ def validate(
     )
 
 
-def validate_against(results: Results, table: Measurements, *, seed: int = 0, threads: int | None = None) -> Results:
+def validate_against(
+    results: Results, table: Measurements, *, seed: int = 0, threads: int | None = None
+) -> Results:
     """Every condition of `table` is predicted as a new one, even if the run has one of its name."""
     fitted, ensemble = Problem(results.model, results.data), Ensemble.of(results)
     problem = problem_of(table, fitted)
     forecast, rng = Forecast(Likelihood(ensemble.kinetics, problem)), generator(seed, 24)
     with workers_for(threads) as workers:
         predicted = forecast(ensemble, ensemble.normals(forecast.labels, seed), workers)
-    errors = pd.DataFrame(new_readings(results, forecast.rows, predicted, rng) - predicted).abs().median(axis=1)
+    errors = (
+        pd.DataFrame(new_readings(results, forecast.rows, predicted, rng) - predicted).abs().median(axis=1)
+    )
     parts = [
         _compared(rows, predicted[rows.index], errors[rows.index].to_numpy()[:, None] / ndtri(0.75), rng)
         .join(baselines(ensemble, rows.reset_index(drop=True), problem.conditions[name], fitted.measured))
@@ -89,11 +99,15 @@ def validate_against(results: Results, table: Measurements, *, seed: int = 0, th
     ]
     notices = list(table.notices)
     if known := sorted(set(forecast.rows["condition"]) & set(fitted.measured["condition"])):
-        notices.append(f"The run was fitted to {listing(known)}. If these are the same data, they are no test of it.")
+        notices.append(
+            f"The run was fitted to {listing(known)}. If these are the same data, they are no test of it."
+        )
     if (table.rows["condition"] == REFERENCE).any():
         notices.append("The run's reference stands: of the table's own, only its levels of enzyme count.")
     settings = {"against": True, "seed": seed}
-    return Results("validate", results.model, results.data, settings, _tables(results, parts), {}, {}, {}, tuple(notices))
+    return Results(
+        "validate", results.model, results.data, settings, _tables(results, parts), {}, {}, {}, tuple(notices)
+    )
 
 
 def _held_out(
@@ -110,7 +124,9 @@ def _held_out(
     )
 
 
-def _compared(rows: pd.DataFrame, predicted: np.ndarray, errors: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+def _compared(
+    rows: pd.DataFrame, predicted: np.ndarray, errors: np.ndarray, rng: np.random.Generator
+) -> pd.DataFrame:
     """`surprise` is the measurement's place in its predictive law, errors included, as a standard normal.
 
     `reading_lower` and `reading_upper` are the 95% interval of that law.
