@@ -36,7 +36,7 @@ def _log_likelihood(series: Series, noise: Noise, curve: Curve) -> np.ndarray:
     found = np.zeros(curve.coefficients.shape[1])
     if series.positive:
         # Finite, so that a draw which breaks the limit gives way to one that breaks it less.
-        lowest = curve.at(np.append(0, curve.basis.nodes[::2])).min(axis=0) / series.values.max()
+        lowest = curve.at(np.append(0, curve.basis.nodes[::3])).min(axis=0) / series.values.max()
         found -= (lowest <= 0) * 1e3 * (1 - lowest)
     if len(at := np.flatnonzero(series.censored)):
         from scipy.special import log_ndtr

@@ -13,6 +13,8 @@ def without_batches(readings: Readings) -> tuple[Readings, np.ndarray]:
     This is a two-way layout, ln y = a(time) + b(batch). It needs batches that span times and meet at some,
     and whose differences pass an F test.
     """
+    if readings.samples.max() < 1:
+        return readings, np.zeros(0)
     usable = (readings.samples >= 0) & (readings.values > 0) & (readings.censored == 0)
     names, batch = np.unique(readings.samples[usable], return_inverse=True)
     _, time = np.unique(readings.times[usable], return_inverse=True)

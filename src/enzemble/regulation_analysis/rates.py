@@ -53,7 +53,7 @@ class Solver:
         """
         model = self.model
         usable = self._usable(values, reference)
-        folds = {r.id: _fold(values, reference, r.enzyme) for r in model.reactions}
+        folds = {r.id: _fold(values, reference, r.enzyme) for r in model.reactions if r.rate or r.is_fixed}
         laws, sides = self.laws.rates(usable, folds, times), {}
         for reaction in model.reactions:
             if (flux := ("flux", reaction.id)) in usable:
