@@ -46,7 +46,7 @@ def test_a_growing_culture():
         (BRANCH.replace("2 * B", "2 * B * (1 + time)"), [], "depends on time"),
         (NAMED, [("step", 1.0, "parameter", "k", 3.0)], "sets the parameter k"),
         (
-            '[metabolites]\nB = { concentration = 1 }\nS = { concentration = 1, balanced = false }\n'
+            "[metabolites]\nB = { concentration = 1 }\nS = { concentration = 1, balanced = false }\n"
             '[reactions]\nv = { equation = "B ->", rate = "S * B" }',
             [],
             "no reference",

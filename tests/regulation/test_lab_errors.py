@@ -108,6 +108,19 @@ def test_enzymes_stay_positive_at_any_induction(fold):
     assert fit["lower"].min() > 0 and fit["lower"].iloc[0] < 1.1 and fit["upper"].iloc[0] > 0.9
 
 
+def test_an_enzyme_that_starts_below_its_limit_has_coefficients():
+    rows = course("E", lambda t: 0.04 + 2 * t**3 / (27 + t**3), "enzyme", 0.01)
+    rows = rows.assign(value=rows["value"].astype(str).mask(rows["value"] < 0.1, "<0.1"))
+    run = analyse(CHAIN, course("A", amount), rows, times=[8])
+    reference, found = (
+        picked(run, "reference", name="E"),
+        picked(run, "regulation", coefficient="hierarchical"),
+    )
+    assert 0 < reference["lower"].iloc[0] < 0.04 < reference["upper"].iloc[0] < 0.12
+    true = np.log(1 + 50 * 512 / 539) / np.log(inflow(8) / 2)
+    assert found["lower"].iloc[0] < true < found["upper"].iloc[0]
+
+
 def test_an_assumed_error_does_not_favour_low_readings():
     chain = network({f"v{i}": f"x{i} -> x{i + 1}" for i in range(1, 5)} | {"v0": "-> x1", "v5": "x5 ->"})
     values = [0.7, 0.8, 0.9, 1.1, 1.2, 1.3]

@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from enzemble.model.measurements import REFERENCE
+from enzemble.model.reference_rows import BEYOND_LIMIT
 from enzemble.regulation_analysis.laws import parameter_draws
 from enzemble.regulation_analysis.observations import Key, Observations, Readings
-
-FAR_BEYOND = 100  # times its limit, the most that a value above it is taken to be
 
 
 class Levels:
@@ -68,7 +67,7 @@ class Levels:
         elif sides.min() < 0:
             draws = np.abs(limits[sides < 0]).min() * self.rng.uniform(0, 1.5, self.draws)
         else:  # a lower limit says nothing of how far beyond it the value is
-            draws = limits.max() * np.exp(self.rng.uniform(-0.5, np.log(FAR_BEYOND), self.draws))
+            draws = limits.max() * np.exp(self.rng.uniform(-0.5, np.log(BEYOND_LIMIT), self.draws))
         sd = np.where(
             readings.sd[is_limit, None] > 0, readings.sd[is_limit, None], self.error * np.abs(limits)
         )
