@@ -71,15 +71,21 @@ def fitted(folder: Path, kind: str, draws: int) -> Run:
     return enzemble.fit(model, [folder / name for name in FITTED], draws=draws)
 
 
-def scores(folder: Path, run: Run) -> pd.DataFrame:
-    """From the first readings of the unseen culture. The baseline adds the others' mean change to those."""
+def scores(folder: Path, run: Run, is_start_uncertain: bool = True) -> pd.DataFrame:
+    """From the unseen culture's first readings, with the run's errors. The baseline adds the others' mean change."""
     unseen, others = (
         pd.read_table(folder / "data_10mM.txt"),
         [pd.read_table(folder / name) for name in FITTED],
     )
     start, later = unseen.iloc[0], unseen.iloc[1:]
     times = (later["time"] - start["time"]).tolist()
-    condition = pd.DataFrame([{"condition": "10 mM", **start[list(NAMES)]}])
+    errors = (fit := run.tables["fit"]).eval("error / measured").groupby(
+        fit["name"]
+    ).median() * is_start_uncertain
+    inputs = [(name, start[column], start[column] * errors[name]) for column, name in NAMES.items()]
+    condition = pd.DataFrame(inputs, columns=["name", "value", "sd"]).assign(
+        condition="10 mM", kind="initial"
+    )
     predicted, rng, found = (
         enzemble.predict(run, condition, times=times, per_draw=True),
         np.random.default_rng(0),

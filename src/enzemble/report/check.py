@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 
 from enzemble.report.blocks import Finding, Section, table
-from enzemble.report.markup import counted, listed, number, percent
+from enzemble.report.markup import counted, listed, number, percent, quantity
 from enzemble.report.network_map import network_map
 from enzemble.report.reading import reading
 from enzemble.runs.folder import MEASUREMENTS
@@ -70,7 +70,7 @@ def _unreached(results: Results) -> Iterator[Finding]:
         ends = dict.fromkeys(map(number, (row.low, row.high)))
         when = "" if isnan(row.time) else f" at {row.time:g} {results.model.units.time}"
         yield Finding(
-            f"{row.place}: the {row.kind} of {row.name} in {row.condition}{when} reads {number(row.value)}, but the "
+            f"{row.place}: {quantity(row.kind, row.name)} in {row.condition}{when} reads {number(row.value)}, but the "
             f"prior's draws give {' to '.join(ends)}. Check its unit, and the "
             "condition's inputs.",
             warning=True,

@@ -9,7 +9,7 @@ import pandas as pd
 from enzemble.report.adaptation import adaptation_findings
 from enzemble.report.blocks import Finding
 from enzemble.report.constants import constant_findings
-from enzemble.report.markup import counted, listed, number, percent
+from enzemble.report.markup import counted, listed, number, percent, quantity
 from enzemble.report.parameters import parameter_findings
 from enzemble.runs.results import FEWEST_DRAWS, Results
 from enzemble.sampling.convergence import LEAST_ESS, MAX_EVIDENCE_ERROR, MAX_R_HAT, USUAL_ESS
@@ -120,7 +120,7 @@ def _agreement(results: Results) -> Iterator[Finding]:
     yield Finding(
         f"The ensemble {'misses' if rms > POOR_FIT else 'matches'} the {counted(len(fit), 'measurement')} in "
         f"{counted(fit['condition'].nunique(), 'condition')}: the typical (RMS) gap is {number(rms, 2)} "
-        f"times the measurement's error. The worst is the {worst['kind']} of {worst['name']} in "
+        f"times the measurement's error. The worst is {quantity(worst['kind'], worst['name'])} in "
         f"{worst['condition']}, measured as {number(worst['measured'])} ± {number(worst['error'], 2)} and "
         f"fitted as {number(worst['median'])}.",
         warning=rms > POOR_FIT,

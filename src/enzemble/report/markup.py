@@ -43,6 +43,11 @@ def percent(share: float) -> str:
     return f"{number(100 * share, digits)}%"
 
 
+def quantity(kind: str, name: str) -> str:
+    """As in `the flux of v1`, `the observable total` or `the biomass`."""
+    return f"the {kind}" + {"biomass": "", "observable": f" {name}"}.get(kind, f" of {name}")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
