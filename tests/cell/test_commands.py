@@ -76,6 +76,11 @@ def test_puromycin_against_the_posterior_on_a_grid():
         assert found.loc[name, "lower"] < published < found.loc[name, "upper"]
 
 
+def test_one_outlier_does_not_make_a_misfit_of_puromycin():
+    first, second = enzemble.fit(assay(), shared("assays/puromycin.csv"), draws=400, threads=1).findings[:2]
+    assert first.startswith("Vmax = 2") and second.startswith("The ensemble matches")
+
+
 def test_a_cultures_rows_need_a_medium():
     table = pd.DataFrame({"time": [0, 1], "kind": "biomass", "name": "biomass", "value": [0.1, 0.2]})
     with pytest.raises(InputError, match="row 2: biomass belongs to a culture, but the model has no medium"):

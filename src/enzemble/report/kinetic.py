@@ -148,7 +148,7 @@ def _diagnostics(results: Results) -> Iterator[Markup]:
         sentences.append(f"{counted(capped, 'stage')} reached the cap on moves.")
     if "acceptance" in facts:
         sentences.append(f"{percent(facts['acceptance'])} of the draws tried met the tolerance.")
-    if "stable_share" in facts:
+    if "stable_share" in facts and results.model.has_reference:
         sentences.append(f"{percent(facts['stable_share'])} of the prior's draws are stable.")
     if sentences:
         yield paragraph(" ".join(sentences))
@@ -157,7 +157,7 @@ def _diagnostics(results: Results) -> Iterator[Markup]:
         yield figure(chart(list(_stage_panels(stages))), caption, "stages")
         yield table(stages, "Stages", "stages.csv")
     if not (sizes := _rows(results, "discrepancy")).empty:
-        if results.settings.get("discrepancy"):
+        if results.settings.get("discrepancy") and results.model.has_reference:
             yield paragraph(
                 "No mechanism is exactly right, so away from the reference each rate may stray from its "
                 "mechanism's. The data decide how far, and the predictions allow for it."

@@ -16,6 +16,7 @@ from enzemble.sampling.convergence import LEAST_ESS, MAX_EVIDENCE_ERROR, MAX_R_H
 
 FEW_DRAWS = 90  # what 100 sound draws are worth, which leave under three beyond each end of a 95% interval
 POOR_FIT = 2.0  # RMS of residual over error
+FEW_OUTLIERS = 0.1  # of the readings; more are a misfit
 NEGLIGIBLE = 0.005  # a control coefficient that no experiment would notice
 MINOR_FLUX = 0.01  # of the largest; a trickle between two large fluxes has huge coefficients
 LARGE_SHARED = 1.0  # a shared error, over the rest
@@ -116,11 +117,16 @@ def _agreement(results: Results) -> Iterator[Finding]:
     if fit is None or residuals(fit).isna().all():
         return
     misses = residuals(fit).to_numpy()
-    rms, worst = float(np.sqrt(np.nanmean(misses**2))), fit.iloc[np.nanargmax(np.abs(misses))]
+    # Errors that were estimated are those of the readings without the outliers.
+    is_estimated = "outlier" in fit and results.data and not (results.data.rows["sd"] > 0).any()
+    is_odd = (fit["outlier"] > 0.5).to_numpy() if is_estimated else np.zeros(len(fit), bool)
+    is_odd = is_odd & (is_odd.mean() <= FEW_OUTLIERS)
+    rms, worst = float(np.sqrt(np.nanmean(misses[~is_odd] ** 2))), fit.iloc[np.nanargmax(np.abs(misses))]
+    aside = f", without {counted(int(is_odd.sum()), 'likely outlier')}" * bool(is_odd.any())
     yield Finding(
         f"The ensemble {'misses' if rms > POOR_FIT else 'matches'} the {counted(len(fit), 'measurement')} in "
         f"{counted(fit['condition'].nunique(), 'condition')}: the typical (RMS) gap is {number(rms, 2)} "
-        f"times the measurement's error. The worst is {quantity(worst['kind'], worst['name'])} in "
+        f"times the measurement's error{aside}. The worst is {quantity(worst['kind'], worst['name'])} in "
         f"{worst['condition']}, measured as {number(worst['measured'])} ± {number(worst['error'], 2)} and "
         f"fitted as {number(worst['median'])}.",
         warning=rms > POOR_FIT,

@@ -35,6 +35,7 @@ def parameter_findings(results: Results) -> Iterator[Finding]:
 def parameter_blocks(results: Results) -> Iterator[Markup]:
     if len(rows := _uncertain(results)):
         hidden = ["cut_off", *["determined"] * (results.kind == "sample")]
+        hidden += [] if any(rows["unit"]) else ["unit"]
         title = "Estimates, with 95% intervals"
         yield table(rows.drop(columns=hidden), title, "parameters.csv", folded=len(rows) > SHOWN)
 
