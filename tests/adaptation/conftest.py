@@ -11,10 +11,11 @@ FORK = """
 S = { concentration = 1, balanced = false }
 X = { concentration = 1 }
 [reactions]
-uptake = { equation = "S -> X", flux = 10, gibbs = -30, mechanism = "modular" }
+uptake = { equation = "S -> X", flux = 10, gibbs = -2.5, mechanism = "mass-action" }
 left = { equation = "X ->", flux = 6, gibbs = -30, mechanism = "modular" }
 right = { equation = "X ->", gibbs = -30, mechanism = "modular" }
 """
+KEQ = np.exp(2.5 / (8.314462618e-3 * 298.15))
 LEVELS = {f"{name} x{fold}": {name: fold} for name in ("uptake", "left", "right") for fold in (0.3, 0.6, 2)}
 
 _RNG = np.random.default_rng(1)
@@ -25,10 +26,10 @@ HIDDEN = {
 
 
 def steady(levels):
-    """The truth, from Michaelis-Menten laws that owe nothing to the engine."""
+    """The truth, from laws that owe nothing to the engine."""
 
     def rates(x):
-        found = {"uptake": 15 / (1 + x / 2), "left": 18 * x / (2 + x), "right": 16 * x / (3 + x)}
+        found = {"uptake": 10 * (KEQ - x) / (KEQ - 1), "left": 18 * x / (2 + x), "right": 16 * x / (3 + x)}
         return {name: levels.get(name, 1) * rate for name, rate in found.items()}
 
     x = brentq(lambda x: np.dot([1, -1, -1], list(rates(x).values())), 1e-9, 1e6)
