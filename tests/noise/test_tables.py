@@ -17,6 +17,7 @@ from enzemble.model.measurements import Measurements
 from enzemble.model.roles import pooled
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.new_readings import log_likelihood_of, new_readings, stored_sizes
+from enzemble.posterior.noise import Noise
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.runs.netcdf import read_netcdf, to_netcdf
@@ -195,3 +196,15 @@ def test_new_readings_from_a_run_of_an_earlier_format(version):
     assert spread(drawn.reshape(1, -1)) == pytest.approx(row["error"].item(), rel=0.15)
     found = log_likelihood_of(run, new.head(1).assign(value=row["measured"].item()), predicted[:1])
     assert found == pytest.approx(stats.norm.logpdf(0, 0, row["error"].item()), abs=0.15)
+
+
+def test_the_evidence_with_an_outlier_is_the_mean_likelihood_of_the_prior():
+    """By quadrature over the level, and Monte Carlo over the prior of the errors."""
+    values = {"a": 2.0, "b": 2.05, "c": 1.96, "d": 3.0}
+    inputs = [(name, "parameter", "set", 1.0) for name in values]
+    data = table(*inputs, *((name, "concentration", "X", value, 0.04) for name, value in values.items()))
+    noise, levels = Noise(model(MEANS), data.rows[4:]), np.geomspace(0.1, 10, 2001).repeat(50)
+    own = generator(0).standard_normal((len(noise.labels), len(levels)))
+    exact = np.log(np.exp(noise.evaluate(np.tile(levels, (4, 1)), own, own[:0])[0]).mean())
+    found = fitted(MEANS, data).diagnostics
+    assert found["log_evidence"] == pytest.approx(exact, abs=0.4)

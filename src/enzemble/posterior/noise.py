@@ -24,7 +24,7 @@ from enzemble.posterior.readings import floors_of, has_formula
 from enzemble.posterior.redundancy import weighting
 from enzemble.posterior.scales import Scales
 from enzemble.posterior.sharing import Samples, samples_of
-from enzemble.posterior.tails import log_slopes, pull_back, residuals_of, scores_of
+from enzemble.posterior.tails import POWER, log_slopes, pull_back, residuals_of, scores_of
 
 # Fluxes without an sd are one estimate if they meet the balances far better than an error of this share of their
 # own size and of the usual flux allows.
@@ -53,6 +53,8 @@ class Noise:
     `weights` are under 1 for readings that repeat one another. `floors` replace those of the `rows` themselves.
     Without `weigh`, all weights are 1.
     """
+
+    stretch = 1.0  # of the tails, by `graduation`. Only `evaluate` and `density` serve with another
 
     def __init__(
         self, model: Model, rows: pd.DataFrame, floors: np.ndarray | None = None, weigh: bool = True
@@ -119,6 +121,10 @@ class Noise:
         self.labels = self.sizes.labels
 
     @property
+    def _power(self) -> float:
+        return POWER * self.stretch**2
+
+    @property
     def widening(self) -> np.ndarray:
         """`[reading, 1]`: what multiplies the errors, for a method that takes the readings as independent."""
         return np.maximum(self.weights, 1e-12)[:, None] ** -0.5
@@ -164,7 +170,8 @@ class Noise:
         if len(rows := self._censored):
             logs, pulls[rows] = self._beyond_limits(scores[rows])
             total += logs.sum(axis=0)
-        slopes, by_threshold = pull_back(residuals, scores, threshold, self._density, pulls)
+        slopes, by_threshold = pull_back(residuals, scores, threshold, self._density, pulls, self._power)
+        by_threshold *= self.stretch
         total += slopes
 
         by_logs = residuals  # of the errors
@@ -223,8 +230,10 @@ class Noise:
     def _scores(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> _Scores:
         precision, residuals = self._precision(errors, sizes), self.scales.residuals(predicted)
         residuals *= precision
-        threshold = sizes.threshold[0] if self.sizes.has_tails else np.ones(predicted.shape[1])
-        return _Scores(precision, residuals, scores_of(residuals, threshold, self._has_tails), threshold)
+        threshold = self.stretch * sizes.threshold[0] if self.sizes.has_tails else np.ones(predicted.shape[1])
+        return _Scores(
+            precision, residuals, scores_of(residuals, threshold, self._has_tails, self._power), threshold
+        )
 
     def _precision(self, errors: np.ndarray, sizes: Sizes) -> np.ndarray:
         """One over the whole sd: an error that is shared adds to an sd that was given."""

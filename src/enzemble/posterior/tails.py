@@ -25,7 +25,9 @@ def threshold_of(normal: np.ndarray) -> np.ndarray:
 
 
 @_kernel
-def scores_of(residuals: np.ndarray, threshold: np.ndarray, has_tails: np.ndarray) -> np.ndarray:
+def scores_of(
+    residuals: np.ndarray, threshold: np.ndarray, has_tails: np.ndarray, power: float
+) -> np.ndarray:
     """u for each z `[reading, draw]`, with a `threshold[draw]` for the readings that `has_tails`."""
     scores = residuals.copy()
     for row in range(len(residuals)):
@@ -33,7 +35,7 @@ def scores_of(residuals: np.ndarray, threshold: np.ndarray, has_tails: np.ndarra
             z, c = residuals[row, draw], threshold[draw]
             excess = abs(z) - c
             if excess > 0:
-                scores[row, draw] = copysign(sqrt(c * c + 2 * POWER * log(1 + c * excess / POWER)), z)
+                scores[row, draw] = copysign(sqrt(c * c + 2 * power * log(1 + c * excess / power)), z)
     return scores
 
 
@@ -45,7 +47,12 @@ def log_slopes(residuals: np.ndarray, scores: np.ndarray, threshold: np.ndarray)
 
 @_kernel
 def pull_back(
-    residuals: np.ndarray, scores: np.ndarray, threshold: np.ndarray, weights: np.ndarray, pulls: np.ndarray
+    residuals: np.ndarray,
+    scores: np.ndarray,
+    threshold: np.ndarray,
+    weights: np.ndarray,
+    pulls: np.ndarray,
+    power: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weighted sum of the `log_slopes`, and the log density's derivative by the threshold.
 
@@ -58,12 +65,12 @@ def pull_back(
             if u != z:
                 c, weight = threshold[draw], weights[row]
                 excess, sign = abs(z) - c, copysign(1.0, z)
-                fading, inverse, outwards = 1 / (1 + c * excess / POWER), 1 / abs(u), sign * pulls[row, draw]
+                fading, inverse, outwards = 1 / (1 + c * excess / power), 1 / abs(u), sign * pulls[row, draw]
                 slope, shift = c * fading * inverse, (excess - c) * fading
                 outwards += weight * inverse
                 total[draw] += weight * log(slope)
-                by_threshold[draw] += weight * (1 / c - shift / POWER) - outwards * (c + shift) * inverse
-                pulls[row, draw] = sign * (outwards * slope + weight * c * fading / POWER)
+                by_threshold[draw] += weight * (1 / c - shift / power) - outwards * (c + shift) * inverse
+                pulls[row, draw] = sign * (outwards * slope + weight * c * fading / power)
     return total, by_threshold
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from enzemble.errors import InputError, InputProblem
+from enzemble.posterior.graduation import graduated
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.quantities import converged
@@ -15,7 +16,6 @@ from enzemble.runs.results import Progress
 from enzemble.sampling.population import Population, population_size
 from enzemble.sampling.resuming import Stopped, run_stages
 from enzemble.sampling.screening import Screened
-from enzemble.sampling.smc import tempering
 from enzemble.sampling.workers import Workers
 
 HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
@@ -80,7 +80,11 @@ def tempered(
 
     try:
         population = run_stages(
-            posterior, population, lambda last: tempering(posterior, last, seed, workers), workers, watch
+            posterior,
+            population,
+            lambda last: graduated(posterior, likelihood, last, seed, workers),
+            workers,
+            watch,
         )
     except Stopped as stopped:
         if keep_unfinished:

@@ -1,0 +1,73 @@
+"""Tempering whose tails set in gradually (graduated non-convexity; Blake & Zisserman 1987).
+
+A temperature β widens a normal error by 1/√β, but only flattens a tail. Tempered as they are, the tails would hold
+every reading until late, and the particles would have to find the fit all at once. So each stage moves under tails
+that begin further out by that same factor, and the particles are then reweighted to those of the next.
+"""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from enzemble.posterior.likelihood import Likelihood
+from enzemble.posterior.posterior import Posterior
+from enzemble.sampling.population import ISLANDS, Population, effective_share, resample
+from enzemble.sampling.smc import tempering
+from enzemble.sampling.target import generator
+from enzemble.sampling.workers import Workers
+
+# Beyond this the readings compete as outliers from the start. Otherwise a gross one with a small sd would draw the fit
+# to itself while all are still normal, and the good ones would be the first to leave.
+MOST_STRETCH = 8.0
+
+
+def graduated(
+    posterior: Posterior, likelihood: Likelihood, population: Population, seed: int, workers: Workers
+) -> Iterator[Population]:
+    """The stages of `tempering`. Each has the log likelihoods of `posterior` itself, so that it can be resumed."""
+    if not likelihood.noise.sizes.has_tails:
+        yield from tempering(posterior, population, seed, workers)
+        return
+    target = _stretched(posterior, likelihood, stretch := _stretch(population))
+    population = _scored(target, population, workers)
+    while (moved := next(tempering(target, population, seed, workers), None)) is not None:
+        population = moved
+        if stretch != (stretch := _stretch(moved)):
+            target = _stretched(posterior, likelihood, stretch)
+            population = _reweighted(moved, _scored(target, moved, workers), seed)
+        yield population if stretch == 1 else _scored(posterior, population, workers)
+
+
+def _stretch(population: Population) -> float:
+    return max(population.temperature, MOST_STRETCH**-2) ** -0.5
+
+
+def _stretched(posterior: Posterior, likelihood: Likelihood, stretch: float) -> Posterior:
+    """It shares all that is compiled."""
+    target, term = copy(posterior), copy(likelihood)
+    term.noise = copy(likelihood.noise)
+    term.noise.stretch = stretch
+    target.terms = [term if own is likelihood else own for own in posterior.terms]
+    return target
+
+
+def _scored(target: Posterior, population: Population, workers: Workers) -> Population:
+    parts = workers.map(_tempered, target, np.split(population.particles.position, ISLANDS, axis=1))
+    return replace(population, particles=population.particles._replace(tempered=np.concatenate(parts)))
+
+
+def _tempered(target: Posterior, position: np.ndarray) -> np.ndarray:
+    return target.evaluate(np.ascontiguousarray(position))[0].tempered
+
+
+def _reweighted(before: Population, after: Population, seed: int) -> Population:
+    """The same particles under another target, at the same temperature."""
+    logs = before.temperature * (after.particles.tempered - before.particles.tempered).reshape(ISLANDS, -1)
+    weights, size = np.exp(logs - logs.max(axis=1, keepdims=True)), before.particles.size
+    return replace(
+        after.take(resample(weights, size // ISLANDS, generator(seed, 12, len(before.stages)))),
+        log_evidence=before.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1)),
+        variance=before.variance + (1 / effective_share(logs) - 1) / size,
+    )
