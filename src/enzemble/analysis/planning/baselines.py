@@ -15,7 +15,7 @@ from enzemble.simulate.conditions import Condition
 
 OURS = "enzemble"
 BASELINES = {"no_change": "no change", "training_mean": "training mean", "moma": "MOMA"}
-ONE_WAY = 10.0  # kJ/mol from equilibrium at the reference, past which MOMA does not reverse a reaction
+ONE_WAY = 15.0  # kJ/mol from equilibrium at the reference, past which MOMA does not reverse a reaction
 BALANCED = 1e4  # the weight of the balances beside that of the fluxes
 ALPHA = 0.05
 
@@ -30,9 +30,7 @@ def baselines(
     found = pd.DataFrame({"no_change": unchanged, "training_mean": _means(rows, completed(training))})
     found["training_mean"] = found["training_mean"].fillna(unchanged)
     if ensemble.kinetics.model.has_reference and rows["time"].isna().all():
-        found["moma"] = _read(
-            rows, {"flux": _moma(ensemble, condition, reference["flux"], levels)}, reference
-        )
+        found["moma"] = _read(rows, {"flux": moma(ensemble, condition, reference["flux"])}, reference)
     return found.assign(deleted=(rows["kind"] == "flux") & (rows["name"].map(levels) == 0))
 
 
@@ -80,7 +78,7 @@ def _levels(ensemble: Ensemble, condition: Condition) -> pd.Series:
     return levels.where([*map(bool, kinetics.reference.direction.values())], pd.Series(given)).round(9)
 
 
-def _moma(ensemble: Ensemble, condition: Condition, flux: pd.Series, levels: pd.Series) -> pd.Series:
+def moma(ensemble: Ensemble, condition: Condition, flux: pd.Series) -> pd.Series:
     """The balanced fluxes nearest the reference's (Segrè et al. 2002, PNAS 99:15112).
 
     A lowered enzyme carries at most that share of its flux.
@@ -90,7 +88,7 @@ def _moma(ensemble: Ensemble, condition: Condition, flux: pd.Series, levels: pd.
     for slot, mean, *_ in condition.settings:
         if slot.kind == "flux":
             fixed[slot.name] = mean * (flux[slot.name] if slot.relative else 1.0)
-    bounds = np.empty((2, len(flux)))
+    bounds, levels = np.empty((2, len(flux))), _levels(ensemble, condition)
     for j, r in enumerate(model.reactions):
         energy, level = reference.typical_gibbs[r.id], levels[r.id]
         is_one_way = not r.is_reversible or abs(energy) > ONE_WAY or reference.lacks_enzyme(r)
