@@ -6,8 +6,9 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from enzemble.analysis.planning.assay import Assay, _error_law
+from enzemble.analysis.planning.assay import Assay
 from enzemble.analysis.planning.information import Everything, Predictions, Rivals, best_times, spread, tamed
+from enzemble.posterior.new_readings import error_law
 
 RNG = np.random.default_rng(0)
 THETA = RNG.standard_normal((4, 40_000))
@@ -74,6 +75,6 @@ def test_a_few_wild_or_failed_draws_promise_nothing():
 @pytest.mark.parametrize(("share", "floor"), [(0.05, 0.002), (0.0, 0.3), (0.1, 0.01)])
 def test_the_errors_of_past_readings_carry_over(share, floor):
     sizes = pd.Series([0.1, 0.5, 1.0, 3.0]).to_numpy()
-    assay = Assay([], *np.array([_error_law(sizes, share * sizes + floor)]).T)
+    assay = Assay([], *np.array([error_law(sizes, share * sizes + floor)]).T)
     low, high = assay.in_errors(np.array([[2.0, 2.0 + 0.01 * (2 * share + floor)]]))[0]
     assert high - low == pytest.approx(0.01, rel=0.01)

@@ -14,8 +14,7 @@ from enzemble.kinetics.discrepancy import SIZE
 from enzemble.runs.folder import CHECKPOINT
 
 HERE = Path(__file__).parent
-
-
+RICH = HERE / "format_2_rich"
 LESS = pd.DataFrame({"condition": ["less"], "kind": "enzyme", "name": "v3", "value": 0.5})
 
 
@@ -31,6 +30,37 @@ def test_a_stored_run_predicts_what_it_did(version, tmp_path):
     assert run.model.name == "Stored" and len(run.data.rows) == 2 and "control" in run.tables
     assert_predicts_as_then(run, version)
     assert_predicts_as_then(enzemble.load(run.save(tmp_path)), version)
+
+
+@pytest.fixture(scope="module", params=["as stored", "saved again"])
+def rich(request, tmp_path_factory):
+    """A fit by 0.3.0, with conserved pools, allostery, an uncertain reference, a transport and a known rate."""
+    run = enzemble.load(RICH)
+    return run if request.param == "as stored" else enzemble.load(run.save(tmp_path_factory.mktemp("rich")))
+
+
+def test_a_rich_run_opens_whole(rich):
+    uptake, kinase, _, drain = rich.model.reactions
+    assert uptake.transport and kinase.inhibitors == ("P",) and "2 * P / (0.1 + P)" in drain.rate
+    assert len(rich.data.rows) == 6 and len(rich.tables) == 9 and not rich.notices
+    assert rich.diagnostics["log_evidence"] == pytest.approx(3.670986289)
+    with h5netcdf.File(RICH / "result.nc") as file:
+        for name in ("flux", "concentration", "gibbs"):
+            np.testing.assert_array_equal(rich.groups["posterior"][name].values, file["posterior"][name][0])
+
+
+def test_a_rich_run_predicts_what_it_did(rich):
+    conditions = pd.read_csv(RICH / "conditions.csv")
+    is_steady = conditions["time"].isna()
+    for name, rows, times in (("steady_states", is_steady, None), ("courses", ~is_steady, [0.2, 1])):
+        now = enzemble.predict(rich, conditions[rows], times=times, per_draw=True, draws=8)
+        pd.testing.assert_frame_equal(now, pd.read_csv(RICH / f"{name}.csv"), rtol=1e-6, check_dtype=False)
+
+
+@pytest.mark.parametrize("table", ["control", "elasticities", "responses"])
+def test_a_rich_run_has_the_control_that_it_stored(rich, table):
+    now = enzemble.control(rich, of=table.replace("control", "enzymes"))
+    pd.testing.assert_frame_equal(now, rich.tables[table], rtol=1e-6, check_dtype=False)
 
 
 def test_a_discrepancy_beyond_the_curb_keeps_its_size(tmp_path):
