@@ -28,7 +28,6 @@ from enzemble.posterior.residuals import error_notices, fit_table, predictions, 
 from enzemble.posterior.starts import prior_of
 from enzemble.posterior.tempering import Fitted, tempered
 from enzemble.posterior.unadapted import is_ruled_out, unadapted
-from enzemble.runs.draws import stacked
 from enzemble.runs.results import Progress, Results, Variable, labelled, silent
 from enzemble.sampling.population import Population, Stage, population_size
 from enzemble.sampling.target import generator, prior_precision
@@ -122,10 +121,9 @@ def fit(
         "worst_measurement": worst_measurement(rows, predicted, errors)[1],
         "seconds": perf_counter() - began,
     }
-    before = dict(zip(prior.target.labels, prior.values, strict=True))
-    tables["constants"] = constants_table(
-        posterior.kinetics, values, stacked(before, posterior.kinetics.parameters.labels)
-    )
+    place = {label: i for i, label in enumerate(prior.target.labels)}
+    before = prior.values[[place[label] for label in posterior.kinetics.parameters.labels]]
+    tables["constants"] = constants_table(posterior.kinetics, values, before)
     for tables_of in (course_tables, adaptation_table):
         tables |= tables_of(likelihood, *posterior.split(values, likelihood), workers)
     results = ensemble_results(

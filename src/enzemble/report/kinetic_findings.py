@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from enzemble.posterior.error_sizes import share_name
 from enzemble.report.adaptation import adaptation_findings
 from enzemble.report.blocks import Finding
 from enzemble.report.constants import constant_findings
@@ -147,7 +148,7 @@ def _errors(results: Results) -> Iterator[Finding]:
                 f"The {row.name}, is {number(row.median, 2)} ({number(row.lower, 2)} to {number(row.upper, 2)}). "
                 "If your samples vary less than that, the model misses them."
             )
-        if row.kind not in ("discrepancy", "quantity", "shared", "outliers"):
+        if row.name == share_name(row.kind):
             large = row.median > LARGE_ERROR
             yield Finding(
                 f"Where no sd was given, the relative error of a {row.kind} was estimated as {percent(row.median)} "
