@@ -1,4 +1,4 @@
-"""Enzemble's speed beside its peers', in one table. docs/speed.md gives the method."""
+"""Enzemble's speed beside its peers', in one table. docs/validation.md gives the method."""
 
 import argparse
 import sys
