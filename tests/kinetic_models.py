@@ -11,6 +11,9 @@ from enzemble.lanes.program import Program
 from enzemble.posterior.posterior import Posterior
 from enzemble.sampling.target import draw_prior
 
+# A fit whose prior is the ensemble that `sample` draws.
+AS_SAMPLED = {"discrepancy": False, "adaptation": False, "threads": 1}
+
 
 def reaction(equation, flux=None, gibbs=(-12, -1), **more):
     keys = {"equation": equation, "flux": flux, "gibbs": gibbs, **more}

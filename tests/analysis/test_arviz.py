@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import enzemble
+from enzemble.posterior.error_sizes import THRESHOLD
 from kinetic_models import branch, table
 
 PRIOR_MEAN, PRIOR_SD, SD = 0.6, 0.03, 0.05
@@ -55,7 +56,15 @@ def test_loo_is_the_density_of_each_reading_given_the_others(stored):
 
 def test_every_group_has_its_draws_in_the_same_order(stored):
     flux = stored.posterior["flux"].sel(reaction="a").values[..., None]
-    assert stored.log_likelihood["measured"].values == pytest.approx(stats.norm.logpdf(VALUES, flux, SD))
+    size = stored.errors["size"]
+    ratio = size.sel(error="flux error shared by replicates, over the given sd").values[..., None]
+    # Each reading given the others, with which it shares that error.
+    residuals, gain = VALUES - flux, ratio**2 / (1 + (len(VALUES) - 1) * ratio**2)
+    others = gain * (residuals.sum(axis=-1, keepdims=True) - residuals)
+    exact = stats.norm.logpdf(residuals, others, SD * np.sqrt(1 + gain))
+    has_no_outlier = np.abs(residuals).max(axis=-1) < SD * size.sel(error=THRESHOLD).values
+    assert has_no_outlier.mean() > 0.75
+    assert stored.log_likelihood["measured"].values[has_no_outlier] == pytest.approx(exact[has_no_outlier])
 
 
 def test_the_predictive_plot_shows_new_measurements_beside_the_real_ones(stored):

@@ -7,7 +7,11 @@ from scipy.special import softmax
 from scipy.stats import norm
 
 import enzemble
+from enzemble.analysis.structure.evidence import Sampler
+from enzemble.formats.sources import load_table
+from enzemble.runs.results import silent
 from enzemble.sampling import convergence, smc
+from enzemble.sampling.workers import workers_for
 from shared_data import shared
 from structure_models import MODEL, inhibited_by, measured
 
@@ -42,6 +46,22 @@ def test_evidence_and_probabilities_match_the_closed_form():
     assert (rows["runs"] > 1).any() and rows["error"].max() < 0.1
     assert rows["probability"].to_numpy() == pytest.approx(softmax(exact), abs=0.04)
     assert "do not rule out vague" in run.findings[1]
+    assert not any("no sd was given" in finding for finding in run.findings)
+
+
+@pytest.mark.parametrize("adaptation", [True, False])
+def test_every_run_of_a_structure_has_the_evidence_of_one_model(adaptation):
+    """These data rule adaptation out, which costs a model that allows it a factor of some hundreds."""
+    right, data = (
+        enzemble.change_model(MODEL, reactions={"v1": {"inhibitors": ["B"]}}),
+        measured(inhibited_by("B")),
+    )
+    with workers_for(1) as workers:
+        sampler = Sampler(100, 0, workers, False, silent, adaptation)
+        run, structure = sampler.fit(right, load_table(data, right), "")
+        first, second = (own["log_evidence"] for own in sampler.add_run(structure, "").runs)
+    assert run.diagnostics.get("adaptation_ruled_out", False) == adaptation
+    assert first == pytest.approx(second, abs=2)
 
 
 def test_the_true_effector_wins_and_the_run_holds_its_ensemble():

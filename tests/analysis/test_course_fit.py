@@ -113,11 +113,12 @@ def test_the_report_draws_the_courses(chain, tmp_path):
 def test_a_closed_batch_starts_from_zero_and_from_what_was_measured():
     a, b = true_chain(0.0, start=(4.0, 0.0))
     rows = [("reference", None, "concentration", "B", 0.0, 0.0), *readings("run", "A", a, floor=0.02)]
-    run = fitted(BATCH, rows + readings("run", "C", np.maximum(4 - a - b, 0), floor=0.02))
+    rows = table(*rows, *readings("run", "C", np.maximum(4 - a - b, 0), floor=0.02))
+    run = fitted(BATCH, rows.assign(sd=rows["sd"] / 2))
     hidden = course(run.tables["courses"], "B").query("time in @TIMES")
     assert hidden["upper"].iloc[0] < 1e-20
     assert ((hidden["lower"] < b) & (b < hidden["upper"]))[1:].all()
-    assert (hidden["upper"] - hidden["lower"]).max() < 0.5
+    assert (hidden["upper"] - hidden["lower"]).max() < 0.3
     assert course(run.tables["courses"], "A")["median"].iloc[0] == pytest.approx(4.0, rel=0.03)
 
 

@@ -155,6 +155,18 @@ def test_with_nothing_to_confirm_candidates_are_only_screened():
     assert FEEDBACK in named(rows)[:3] and set(rows["basis"]) == {"screening"}
 
 
+def test_a_search_may_allow_for_adaptation():
+    """The level of v2 changes unmeasured along with X, which then seems to act on it."""
+    steps = [{"X": 2.0, "v2": 0.5}, {"X": 0.5, "v2": 1.6}]
+    data = measured(chain(), steps).query("name != 'v2'")
+    options = {"reactions": "v2", "metabolites": "X", "confirm": 0, **QUICK}
+    fixed, free = (enzemble.discover(MODEL, data, adaptation=own, **options) for own in (False, True))
+    assert free.settings["adaptation"] and not fixed.settings["adaptation"]
+    assert (
+        fixed.tables["interactions"]["screening"].max() > 10 > free.tables["interactions"]["screening"].max()
+    )
+
+
 def test_an_interrupted_search_keeps_its_finished_candidates(tmp_path):
     def progress(task, finished):
         if task.startswith("Fitting the model with"):

@@ -1,5 +1,7 @@
 """Fits of tiny networks, against plain Monte Carlo, rejection and simulated truths."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError
 from enzemble.simulate.reference_state import ReferenceState
-from kinetic_models import branch, chain, fixed, network, oscillator, reaction, table
+from kinetic_models import AS_SAMPLED, branch, chain, fixed, network, oscillator, reaction, table
 
 INPUTS = [("more", "flux", "feed", 1.8), ("less", "enzyme", "a", 0.3, 0.05)]
 MEASURED = [("more", "flux", "a", 0.95, 0.05), ("less", "concentration", "A", 0.9, 0.1)]
@@ -36,7 +38,7 @@ def likelihood(prior):
 
 @pytest.fixture(scope="module")
 def fitted():
-    return enzemble.fit(branch([0.3, 0.8]), table(*INPUTS, *MEASURED), discrepancy=False, threads=1)
+    return enzemble.fit(branch([0.3, 0.8]), table(*INPUTS, *MEASURED), **AS_SAMPLED)
 
 
 def test_the_evidence_is_the_mean_likelihood_of_the_prior(fitted, likelihood):
@@ -60,7 +62,10 @@ def test_smc_agrees_with_rejection_under_one_likelihood(fitted, prior, likelihoo
     assert stats.ks_2samp(ours["more", "a"], prior["more", "a"].dropna()).statistic > 0.3
 
 
-def test_rejection_keeps_the_prior_draws_within_the_tolerance(prior):
+def test_rejection_keeps_the_prior_draws_within_the_tolerance():
+    """The method has GRASP's prior."""
+    plain = enzemble.sample(replace(branch([0.3, 0.8]), prior="grasp"), draws=15_000, seed=9, threads=1)
+    prior = draws_of(plain, INPUTS + UNSEEN)
     data = table(*INPUTS, *MEASURED)
     run = enzemble.fit(branch([0.3, 0.8]), data, method="rejection", tolerance=1.5, draws=600, threads=1)
     near = np.all([np.abs(prior[c, name] - value) < 1.5 * sd for c, _, name, value, sd in MEASURED], axis=0)
@@ -71,7 +76,7 @@ def test_rejection_keeps_the_prior_draws_within_the_tolerance(prior):
 def test_the_evidence_is_relative_to_the_stable_draws():
     """A measurement that every draw predicts alike has its own density as the evidence."""
     data = table(("same", "enzyme", "first", 1), ("same", "flux", "vA", 1.1, 0.1))
-    run = enzemble.fit(oscillator(), data, draws=100, discrepancy=False, threads=1)
+    run = enzemble.fit(oscillator(), data, draws=100, **AS_SAMPLED)
     assert run.diagnostics["stable_share"] < 0.97
     assert run.diagnostics["log_evidence"] == pytest.approx(stats.norm.logpdf(1.1, 1, 0.1), abs=0.005)
     ensemble = Ensemble.of(run)

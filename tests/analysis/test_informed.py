@@ -11,7 +11,7 @@ from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior.informed import MeasuredConstants
 from enzemble.sampling.target import LogLikelihood
-from kinetic_models import branch, chain, prior_values, table
+from kinetic_models import AS_SAMPLED, branch, chain, prior_values, table
 
 MEASURED = {"km": {"S": {"mean": 1.0, "sd": 0.4}}, "vmax": [2, 6]}
 FIRST = [("up", "enzyme", "a", 2, 0.2), ("up", "flux", "a", 1.5, 0.05)]
@@ -55,7 +55,7 @@ def test_the_informed_prior_is_the_plain_one_reweighted(plain):
 def test_the_evidence_is_relative_to_the_informed_prior(plain):
     run, known, weights = plain
     likelihood = stats.norm.pdf(predictions(run, FIRST[0])["up", "a"].fillna(np.inf), 1.5, 0.05)
-    fitted = enzemble.fit(chain(constants=MEASURED), table(*FIRST), discrepancy=False, threads=1)
+    fitted = enzemble.fit(chain(constants=MEASURED), table(*FIRST), **AS_SAMPLED)
     assert fitted.diagnostics["log_evidence"] == pytest.approx(
         np.log(np.average(likelihood, weights=weights)), abs=0.2
     )
@@ -120,7 +120,7 @@ def test_a_titration_determines_its_own_constants_and_no_others():
         rows += [(f"at {level}", "concentration", "S", level), (f"at {level}", "clamp", "A", 0.5)]
         rows += [(f"at {level}", "flux", "a", 2.5 * level / (3 + level), 0.02)]
     model = enzemble.change_model(chain(), reactions={"a": {"gibbs": -30}})
-    run = enzemble.fit(model, table(*rows), discrepancy=False, draws=300, threads=1)
+    run = enzemble.fit(model, table(*rows), draws=300, **AS_SAMPLED)
     found = enzemble.constants(run).set_index(["reaction", "constant", "metabolite"])
     assert found["lower"]["a", "vmax", ""] < 2.5 < found["upper"]["a", "vmax", ""] < 2.6
     assert found["determined"]["a", "vmax", ""] and not found["determined"]["b"].any()
@@ -193,9 +193,9 @@ def test_an_update_that_makes_no_sense_is_refused(earlier, rows, words):
 def test_an_update_finds_the_few_draws_that_carry_a_hard_experiment():
     first = [("c", "enzyme", "a", 2), ("c", "flux", "a", 0.75, 0.1)]
     hard = [("flood", "flux", "feed", 8), ("flood", "flux", "a", 2, 2)]
-    run = enzemble.fit(branch(), table(*first), discrepancy=False, threads=1)
+    run = enzemble.fit(branch(), table(*first), **AS_SAMPLED)
     updated = enzemble.update(run, table(*hard), draws=300, threads=1)
-    whole = enzemble.fit(branch(), table(*first, *hard), discrepancy=False, draws=300, threads=1)
+    whole = enzemble.fit(branch(), table(*first, *hard), draws=300, **AS_SAMPLED)
     assert updated.tables["failures"]["share"].sum() > 0.6 and not updated.notices
     assert updated.diagnostics["log_evidence"] == pytest.approx(whole.diagnostics["log_evidence"], abs=0.4)
 

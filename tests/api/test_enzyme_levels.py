@@ -12,7 +12,7 @@ FOLDER = Path(__file__).parents[1] / "faults" / "tables" / "enzyme-level"
 
 @pytest.fixture(scope="module")
 def run():
-    return enzemble.fit(FOLDER / "model.toml", FOLDER / "data.csv", draws=200)
+    return enzemble.fit(FOLDER / "model.toml", FOLDER / "data.csv", draws=200, adaptation=False)
 
 
 def level(value, **more):
@@ -56,5 +56,5 @@ def test_a_level_that_may_be_an_amount_or_a_multiple_is_asked_about():
 def test_a_measured_course_gives_the_unit_where_the_reference_does_not():
     course = pd.concat([level(40.0 + 10 * time, time=time, sd=0.5) for time in range(5)])
     rows = pd.concat([course, level(1.9, time=4, sd=0.1).assign(kind="flux", name="v2")])
-    run = enzemble.fit(FOLDER / "model.toml", rows, draws=100)
+    run = enzemble.fit(FOLDER / "model.toml", rows, draws=100, adaptation=False)
     assert flux(enzemble.predict(run, level(40.0))) == pytest.approx(1.25)

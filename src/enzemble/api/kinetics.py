@@ -82,9 +82,7 @@ def fit(
         float | None, Option("For rejection: the largest RMS of residual over sd in any condition.", positive)
     ] = None,
     discrepancy: shared.Discrepancy = True,
-    adaptation: Annotated[
-        bool, Option("Let enzymes differ between conditions, as far as the data show.")
-    ] = True,
+    adaptation: shared.Adaptation = True,
     constants: shared.Constants = None,
     patterns: shared.Patterns = None,
     scheduler: shared.Scheduler = None,

@@ -50,6 +50,7 @@ PerDraw = Annotated[bool, Option("Give every draw in place of a summary.")]
 Seed = Annotated[int, Option("The same seed gives the same results.", whole(0, 2**63 - 1))]
 Threads = Annotated[int | None, Option("How many cores to use.", whole(1, MAX_THREADS), "all")]
 Discrepancy = Annotated[bool, Option("Allow for how far the model is from the truth.")]
+Adaptation = Annotated[bool, Option("Let enzymes differ between conditions, as far as the data show.")]
 Scheduler = Annotated[
     "str | Client | None",
     Option("Run on the workers of this Dask scheduler: its address, file or client.", metavar="ADDRESS"),

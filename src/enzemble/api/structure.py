@@ -48,6 +48,7 @@ def compare(
     seed: shared.Seed = 0,
     threads: shared.Threads = None,
     discrepancy: shared.Discrepancy = True,
+    adaptation: shared.Adaptation = True,
     patterns: shared.Patterns = None,
     scheduler: shared.Scheduler = None,
     checkpoint: shared.Checkpoint = None,
@@ -69,13 +70,16 @@ def compare(
     from enzemble.analysis.structure.evidence import Sampler
 
     return running.run(
-        lambda workers: compare(compared, Sampler(draws, seed, workers, discrepancy, progress), error),
+        lambda workers: compare(
+            compared, Sampler(draws, seed, workers, discrepancy, progress, adaptation), error
+        ),
         models=[model for model, _ in compared.values()],
         data=[measured for _, measured in compared.values()],
         error=error,
         draws=draws,
         seed=seed,
         discrepancy=discrepancy,
+        adaptation=adaptation,
     )
 
 
@@ -104,6 +108,7 @@ def discover(
     seed: shared.Seed = 0,
     threads: shared.Threads = None,
     discrepancy: shared.Discrepancy = True,
+    adaptation: shared.Adaptation = False,
     patterns: shared.Patterns = None,
     scheduler: shared.Scheduler = None,
     checkpoint: shared.Checkpoint = None,
@@ -112,6 +117,9 @@ def discover(
     progress: shared.Progress = silent,
 ) -> "Run":
     """Search for allosteric activators and inhibitors that the model lacks.
+
+    Adaptation can imitate an effector, so by default the enzymes stay as they were set. Allow it for strains whose
+    enzymes may have changed unmeasured.
 
     Returns:
         The improved model's ensemble, with what was tried and accepted in the table `interactions`.
@@ -135,7 +143,7 @@ def discover(
 
     search = partial(discover, pathway, measured, selections, most=most, confirm=confirm)
     return running.run(
-        lambda workers: search(Sampler(draws, seed, workers, discrepancy, progress)),
+        lambda workers: search(Sampler(draws, seed, workers, discrepancy, progress, adaptation)),
         model=pathway,
         data=measured,
         candidates=[selection._replace(place="") for selection in selections],
@@ -144,6 +152,7 @@ def discover(
         draws=draws,
         seed=seed,
         discrepancy=discrepancy,
+        adaptation=adaptation,
     )
 
 

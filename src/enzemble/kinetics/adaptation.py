@@ -29,6 +29,7 @@ from enzemble.model.model import Model, Reaction
 GROWTH_SIGNAL = (
     "<growth>"  # the growth rate over the reference's. As a variable, it keeps the Jacobian sparse
 )
+EXTENT = "adaptation extent"
 STANDSTILL = 0.3  # added to that signal, because a cell that stops growing keeps its enzymes
 WHOLE, FADING = -1.2, 3.0  # the normal below which the extent falls from 1, and how fast
 ONSET = 0.2  # the drive at which a reaction has half of s. A sharper onset makes Newton's method cycle
@@ -47,9 +48,7 @@ class Adaptation:
         self.reference, model, prior = reference, reference.model, parameters.prior
         reactions = [reaction for reaction in model.reactions if adapts(model, reaction)]
         self.enzymes = list(dict.fromkeys(reaction.enzyme for reaction in reactions))
-        self.extent = extent = exp(
-            -FADING * maximum(WHOLE - parameters.normal("adaptation extent"), 0.0) ** 2
-        )
+        self.extent = extent = exp(-FADING * maximum(WHOLE - parameters.normal(EXTENT), 0.0) ** 2)
 
         def drawn(name: str, value: Callable[[Value], Value]) -> Value:
             return parameters.physical(label := f"adaptation {name}", value(parameters.normal(label)))

@@ -34,7 +34,8 @@ def compare(structures: Structures, sampler: Sampler, error: float | None) -> Re
     """
     began = perf_counter()
     targets = {
-        name: posterior_of(Problem(*inputs), sampler.discrepancy) for name, inputs in structures.items()
+        name: posterior_of(Problem(*inputs), sampler.discrepancy, adaptation=sampler.adaptation)
+        for name, inputs in structures.items()
     }
     _refuse_unequal_data({name: likelihood.problem.measured for name, (_, likelihood) in targets.items()})
     fits: dict[str, Results] = {}

@@ -59,13 +59,14 @@ class FittedStructure:
 
 @dataclass(frozen=True)
 class Sampler:
-    """The settings that all runs of one comparison share. Each run takes the next seed."""
+    """The settings that all runs of one comparison share, so that their evidence compares. Each takes the next seed."""
 
     draws: int
     seed: int
     workers: Workers
     discrepancy: bool
     progress: Progress
+    adaptation: bool = False
     _numbers: Iterator[int] = field(default_factory=lambda: count(100), init=False)
 
     def fit(self, model: Model, data: Measurements, task: str) -> tuple[Results, FittedStructure]:
@@ -77,6 +78,7 @@ class Sampler:
             draws=self.draws,
             seed=self.seed,
             discrepancy=self.discrepancy,
+            adaptation=self.adaptation,
             progress=self._as(task),
         )
         return results, FittedStructure(model, PLAIN, data).add(
@@ -86,7 +88,7 @@ class Sampler:
     def add_run(self, structure: FittedStructure, task: str) -> FittedStructure:
         """One more fit, without the tables."""
         seed, problem = other_seed(self.seed, next(self._numbers)), Problem(structure.model, structure.data)
-        target, likelihood = posterior_of(problem, self.discrepancy, structure.variant)
+        target, likelihood = posterior_of(problem, self.discrepancy, structure.variant, self.adaptation)
         _, population, diagnostics = fitted(
             target, likelihood, self.draws, seed, self.workers, self._as(task)
         )

@@ -12,6 +12,7 @@ import numpy as np
 from enzemble.analysis.score_test import LinearFit, Score
 from enzemble.analysis.structure.evidence import FittedStructure, Sampler
 from enzemble.analysis.structure.interactions import Interaction
+from enzemble.kinetics.adaptation import EXTENT
 from enzemble.kinetics.allostery import Allostery
 from enzemble.kinetics.discrepancy import REACH, SIZE
 from enzemble.kinetics.laws import active_sites
@@ -67,7 +68,8 @@ class _Linearisation:
 
     def __init__(self, fitted: FittedStructure, terms: tuple[Perturbation, ...], discrepancy: bool) -> None:
         variant, problem = fitted.variant._replace(perturbations=terms), Problem(fitted.model, fitted.data)
-        self.posterior, self.likelihood = posterior, _ = posterior_of(problem, discrepancy, variant)
+        adapts = EXTENT in fitted.draws  # a fit that has ruled adaptation out has dropped it
+        self.posterior, self.likelihood = posterior, _ = posterior_of(problem, discrepancy, variant, adapts)
         added, kinetics = [label for term in terms for label in term.labels], posterior.kinetics
         zero = 0 * next(iter(fitted.draws.values()))
         values = stacked(fitted.draws | dict.fromkeys(added, zero), posterior.labels)
