@@ -18,9 +18,10 @@ from shared_data import shared
 
 @cache
 def oracle(name):
-    """The saved results, and the workbook's model in spite of any wrong cell."""
+    """The saved results, and the workbook's model with GRASP's prior, in spite of any wrong cell."""
     saved = json.loads(shared(f"grasp/oracles/{name}.json").read_text())
-    return saved, _draft(shared(f"grasp/workbooks/{saved['workbook']}"), None, Findings())[0][0]
+    model = _draft(shared(f"grasp/workbooks/{saved['workbook']}"), None, Findings())[0][0]
+    return saved, replace(model, prior="grasp")
 
 
 def arrows(mechanism):

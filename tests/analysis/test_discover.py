@@ -1,5 +1,6 @@
 """The search for effectors, on a chain whose truth is known."""
 
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -52,7 +53,7 @@ def test_the_run_holds_the_improved_model_and_predicts_with_it(found, tmp_path):
 
 
 def test_nothing_is_accepted_when_nothing_is_missing():
-    run = enzemble.discover(MODEL, measured(chain()), **QUICK)
+    run = enzemble.discover(MODEL, measured(chain()), threads=1)
     assert not accepted(run) and run.model == MODEL
     assert run.findings[0].startswith("No interaction was accepted")
 
@@ -119,9 +120,10 @@ def test_cooperativity_alone_is_no_evidence_for_an_effector():
 
 
 def test_the_discrepancy_does_not_hide_activation_by_the_enzymes_own_product():
+    """Under GRASP's prior, in which the product's own binding can hardly imitate it."""
     activated = chain(first=lambda x: 1.75 / (1 + 3 / (1 + x["A"]) ** 2))
     wanted = pd.DataFrame({"reaction": ["v1"], "metabolite": ["A"], "effect": ["activator"]})
-    run = enzemble.discover(MODEL, measured(activated), candidates=wanted, **QUICK)
+    run = enzemble.discover(replace(MODEL, prior="grasp"), measured(activated), candidates=wanted, **QUICK)
     assert accepted(run) == [("v1", "A", "activator")]
     best = run.tables["interactions"].iloc[0]
     assert best["screening"] > 1.5 and best["log_bayes_factor"] > max(best["gain"], 5)

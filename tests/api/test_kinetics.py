@@ -60,13 +60,15 @@ def test_a_prediction_summarises_its_own_draws(folder, posterior):
     summary = enzemble.predict(posterior, folder / "conditions.csv")
     draws = enzemble.predict(posterior, pd.read_csv(folder / "conditions.csv"), per_draw=True)
     keys = ["condition", "kind", "name"]
-    assert (list(summary), list(draws)) == ([*keys, "failed", *SUMMARY], [*keys, "draw", "value"])
+    assert (list(summary), list(draws)) == ([*keys, "failed", "dies", *SUMMARY], [*keys, "draw", "value"])
     by_variable = draws.groupby(keys, sort=False)["value"]
     assert (by_variable.size() == DRAWS).all()
     np.testing.assert_allclose(summary["upper"], by_variable.quantile(0.975))
 
 
-def test_the_data_narrow_a_prediction_to_the_truth(folder, prior, posterior):
+def test_the_data_narrow_a_prediction_to_the_truth(folder, prior):
+    """Like the prior, this fit keeps the enzymes as they are set."""
+    posterior = enzemble.fit(prior.model, folder / "data.csv", draws=DRAWS, seed=1, adaptation=False)
     before, after = (enzemble.predict(run, folder / "conditions.csv").iloc[-1] for run in (prior, posterior))
     assert after["name"] == "A" and after["lower"] < 2 / 1.6 < after["upper"]
     assert after["upper"] - after["lower"] < 0.7 * (before["upper"] - before["lower"])

@@ -171,7 +171,9 @@ def test_energies_in_joules_overflow_nothing(gibbs):
 def test_diffusion_that_runs_backwards_is_named(equation, sign):
     def leaking(flux):
         leak = {"equation": equation, "mechanism": "diffusion", "flux": flux}
-        return enzemble.change_model(chain(), reactions={"leak": leak})
+        return enzemble.change_model(
+            chain(), reactions={"leak": leak, "v2": {"gibbs": -60}}
+        )  # v2 is at most linear
 
     words = "the diffusion leak makes A"
     assert words in " ".join(enzemble.sample(leaking(0.1 * sign), draws=8, threads=1).notices)
@@ -187,6 +189,6 @@ def test_a_few_draws_determine_no_constant():
     assert not list(constant_findings(run))
 
 
-def test_a_limit_on_a_flux_is_refused_by_its_own_name(prior):
-    with pytest.raises(InputError, match="'v2' is no balanced concentration"):
-        enzemble.optimize(prior, "v2", limits={"v2": (0, 1)})
+def test_a_limit_on_a_flux_is_kept(prior):
+    best = enzemble.optimize(prior, "v2", limits={"v2": (0, 1.3)}, within=1e6, threads=1)
+    assert 1 < best["flux_median"].iloc[0] <= 1.3

@@ -30,7 +30,8 @@ def test_a_new_enzyme_has_the_vmax_of_its_constants():
 
 def test_a_drug_that_is_absent_at_the_reference_is_fitted(tmp_path):
     folder = FAULTS / "effector-zero-at-reference"
-    run = enzemble.load(enzemble.fit(folder / "model.toml", folder / "data.csv", draws=200).save(tmp_path))
+    run = enzemble.fit(folder / "model.toml", folder / "data.csv", draws=200, adaptation=False)
+    run = enzemble.load(run.save(tmp_path))
     assert np.median(drawn(run, (None, "concentration", "Drug", 5))["v3"]) == pytest.approx(0.5, abs=0.03)
     np.testing.assert_allclose(drawn(run, (None, "concentration", "Drug", 0))["v3"], 1, rtol=1e-9)
     assert run.tables["reference"].set_index("name")["upper"]["Drug"] == 0

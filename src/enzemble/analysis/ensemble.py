@@ -10,6 +10,7 @@ import pandas as pd
 from enzemble.errors import InputError
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.parameters import StoredParameters
+from enzemble.model.reference_rows import with_reference
 from enzemble.posterior.memory import check_predictions
 from enzemble.posterior.posterior import Posterior
 from enzemble.runs.draws import coordinate_draws, physical_draws, stacked, stored_draws
@@ -35,9 +36,10 @@ class Ensemble:
         stored, parameters = physical_draws(results), StoredParameters()
         has_discrepancy = discrepancy and results.settings.get("discrepancy", False)
         adaptation = discrepancy and results.settings.get("adaptation", False)
-        kinetics = Kinetics(
-            results.model, has_discrepancy, stored=(parameters, stored), adaptation=adaptation
-        )
+        model = results.model
+        if adaptation and results.data:  # the table may say which enzymes are absent, and so cannot wake
+            model = with_reference(model, results.data.rows)[0]
+        kinetics = Kinetics(model, has_discrepancy, stored=(parameters, stored), adaptation=adaptation)
         values = stacked(stored, parameters.labels)
         if draws is not None and draws > values.shape[1]:
             raise InputError.at("draws", f"the run has only {values.shape[1]:,}", "Ask for no more than that")

@@ -34,11 +34,10 @@ def _beyond_the_split(model: Model, data: Measurements) -> Iterator[InputProblem
     moved = read & {*data.rows["name"][data.rows["kind"] == "parameter"]}
     absent = [item.id for item in model.metabolites if item.is_zero and item.compartment != MEDIUM]
     faults = {
-        "its model has no reference, since every reaction has a rate": not model.has_reference,
         "its model depends on time, or has events": model.reads_time or model.events,
         "a rate of its model reads the biomass": BIOMASS in read and model.medium,
         f"the table sets the parameter {listing(sorted(moved))}": moved,
-        f"its model has no {listing(absent)} at the reference": absent and model.has_reference,
+        f"its model has no {listing(absent)} at the reference": absent,
     }
     for fault in (fault for fault, holds in faults.items() if holds):
         remedy = "Leave it out: regulation needs none, and predict gives the ensemble's rates"

@@ -39,10 +39,11 @@ def adaptation_blocks(results: Results) -> Iterator[Markup]:
         )
     if "adaptation" not in results.tables:
         return
+    rows = results.tables["adaptation"]
     if _sure_changes(results).empty:
         yield paragraph("No single enzyme surely differs from the level that its condition gives it.")
+        yield table(rows, "Adaptation", "adaptation.csv")
         return
-    rows = results.tables["adaptation"]
     yield paragraph(
         "The fold is a reaction's flux over what its rate law gives with the enzyme as it was set, or else as at the "
         "reference. The share is the part of the change in the flux's logarithm that the fold explains; metabolites "
