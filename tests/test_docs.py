@@ -2,12 +2,13 @@
 
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import enzemble
-from enzemble.cli.app import run
+from enzemble.cli.app import COMMANDS, run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -68,3 +69,30 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_reference_names_everything_public():
     named = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text(encoding="utf-8")))
     assert set(enzemble.__all__) <= named
+
+
+def test_every_option_in_the_prose_exists(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    assert not any(run([name, "--help"]) for name in COMMANDS)
+    known = set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
+    for page in PAGES:
+        prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+        assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", prose)) <= known, page.name
+
+
+@pytest.mark.parametrize("name", ["assays.md", "cells.md", "files.md"])
+def test_the_first_model_of_a_page_can_be_drawn_from(name):
+    keys = tomllib.loads(blocks(ROOT / "docs" / name, "toml")[0])
+    assert enzemble.sample(enzemble.build_model(**keys), draws=8, threads=1).settings["draws"] == 8
+
+
+def test_every_page_and_analysis_can_be_found():
+    index, guide = ((ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "docs/commands.md"))
+    assert {page.name for page in PAGES[1:]} <= set(re.findall(r"\(docs/([\w-]+\.md)", index))
+    assert set(COMMANDS) - {"demo", "example"} <= set(re.findall(r"`(\w+)", guide))
+
+
+def test_the_pages_that_the_code_names_exist():
+    files = [path for folder in ("src", "benchmarks") for path in (ROOT / folder).rglob("*.py")]
+    named = {name for path in files for name in re.findall(r"docs/([\w-]+\.md)", path.read_text("utf-8"))}
+    assert named and named <= {page.name for page in PAGES}
