@@ -159,7 +159,7 @@ def test_with_nothing_to_confirm_candidates_are_only_screened():
 
 def test_a_search_may_allow_for_adaptation():
     """The level of v2 changes unmeasured along with X, which then seems to act on it."""
-    steps = [{"X": 2.0, "v2": 0.5}, {"X": 0.5, "v2": 1.6}]
+    steps = [{"X": 2.0, "v2": 0.8}, {"X": 0.5, "v2": 1.2}]
     data = measured(chain(), steps).query("name != 'v2'")
     options = {"reactions": "v2", "metabolites": "X", "confirm": 0, **QUICK}
     fixed, free = (enzemble.discover(MODEL, data, adaptation=own, **options) for own in (False, True))

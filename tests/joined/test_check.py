@@ -111,7 +111,8 @@ def test_the_refit_clears_a_sound_law_that_the_ensemble_has_wrong():
 def test_an_effector_that_the_fit_had_to_reverse_is_named(key, named):
     laws = {name: f'rate = "{law}"' for name, law in LAWS.items()} | {"second": f'gibbs = -20\n{key} = ["I"]'}
     data = experiment(["second"], measured="B")
-    run = checked(enzemble.fit(model_from_text(CHAIN.format(**laws)), data, draws=200, threads=1), data)
+    model = model_from_text(CHAIN.format(**laws))
+    run = checked(enzemble.fit(model, data, draws=200, adaptation=False, threads=1), data)
     rows = run.tables["reversals"]
     assert set(zip(rows["reaction"], rows["metabolite"], strict=True)) == named and (rows["upper"] < 0).all()
     assert ("reversing its activator I" in " ".join(run.findings)) == bool(named)

@@ -88,7 +88,7 @@ def test_the_search_finds_a_risky_change_that_another_makes_safe():
         gains = logs[:, 11] + 0.1 * logs[:, :8].sum(axis=1)
         return np.where((logs[:, 11] > 0) & (logs[:, 9] > -1), -1.0, gains), gains
 
-    search = Search(score, np.zeros(12), np.inf, 0.2, 5)
+    search = Search(score, np.zeros(12), np.ones(12), np.inf, 0.2, 5)
     search.run(2, 3, silent)
     assert search.best(1) == [((9, 0.2), (11, 5))]
 
@@ -129,7 +129,7 @@ def test_a_goal_that_nothing_moves_is_said_to_be_so(series):
         ({"fold": 3}, "a low and a higher"),
         ({"enzymes": "middle"}, "no enzyme"),
         ({"limits": {"A": (0, 1e-9)}}, "breaks a limit in"),
-        ({"limits": {"Z": (0, 1)}}, "'Z' is no balanced concentration"),
+        ({"limits": {"Z": (0, 1)}}, "'Z' is no flux or balanced concentration"),
         ({"total": 0.3}, "bring it down"),
         ({"risk": 2}, "from 0 to 1"),
     ],

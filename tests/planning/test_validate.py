@@ -33,7 +33,7 @@ def test_data_of_the_reference_alone_suspect_nothing(branch):
     assert found.tables["reactions"]["log_bayes_factor"].abs().max() < 1e-9
 
 
-def three_ways(hidden):
+def three_ways(hidden, adaptation=True):
     """First-order branches from A, fitted without knowing that `hidden` halves when x is doubled."""
     shares = {"x": 0.5, "y": 0.3, "z": 0.2}
     reactions = {name: {"equation": "A ->", "flux": flux, "gibbs": -20} for name, flux in shares.items()}
@@ -56,12 +56,12 @@ def three_ways(hidden):
                 (f"{name} x{fold}", "flux", other, weight * level, 0.01) for other, weight in weights.items()
             ]
     data = pd.DataFrame(rows, columns=["condition", "kind", "name", "value", "sd"])
-    return enzemble.fit(model, data, draws=512, discrepancy=False, threads=1)
+    return enzemble.fit(model, data, draws=512, discrepancy=False, adaptation=adaptation, threads=1)
 
 
-@pytest.mark.parametrize("hidden", ["y", "z"])
-def test_a_planted_fault_is_named_and_surprises(hidden):
-    run = enzemble.validate(three_ways(hidden), conditions="x x2", threads=1)
+@pytest.mark.parametrize(("hidden", "adaptation"), [("y", True), ("z", False)])
+def test_a_planted_fault_is_named_and_surprises(hidden, adaptation):
+    run = enzemble.validate(three_ways(hidden, adaptation), conditions="x x2", threads=1)
     suspect = run.tables["reactions"].iloc[0]
     assert (suspect["reaction"], suspect["worst_condition"]) == (hidden, "x x2")
     assert suspect["fold_off"] == pytest.approx(0.5, abs=0.15)

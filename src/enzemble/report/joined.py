@@ -76,9 +76,8 @@ def _fault(faults: pd.DataFrame, units: Units) -> str:
     words += f" in {row['condition']}, from {number(row['start'])} to {number(row['end'])} {units.time}"
     words += f", and in {counted(len(rows) - 1, 'other period')}" * (len(rows) > 1)
     words += f". Where that is clearest, it gives {number(row['modelled'])} {units.rate}"
-    words += (
-        f" and they need {number(row['modelled'] + row['gap'])}. It may lack a regulator: try `discover`."
-    )
+    words += f" and they need {number(row['modelled'] + row['gap'])}. "
+    words += "Its enzyme may have changed unmeasured, or it may lack a regulator: try `discover`."
     if lesser := faults["reaction"][faults["fault"] > 1].unique().tolist():
         words += f" Lesser disagreements, which may follow from this one: {listed(lesser)}."
     return words

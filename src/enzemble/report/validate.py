@@ -76,7 +76,7 @@ def _suspect(rows: pd.DataFrame) -> Finding:
         f"{best['reaction']} is most at odds with the data (log Bayes factor {number(best['log_bayes_factor'])}): "
         f"in {best['worst_condition']} it runs at {number(best['fold_off'], 2)} times what its rate law allows. "
         + (f"The data would fit a fault in {listed(alternatives)} about as well. " if alternatives else "")
-        + "`discover` looks for a missing effector.",
+        + "Its enzyme's level may have changed, or an effector be missing, which `discover` looks for.",
         warning=True,
     )
 

@@ -52,10 +52,11 @@ class Comparison:
         """The rates `[2, reaction, time, draw]`, the x of the first, and the enzymes' levels.
 
         The rates are at a draw of the curves, and then the change that its noise would make on the `path`.
-        Enzymes, and what was not measured, are as on that path.
+        What was not measured is as on that path. Enzymes are as they were set, since the fit's adaptation would
+        make up for a faulty law.
         """
         at = np.searchsorted(knots, self.times)
-        x, own = np.repeat(path.x[None, at], 3, axis=0), path.rates[:, at]
+        x, own = np.repeat(path.x[None, at], 3, axis=0), path.unadapted[:, at]
         for i, curve in self.curves.items():
             x[1, :, i] = curve[:, draws] / self.units[i, draws]
             x[2, :, i] += x[1, :, i] - curve.mean(axis=1, keepdims=True) / self.units[i, draws]

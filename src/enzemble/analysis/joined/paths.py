@@ -8,7 +8,7 @@ import pandas as pd
 
 from enzemble.analysis.course_fits import FOR_PLOTS
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.kinetics.state import Slot
+from enzemble.kinetics.state import UNADAPTED, Slot
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.roles import ENZYME_KINDS, is_input, pooled
 from enzemble.posterior.problem import Problem
@@ -28,12 +28,13 @@ class Path:
     """`x[knot, metabolite, draw]` are concentrations over the reference's, and `rates` is `[reaction, knot, draw]`.
 
     The state `jumps` on reaching some knots, and the first from `before[metabolite, draw]`. `levels[reaction]`
-    are the enzymes' before, as multiples of the reference's; NaN means as at time 0. A draw whose integration
-    fails is NaN from then on.
+    are the enzymes' before, as multiples of the reference's; NaN means as at time 0. `unadapted` are the rates with
+    each enzyme as it was set. A draw whose integration fails is NaN from then on.
     """
 
     x: np.ndarray
     rates: np.ndarray
+    unadapted: np.ndarray
     before: np.ndarray
     jumps: np.ndarray
     levels: np.ndarray
@@ -73,7 +74,9 @@ class Paths:
         changes = self.changes(condition)
         knots, count = _knots(times, changes), len(self.metabolites)
         outputs = [Slot("concentration", name, True) for name in self.metabolites]
-        outputs += [Slot("flux", name, False) for name in self.ensemble.kinetics.model.reaction_index]
+        reactions = self.ensemble.kinetics.model.reaction_index
+        kinds = ["flux", UNADAPTED] if self.ensemble.kinetics.adaptation else ["flux"]
+        outputs += [Slot(kind, name, False) for kind in kinds for name in reactions]
         experiment = Experiment(self.problem.conditions[condition], knots)
         simulator = Simulator(self.ensemble.kinetics, [experiment], outputs, FOR_PLOTS)
         fitted = coordinate_draws(self.run) if condition in self.fitted else None
@@ -82,9 +85,12 @@ class Paths:
 
         def path(values: np.ndarray, draws: slice) -> Path:
             found, outcomes, *_ = simulator.solve(values, normals[:, draws])
-            x, rates = np.maximum(found[:, :count], ABSENT), found[:, count:].swapaxes(0, 1)
+            x, rates = (
+                np.maximum(found[:, :count], ABSENT),
+                np.split(found[:, count:].swapaxes(0, 1), len(kinds)),
+            )
             first = np.where(np.isnan(before[:, draws]), x[0], before[:, draws])
-            return Path(x, rates, first, np.isin(knots, changes), levels, outcomes[0])
+            return Path(x, rates[0], rates[-1], first, np.isin(knots, changes), levels, outcomes[0])
 
         return knots, path
 

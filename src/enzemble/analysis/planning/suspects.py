@@ -1,17 +1,18 @@
 """Which reaction is most at odds with the data.
 
 This is the score test for an enzyme's activity being off by an unknown factor in each condition, as it is when an
-effector is missing.
+effector is missing. A fit with adaptation has such factors already, and leaves no residual: there they are the test.
 """
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.trials import Lever, enzyme_levers
-from enzemble.analysis.score_test import LinearFit
+from enzemble.analysis.score_test import LinearFit, Score
 from enzemble.model.measurements import REFERENCE
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.problem import Problem
@@ -43,14 +44,35 @@ def suspects(results: Results, problem: Problem, workers: Workers, progress: Pro
         changes = (nudged[is_moved] - predicted[is_moved, : nudged.shape[1]]) / (NUDGE * error[is_moved])
         slope[is_moved] = pd.DataFrame(changes).median(axis=1).fillna(0.0)
         each = np.eye(len(conditions))
-        evidence, offsets, covariance = fit.score(slope[:, None] * each[codes]).fault(each)
-        worst = int((offsets**2 / covariance.diagonal()).argmax())
         reactions = [
             r.id for r in kinetics.model.reactions if levers[done].name == (r.id if r.is_fixed else r.enzyme)
         ]
-        found.append((", ".join(reactions), evidence, conditions[worst], np.exp(offsets[worst])))
+        scores = [(fit.score(slope[:, None] * each[codes]), conditions), *_adapted(results, reactions)]
+        found.append((", ".join(reactions), *max(_fault(*own) for own in scores)))
     table = pd.DataFrame(found, columns=["reaction", "log_bayes_factor", "worst_condition", "fold_off"])
     return table.sort_values("log_bayes_factor", ascending=False, kind="stable", ignore_index=True)
+
+
+def _fault(score: Score, conditions: pd.Index) -> tuple[float, str, float]:
+    """The log Bayes factor, the condition that is furthest off, and the fold there."""
+    evidence, offsets, covariance = score.fault(np.eye(len(conditions)))
+    worst = int((offsets**2 / covariance.diagonal()).argmax())
+    return evidence, conditions[worst], float(np.exp(offsets[worst]))
+
+
+def _adapted(results: Results, reactions: Sequence[str]) -> Iterator[tuple[Score, pd.Index]]:
+    """The fitted log fold of each reaction in each condition, taken as a normal reading of the fault."""
+    if (rows := results.tables.get("adaptation")) is None:
+        return
+    rows = rows[
+        (rows["quantity"] == "fold") & rows["reaction"].isin(reactions) & (rows["upper"] > rows["lower"])
+    ]
+    for _, own in rows.groupby("reaction"):
+        precision = (2 * ndtri(0.975) / np.log(own["upper"] / own["lower"]).to_numpy()) ** 2
+        yield (
+            Score(precision * np.log(own["median"].to_numpy()), np.diag(precision)),
+            pd.Index(own["condition"]),
+        )
 
 
 def _each_nudged(
