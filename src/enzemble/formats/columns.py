@@ -15,9 +15,9 @@ LEAVE_OUT = "put # before its heading to leave it out"
 OF_MEANING = words_of(
     "unit units scale factor multiplier dilution diluted log ln transformation preequilibration exclude outlier"
     " excluded sd se sem std stdev error cv rsd var variance ci iqr lb ub min max range normalised normalized"
-    " lower upper bound conf hi"
+    " lower upper bound conf hi df vs"
 )
-_OF_A_COMPOUND = words_of(
+OF_A_COMPOUND = words_of(
     "mz rt mass mw kda charge ppm retention score quality count peptides coverage index id number lod loq fdr"
     " pvalue pval qvalue padj adj basemean stat conversion direction molecular weight length total sum median"
     " area height intensity peak width signal precursor fragment ccs sn"
@@ -112,7 +112,7 @@ def _take_samples(layout: Layout, stacks: dict[int, dict[int, str]]) -> None:
     is_placed = layout.roles.keys() & {"condition", "time"} or "value" in map(letters, headings.values())
     layout.is_wide = not is_long and bool(samples)
     for column in filter(layout.below, samples if words.has_samples else ()):
-        is_note = bool({letters(headings[column]), *words_of(headings[column])} & _OF_A_COMPOUND)
+        is_note = bool({letters(headings[column]), *words_of(headings[column])} & OF_A_COMPOUND)
         if not (is_placed or is_note) if is_long else is_note:
             remedy = "Put # before every heading that is no condition, or rename this one"
             layout.refuse(column, "{} could be a condition, or something else about each row", remedy)
@@ -150,7 +150,7 @@ def _check_samples(layout: Layout) -> None:
                 labels = layout.values[column] = {"condition": heading}
         name = labels.get("condition", "")
         harmless = {"min", "lb", "dilution"} | (set() if "scale" in labels or "(" in name else {"log", "ln"})
-        is_odd = re.search(r"[(\[][x×*]|[ _]([pq]|[LUQq]\d\d|9\d%)$|[a-z]FC\b", name) or any(
+        is_odd = re.search(r"[(\[][x×*]|[ _]([pq]|[LUQq]\d\d|9\d%)$|[a-z]FC\b|\(norm|[Δd]C[tq]\b", name) or any(
             loose_units(name)
         )
         if is_odd or words_of(name) & OF_MEANING - harmless:

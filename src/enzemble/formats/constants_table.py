@@ -20,6 +20,7 @@ from enzemble.model.model import CONSTANT_KINDS, Constant, Model, Reaction
 from enzemble.model.quantity import Quantity
 
 _ROLES = ROLES | meanings(kind="constant parameter type", metabolite="compound substrate ligand")
+_OF_A_METABOLITE = re.compile(r"(k[mia])[\s._(]+(.+?)\)?", re.IGNORECASE)
 _AMOUNT = "enzyme_concentration"
 _KINDS: dict[str, Any] = {letters(kind): kind for kind in (*CONSTANT_KINDS, _AMOUNT)}
 
@@ -40,6 +41,8 @@ def with_constants(model: Model, constants: Tables) -> Model:
 
     def add(entry: Entry) -> None:
         kind, metabolite = _constant(entry.labels)
+        if kind not in ("km", "ki", "ka") and "kind" not in reader.layout.roles:
+            metabolite = ""  # it is named for the row's Km
         if not (value := quantity(reader, entry, kind, target_unit(kind, model.units))):
             return
         if (name := names.find(written := entry.labels["name"])) is None:
@@ -64,7 +67,11 @@ def with_constants(model: Model, constants: Tables) -> Model:
             raise ValueError(f"{constant.key}: {fault}", remedy)
         reactions[name] = amended
 
-    words = Vocabulary(lambda text: bool(names.find(text)), _ROLES, _own_word)
+    def own_word(text: str) -> Labels | None:
+        is_bound = (parts := _OF_A_METABOLITE.fullmatch(text)) and metabolites.find(parts[2])
+        return {"kind": text} if is_bound or letters(text) in _KINDS else range_word(text)
+
+    words = Vocabulary(lambda text: bool(names.find(text)), _ROLES, own_word)
     remedy = "Head the columns reaction, constant, metabolite, value and sd, and fill in the rows"
     for reader in readers(
         [[t for sheet in sheets for t in plain(sheet)] for sheets in files],
@@ -74,6 +81,8 @@ def with_constants(model: Model, constants: Tables) -> Model:
         remedy,
     ):
         reader.read(add)
+        if any(key.endswith("keq") for key in places):
+            reader.check_directions(model)
     findings.refuse()
     if not places:
         raise InputError.at(files[0][0].source, "no table of constants was found", remedy)
@@ -97,16 +106,12 @@ def _pooled(values: list[Quantity]) -> Quantity:
     return Quantity(mean=fmean(centres), sd=(variance(centres) + within) ** 0.5)
 
 
-def _own_word(text: str) -> Labels | None:
-    return {"kind": text} if letters(text) in _KINDS else range_word(text)
-
-
 def _constant(labels: Labels) -> tuple[Any, str]:
     """The kind, and the metabolite as it is written."""
     written = labels.get("kind", "")
     if letters(written) in _KINDS:
         return _KINDS[letters(written)], labels.get("metabolite", "")
-    parts = re.fullmatch(r"(k[mia])[\s._(]+(.+?)\)?", written, re.IGNORECASE)
+    parts = _OF_A_METABOLITE.fullmatch(written)
     if parts and labels.get("metabolite", parts[2]).casefold() == parts[2].casefold():
         return parts[1].lower(), parts[2]
     remedy = (

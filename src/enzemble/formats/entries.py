@@ -12,13 +12,16 @@ from enzemble.formats.findings import Findings
 from enzemble.formats.headings import Labels, Vocabulary, agreed
 from enzemble.formats.layouts import Layout, find_layout
 from enzemble.formats.leftovers import check_leftovers
+from enzemble.formats.names import Names
 from enzemble.formats.rows import Rows
 from enzemble.formats.sheets import Cell, Sheet
 from enzemble.formats.spreadsheets import TooLarge
 from enzemble.formats.titles import Titles
 from enzemble.formats.units import UNIT, factor
+from enzemble.model.model import Model
 
 _PLUS_MINUS = re.compile(r"\s*(?:±|\+/-|\+-)\s*")
+_ARROW = re.compile(r"<?[-=]+>|[=⇌↔→]")
 _LIMIT = re.compile(r"(?:([<≤])|[>≥])=?\s*(?=[-+−.,]?\d)")
 _WITH_UNIT = re.compile(rf"(.{{0,99}}?[\d.])\s*({UNIT})")
 
@@ -82,6 +85,20 @@ class Reader:
         self.rows = Rows(layout, self.titles, findings)
         self.titles.read(self.sheet.source, Path(self.sheet.source).stem, is_file_name=True)
 
+    def check_directions(self, model: Model) -> None:
+        """An equation beside a number may run against the model's, which turns a flux or an energy round."""
+        for column in (c for c, text in self.layout.unread().items() if text[:1] != "#"):
+            for row, labels, _ in (
+                self.rows.rows if any(map(_ARROW.search, self.layout.below(column))) else ()
+            ):
+                sides = [set(side.lower().split()) for side in _ARROW.split(self.sheet.text(row, column))]
+                name = Names(model.reaction_index).find(labels.get("name", ""))
+                net = model.reactions[model.reaction_index[name]].net if name and len(sides) == 2 else {}
+                if sum(n * ((m.lower() in sides[1]) - (m.lower() in sides[0])) for m, n in net.items()) < 0:
+                    fault = f"this equation runs against the model's {name}, so the sign is in doubt"
+                    remedy = "Give the equation and its number in the model's direction"
+                    self.findings.problem(self.sheet.place(row, column), fault, remedy)
+
     def notice(self, text: str) -> None:
         self.findings.notice(f"{self.sheet.place()}: {text}.")
 
@@ -136,6 +153,7 @@ class Reader:
             isinstance(cell, str)
             and ("±" in cell or "+" in cell)
             and len(parts := _PLUS_MINUS.split(cell)) == 2
+            and parts[0]
         ):
             cell, others[labels.get("spread", self.titles.spread)] = parts[0], (row, column, {}, parts[1])
             if (last := _WITH_UNIT.fullmatch(parts[1])) and last[2] != "%" and not _WITH_UNIT.fullmatch(cell):
@@ -186,8 +204,10 @@ class Reader:
             raise refusal("this error could be a share of the value, or in its unit", remedy)
         if is_error and self.titles.doubts:
             self.titles.refuse_doubt(
-                "share" if key == "sd" else "error", "the meaning of their errors", "as in 'sd (%)'"
+                "share" if key == "sd" else "error", "the meaning of their errors", "Head them like 'sd (%)'"
             )
         if (ratio := 1.0 if key == "n" or own == unit else factor(own, unit)) is None:
-            raise refusal(f"{shown(own)} is not the unit of the value", "Give both the same unit")
+            raise refusal(
+                f"{shown(own)} is not the unit of the value", "Give an sd or bounds in the value's unit"
+            )
         return number * ratio

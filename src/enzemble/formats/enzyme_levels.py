@@ -17,11 +17,12 @@ DOUBTFUL_FOLD = 5
 
 
 def mark_multiples(
-    rows: pd.DataFrame, amounts: set[str], findings: Findings, fitted: pd.DataFrame | None = None
+    rows: pd.DataFrame, amounts: set[str], findings: Findings, fitted: pd.DataFrame | None, has_fluxes: bool
 ) -> None:
     """Pools are multiples of the reference's, and so are the levels of an enzyme that has no reference level.
 
     That may be in `rows`, or in the `fitted` rows of a run. `amounts` are the places that have a unit of amount.
+    A model that `has_fluxes` has a reference to be a multiple of; the loadings of a batch may be in any unit.
     """
     rows["relative"] |= rows["kind"] == "pool"
     if (levels := rows[rows["kind"].isin(ENZYME_KINDS) & ~rows["relative"]]).empty:
@@ -31,7 +32,8 @@ def mark_multiples(
     known = own if fitted is None else own.under(EnzymeLevels(fitted))
     keys = list(levels[["condition", "kind", "name"]].itertuples(index=False, name=None))
     units = pd.Series([(known(*key) or (np.nan,))[0] for key in keys], levels.index)
-    _refuse_amounts(levels[units.isna() & levels["time"].isna() & (levels["value"] > 0)], amounts, findings)
+    is_judged = levels["time"].isna() | levels["place"].isin(amounts) | has_fluxes
+    _refuse_amounts(levels[units.isna() & is_judged & (levels["value"] > 0)], amounts, findings)
     rows.loc[units.index[units.isna() & levels["time"].isna()], "relative"] = True
 
     is_borrowed = np.array([key not in own.own and key[1:] not in own.stated for key in keys])
@@ -62,7 +64,7 @@ def _refuse_amounts(levels: pd.DataFrame, amounts: set[str], findings: Findings)
     if len(levels):
         fault = f"the levels of {listing(levels['name'])} look like amounts, but the reference has none"
         remedy = (
-            "Name the unperturbed condition in a title line, as in 'reference = WT', "
+            "Add rows for the condition 'reference', or name it in a title line, as in 'reference = WT', "
             "or add a column 'scale' that says 'relative'"
         )
         findings.problem(levels["place"].iloc[0], fault, remedy)

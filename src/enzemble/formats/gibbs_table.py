@@ -34,6 +34,8 @@ def with_gibbs_table(model: Model, energies: Tables, covariance: Table | None = 
     remedy = "Head the columns reaction, standard_gibbs (or gibbs) and sd"
     tables = list(readers(files_of(energies), words, findings, "Gibbs energies", remedy))
     found = by_reaction(tables, names, "energy", "kJ/mol")
+    for table in tables:
+        table.check_directions(model)
     findings.refuse()
     actual = {name: value for name, (value, labels) in found.items() if labels.get("kind") == "actual"}
     standard = {name: value for name, (value, _) in found.items() if name not in actual}

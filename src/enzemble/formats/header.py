@@ -122,7 +122,9 @@ def _is_banner(sheet: Sheet, words: Vocabulary, row: int, start: int) -> bool:
         for c, role in roles.items()
         if c not in numeric or role == "time" or words.role(headings.get(c, "name"))
     }
-    if not (over := numeric - roles.keys()) or texts[min(texts)][0] == "#":
+    if not (over := numeric - roles.keys()) or (first := texts[min(texts)])[0] == "#":
+        return False
+    if first[-1] == ":" and not words.role(first) and min(texts) not in over:
         return False
     if not (corners := texts.keys() - over):
         if len({texts[c] for c in over}) > 1 or not words.read(texts[min(over)], "variable")[0]:

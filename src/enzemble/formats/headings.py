@@ -20,7 +20,7 @@ def meanings(**words: str) -> dict[str, str]:
 
 
 KIND_WORDS = meanings(
-    flux="fluxes rate rates",
+    flux="fluxes rate rates netflux",
     concentration="concentrations conc concn metabolite metabolites metabolomics",
     enzyme="enzymes protein proteins enzymelevel proteomics",
     active_enzyme="activeenzymes active",
@@ -42,7 +42,8 @@ SCALE_WORDS = meanings(
 STATISTIC_WORDS = meanings(
     value="values measured measurement level levels abundance estimate bestfit",
     mean="means average avg ave",
-    sd="std stdev stddev sdev stdv stdevs standarddeviation stddeviation sigma noiseparameters",
+    sd="std stdev stddev sdev stdv stdevs standarddeviation stddeviation sigma noiseparameters"
+    " σ écarttype stabw standardabweichung",
     se="sem stderr stderror standarderror lfcse error errors err uncertainty",
     cv="rsd",
     low="lower lwr lb lowerbound lowerlimit lcl",
@@ -67,13 +68,21 @@ ROLE_WORDS = meanings(
 )
 COMPARED = re.compile(
     r"(?:(%|percent(?:age)?) ?(?:of )?|(?:fold(?: change)?|rel\.?|relative|ratio|normali[sz]ed) (?:of |to |over )?"
-    rf"|vs\.? |/ ?)(?:the )?(?:{UNPERTURBED}|{REFERENCE})\b",
+    rf"|vs\.?[ _]|/ ?)(?:the )?(?:{UNPERTURBED}|{REFERENCE})\b",
     re.IGNORECASE,
 )
 _SIGNS = {"2.5%": "low", "97.5%": "high", "±": "se", "+/-": "se"}
 CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
 _BRACKETS = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
 _TIME = re.compile(rf"(?:(?:time|t)[\s_=]*)?([-+−]?[\d.,]+(?:e[-+]?\d+)?)[\s_]*({TIME}?)", re.IGNORECASE)
+_TIME_HEADING = re.compile(
+    r"(?:(?:(?:elapsed|sampling)[\s_])?(?:time|zeit|temps)(?:[\s_]*points?| (?:after|since) \w+)?(?:[\s_]+in\b)?"
+    rf"|t(?=[\s_]*[(\[/_]))[\s_,/.]*(?:({TIME})\.?|[(\[](.+)[)\]]|)",
+    re.IGNORECASE,
+)
+COUNT = re.compile(
+    r"(?i:(?:n|no|number|#)[\W_]*(?:of[\W_]*)?(?:reps?|replicates|samples|cultures|obs)|sample.size)|n"
+)
 _GAP = re.compile(r"[\s_:,;/-]+|\.(?!\d)")
 _FORMS = (
     (r"\[(.+)\]", "concentration"),
@@ -121,8 +130,7 @@ class Vocabulary:
             return role, {"kind_hint": KIND_WORDS[word]} if role == "name" and word in KIND_WORDS else {}
         if not self.has_samples:
             return None
-        timed = r"(?:(?:elapsed|sampling)[\s_])?time(?:[\s_]*points?)?(?:[\s_]+in\b)?|t(?=[\s_]*[(\[/_])"
-        if time := re.fullmatch(rf"(?:{timed})[\s_,/.]*(?:({TIME})\.?|[(\[](.+)[)\]]|)", heading[:99], re.I):
+        if time := _TIME_HEADING.fullmatch(heading[:99]):
             return "time", {"time_unit": unit} if (unit := time[1] or time[2]) else {}
         return ("time", {"time_unit": word}) if len(word) > 3 and re.fullmatch(TIME, word) else None
 
@@ -140,11 +148,7 @@ class Vocabulary:
         if both := re.fullmatch(r"(?:mean|average)s? ?(?:±|\+/-) ?(.+)", text, re.IGNORECASE):
             spread = STATISTIC_WORDS.get(letters(both[1]))
             return {"spread": spread} if spread in ("sd", "se") else None
-        if (
-            word in STATISTIC_WORDS
-            or text == "n"
-            or re.fullmatch("(n|numberof)(reps?|replicates|samples|obs)", word)
-        ):
+        if word in STATISTIC_WORDS or COUNT.fullmatch(text):
             return {"statistic": STATISTIC_WORDS.get(word, "n")} | percent
         if word in SCALE_WORDS:
             return {"scale": SCALE_WORDS[word]} | percent

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from enzemble.errors import InputError, listing, shown
 from enzemble.formats.header import Named, find_header, named_cells
-from enzemble.formats.headings import Labels, Vocabulary
+from enzemble.formats.headings import COUNT, Labels, Vocabulary
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import ERROR, is_numeric
 from enzemble.formats.sheets import Sheet
@@ -87,7 +87,7 @@ def _stack(layout: Layout, row: int) -> None:
             sheet.number(row, column)
         if (copy := re.fullmatch(r"(.*\D)\.\d", text)) and copy[1] in present:
             text = copy[1]  # how pandas and R rename a repeated heading
-        is_count = text == "N" or text.lower() in ("count", "replicates")
+        is_count = text == "N" or text.lower() in ("count", "replicates") or COUNT.fullmatch(text)
         if is_count and errors and column + 1 not in errors and not words.is_name(text):
             text = "n"
         if text not in ("", "-"):

@@ -4,16 +4,26 @@ import re
 from difflib import get_close_matches
 
 from enzemble.errors import InputError
-from enzemble.formats.columns import LEAVE_OUT, OF_MEANING
+from enzemble.formats.columns import LEAVE_OUT, OF_A_COMPOUND, OF_MEANING
 from enzemble.formats.header import is_counting
 from enzemble.formats.headings import SCALE_WORDS, summary, words_of
 from enzemble.formats.layouts import Layout
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_numeral, is_numeric
 from enzemble.formats.titles import loose_units
+from enzemble.formats.units import TIME
 
 _OF_A_ROW = words_of("note notes comment comments remark remarks source ref description date operator")
 _OF_A_SAMPLE = words_of("sample well id file filename run injection batch plate no nr index vial tube flask")
+_OF_AN_ASSAY = words_of(
+    "ph temp temperature od year pmid pubmed doi ec ionic mg page expr adj position"
+)
+_ERRORS = ("sd", "se", "cv", "high")
+_HARMLESS = _OF_A_ROW | _OF_A_SAMPLE | _OF_AN_ASSAY | OF_A_COMPOUND
+# A remark that changes the number in its row.
+_OF_A_NUMBER = re.compile(
+    r"(?i)^[<>≤≥]$|\bl?lo[dq]\b|\bbdl\b|detection limit|\bdilut(ed|ion(?! rate))|\bexclude|outlier|^(reverse|backward)d?$"
+)
 
 
 def check_leftovers(layout: Layout) -> None:
@@ -48,19 +58,23 @@ def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
         is_general = words_of(rest) <= OF_MEANING if rest else column - 1 not in unread
         is_relevant = not layout.is_wide or is_general or any(map(words.is_name, parts))
         cells = {sheet.text(row, column) for row in read}
+        texts = {cell for cell in cells if not is_numeral(cell)}
+        # Numbers that follow the values are about them, unless they have their error or are another variable's.
+        follows = column - 1 in layout.values and list(unread.values()).count(heading) > 1
+        has_error = any(c < column and own.get("statistic") in _ERRORS for c, own in layout.values.items())
+        is_attached = heading[1:] and (follows if layout.is_wide else column > min(layout.values) and not has_error)
         if (
             (
                 is_relevant
                 and (words_of(heading) & OF_MEANING or (said and not rest and not words.role(heading)))
             )
+            or (is_attached and cells - texts and not {letters(heading), *words_of(heading)} & _HARMLESS)
             or (len(parts) == 2 + ("(" in heading) and words.is_name(parts[0]) and parts[1].isdecimal())
-            or any(
-                any(loose_units(cell)) or letters(cell) in SCALE_WORDS
-                for cell in cells
-                if not is_numeral(cell)
-            )
+            or any(any(loose_units(t)) or letters(t) in SCALE_WORDS or _OF_A_NUMBER.search(t) for t in texts)
+            or ("±" in texts and column + 1 in unread)
+            or (letters(heading) in ("valid", "use", "include", "keep") and len(cells) > 1)
         ):
-            remedy = f"Use value, sd, sem, n, low, high, unit, scale or 'rep 1', or {LEAVE_OUT}"
+            remedy = f"Head it value, sd, sem, n, low, high, unit, scale or 'rep 1'; or allow for it, and {LEAVE_OUT}"
             layout.refuse(
                 column, "the column {} is not understood, and may change what the numbers mean", remedy
             )
@@ -68,11 +82,11 @@ def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
             is_near = sorted(role) == sorted(letters(heading)) or get_close_matches(
                 heading.lower()[:50], [role], 1, 0.8
             )
-            if is_near or (
-                role == "time"
-                and role in words_of(heading)
-                and not words_of(heading) & {"retention", "doubling"}
-            ):
+            is_time = "time" in words_of(heading) or re.search(
+                rf"^{TIME}(?<=\w\w\w)$|[(\[]{TIME}[)\]]$", heading
+            )
+            is_time = is_time and not words_of(heading) & {"retention", "doubling", "rt", "width"}
+            if is_near or (role == "time" and is_time and not layout.says("time")):
                 remedy = f"Write {role!r} if that is meant, or {LEAVE_OUT}"
                 layout.refuse(column, "the column {} is not understood", remedy)
 
@@ -93,7 +107,9 @@ def _check_replicates(layout: Layout, unread: dict[int, str]) -> None:
         if unread.get(0) and not (layout.says("condition") or layout.says("time")):
             layout.refuse(0, "the column {} could hold times or conditions", "Head it 'time' or 'condition'")
     labels = [column for role, columns in roles.items() if role != "replicate" for column in columns]
-    harmless = _OF_A_ROW | (_OF_A_SAMPLE if layout.says("condition") else set())
+    # One heading above all the columns tells no conditions apart.
+    is_named = "condition" in roles or len({said.get("condition") for said in layout.values.values()}) > 1
+    harmless = _OF_A_ROW | (_OF_A_SAMPLE if is_named else set())
     statistics = {column: said.get("statistic") for column, said in layout.values.items()}
     factors = [
         c

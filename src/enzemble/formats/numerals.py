@@ -13,7 +13,8 @@ MISSING |= {"nm", "n.m.", "not determined", "not measured"}
 NO_RESULT = "#FORMULA!"
 ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+|####+")
 NUMBER_LIKE = re.compile(
-    rf"(?:[<>]=?|[≤≥~])?\s*[-+−–]?[.,]?\d[\d.,\s'’]*+([eE][-+−]?\d+\s*)?($|[±%(*]|\+/?-|\S?M\b|\S?mol)|{ERROR.pattern}"
+    rf"(?:[<>]=?|[≤≥~])?\s*[-+−–]?[.,]?\d[\d.,\s'’]*+([eE][-+−]?\d+\s*)?($|[±%(*]|\+/?-|\S?M\b|\S?mol)"
+    rf"|{ERROR.pattern}|< ?L"
 )
 _SPACES = " \u00a0\u202f\u2009'’"
 _SPELLINGS = {

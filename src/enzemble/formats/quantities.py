@@ -29,6 +29,8 @@ def quantity(reader: Reader, entry: Entry, kind: str, *targets: str) -> Quantity
     unit, scale = reader.titles.unit_and_scale(
         kind, entry.labels.get("unit", ""), entry.labels.get("scale", "")
     )
+    if reader.layout.heading(entry.column).startswith(("-", "−", "–")):
+        scale = "negated"
     if scale not in ("", "absolute"):
         raise ValueError(f"the values are said to be {scale}", "Give the values themselves")
     if not (ratio := next(filter(None, (factor(unit or target, target) for target in targets)), None)):

@@ -21,6 +21,14 @@ from enzemble.model.units import SECONDS
 
 _LOG_BASES = {"log2": 2.0, "log10": 10.0, "ln_ratio": e}
 INTERVAL_IN_SDS = 2 * 1.959964  # the width of a normal 95% interval
+FEW = 20  # with more names that the model lacks, a table is a survey
+# What instruments and statistics put among the samples.
+_NO_CONDITION = re.compile(
+    r"p|(?i:(?:\w+[ _])?blank[\W_]*\d*|(?:pooled.?)?qc(?![a-z]).*|(?:cal\w*|std|standard)[\W_]*\d[\d.]*|l?lo[dq]"
+    r"|[pq].?val(?:ue)?|t.?test|anova|difference|fold.?change|slope|intercept|pubchem.*|chebi.*|monoisotopic.*"
+    r"|median|minimum|maximum|(?:grand|sub).?total|mittelwert|moyenne|.*95 ?% ?ci\b.*)"
+    r"|(?:\d{4}|\d\d?)([-./])\d\d?\1(?:\d{4}|\d\d)(?:[ T].*)?"
+)
 MORNING = 6  # a course whose first h:mm:ss is later than this hour may be timed by the clock on the wall
 
 
@@ -63,6 +71,8 @@ class Records:
             titles.scales.clear()
             titles.doubts.clear()
         reader.read(self.add)
+        if any(row.kind == "flux" for row in self.rows):
+            reader.check_directions(variables.model)
         if not layout.says("time") and "name" not in layout.roles:
             self._take_rows_as_conditions()
         for scale in set(titles.scales.values()) - {"absolute"}:
@@ -71,7 +81,7 @@ class Records:
             reader.notice(f"reactions' names are read as the kind {self.hint}")
         if layout.says("time") and "time" not in layout.roles:
             reader.notice("the headings are read as times")
-        if min(self.clock_hours, default=0) >= MORNING:
+        if self.clock_hours and self.clock_hours[0] >= MORNING:
             fault = "the times could be those of the day, or since the start"
             remedy = "Give the time since the start, as in '8 h'"
             reader.findings.problem(sheet.place(layout.start), fault, remedy)
@@ -111,15 +121,16 @@ class Records:
         columns = {text: reader.sheet.place(layout.header[-1], c) for c, text in layout.unread().items()}
         strangers = reader.rows.strangers if "name" in layout.roles else columns
         unread = {name.casefold(): name for name in self.variables.all_names() if name not in read}
-        is_few = len(strangers) <= min(20, max(1, len(read) // 2))
+        is_few = len(strangers) <= max(1, len(read) // 2)
         for written, place in strangers.items() if layout.is_wide else ():
             if (gene := self.variables.before_date(written)) and gene not in read:
                 reader.findings.problem(place, *self.variables.date_fault(written, gene))
-            elif (
-                is_few
-                and written[:1] != "#"
-                and (near := get_close_matches(written.casefold()[:100], unread, 1, 0.8))
-            ):
+            elif written[:1] == "#" or len(strangers) > FEW:
+                continue
+            elif held := [w for w in re.split(r"[\s_,:()\[\]]+", written) if unread.get(w.casefold()) == w]:
+                remedy = f"Write it like '{held[0]} (µM)' or 'enzyme {held[0]} (% of WT)', or put # before it"
+                reader.findings.problem(place, f"{shown(written)} may or may not be {held[0]}", remedy)
+            elif is_few and (near := get_close_matches(written.casefold()[:100], unread, 1, 0.8)):
                 remedy = f"Write {unread[near[0]]!r} if that is meant, or put # before it"
                 reader.findings.problem(place, f"{shown(written)} is not in the model", remedy)
 
@@ -128,11 +139,12 @@ class Records:
         if (entry.low, entry.high) != (None, None):
             if entry.low is None or entry.high is None:
                 raise ValueError("only one bound is given", "Give both ends of the 95% interval, or an sd")
+            self.reader.titles.refuse_doubt("bounds", "their bounds", "Give a 95% interval or an sd")
             value = (entry.low + entry.high) / 2 if value is None else value
             if not entry.low <= value <= entry.high:
                 raise ValueError("the bounds are no interval around the value", "Correct them, or give an sd")
             sd = (entry.high - entry.low) / INTERVAL_IN_SDS if sd is None else sd
-        word = self.reader.sheet.text(entry.row, entry.column) if value is None else ""
+        word = self.reader.sheet.text(entry.row, entry.column)
         if value is None and word.lower() not in UNDETECTED:
             return
         unit = labels.get("unit", "")
@@ -147,6 +159,12 @@ class Records:
             return
         if not labels["condition"]:
             raise ValueError("the condition is empty", f"Name it; the unperturbed state is {REFERENCE!r}")
+        named = entry.labels.get("condition", "")
+        if "time" not in labels and _NO_CONDITION.fullmatch(named[:99]) and not self.reader.layout.is_ours:
+            remedy = "Start its row or heading with #, or give the condition a fuller name"
+            raise ValueError(
+                f"{shown(named)} could be a condition, or a control, a statistic or a time", remedy
+            )
         is_as_model = labels.get("units") == "model"
         scale, ratio, per = self.conversion(kind, name, unit, labels.get("scale", ""), is_as_model)
         if (per := per or labels.get("per", "")) and (kind != "flux" or scale not in ("", "absolute")):
@@ -158,6 +176,9 @@ class Records:
                 raise ValueError(f"{name} is not 100% of itself", "Give its own unit beside it")
             self.reader.notice(f"{name} as 100% of itself is left out")
             return
+        if scale == "relative" and (word[:1] == "+" if ratio != 1 else kind == "flux" and value == 100):
+            remedy = "Head it '% of reference', where no change is 100, or '% of' and a reaction's name"
+            raise ValueError(f"{shown(word)} could be a share of the reference, or of something else", remedy)
         if labels.get("censored", "0") not in ("-1", "0", "1"):
             raise ValueError(
                 "'censored' is not -1, 0 or 1", "Write the limit in place of the value, as in <0.05"
@@ -218,7 +239,10 @@ class Records:
             remedy = "Give ratios without a unit, or amounts"
             raise ValueError(f"the values are said to be both {scale} and in {shown(unit)}", remedy)
         if unit.startswith("% of "):
-            return "absolute", 0.01, unit.removeprefix("% of ")
+            if not self.variables.knows(whole := unit.removeprefix("% of ")):
+                remedy = "Write '% of reference', or for a flux '% of' and a reaction's name"
+                raise ValueError(f"the model has no reaction {shown(whole)}", remedy)
+            return "absolute", 0.01, whole
         if (ratio := factor_for(unit, kind, name, self.variables.model)) is None and not is_as_model:
             remedy = (
                 f"Give the values in {target or 'no unit'}, or write 'relative' and give the reference's too. "
@@ -233,7 +257,14 @@ class Records:
         number, own_unit = split_time(text) or (text, "")
         if clock := CLOCK.fullmatch(text):
             is_hours = re.fullmatch(r"(?i)h+:m+(in)?", unit)
-            if clock[1] is None and not (is_hours or re.fullmatch(r"(?i)m+(in)?:s+(ec)?", unit)):
+            is_minutes = re.fullmatch(r"(?i)m+(in)?:s+(ec)?", unit)
+            if (
+                is_minutes and int(clock[1] or 0) and not float(clock[3])
+            ):  # a spreadsheet takes 1:30 for hours
+                raise ValueError(
+                    f"the time {shown(text)} has hours, but is headed {unit}", "Write it like '90 s'"
+                )
+            if clock[1] is None and not (is_hours or is_minutes):
                 remedy = "Head it 'time (h:mm)' or 'time (mm:ss)'"
                 raise ValueError(f"the time {shown(text)} could be h:mm or mm:ss", remedy)
             seconds = (int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])) * (
@@ -242,7 +273,7 @@ class Records:
             self.clock_hours.append(seconds / 3600)
             number, own_unit = f"{seconds:.4f}", "s"
         if not (own_unit or unit):
-            self.reader.titles.refuse_doubt("time", "the unit of time", "as in 'time (min)'")
+            self.reader.titles.refuse_doubt("time", "the unit of time", "Head it like 'time (min)'")
         unit = own_unit or unit or self.reader.titles.units.get("time", self.units.time)
         if not is_numeral(number):
             remedy = "Write it like 0.5, 30 min or 0:30:00"

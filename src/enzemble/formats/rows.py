@@ -1,6 +1,7 @@
 """A table's rows: what labels each row of data, and which rows are notes, summaries or about other things."""
 
 import re
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -35,6 +36,10 @@ class Rows:
         for row, column in product(layout.header, layout.roles.get("name", ())):
             if not self.words.role(corner := sheet.text(row, column)):
                 titles.read(sheet.place(row, column), corner)
+        for column, stack in layout.stacks.items():  # a remark that stands apart, beside the header
+            if stack and column not in layout.values and not layout.heading(max(column - 1, 0)):
+                for row in () if layout.below(column) else stack:
+                    titles.read(sheet.place(row, column), stack[row])
         headers = [sheet.rows[row] for row in layout.header]
         has_sections = (
             not (layout.says("condition") or "name" in layout.roles and layout.is_wide)
@@ -45,7 +50,9 @@ class Rows:
             if not layout.is_ours:
                 labels = {role: " ".join(text.split()) for role, text in labels.items()}
             if row < layout.start:
+                known = repr(replace(titles, doubts={}))
                 titles.read(sheet.place(row), sheet.line(row))
+                notes += [str(row + 1)] * (repr(replace(titles, doubts={})) == known)
             elif self._is_note(row):
                 notes.append(str(row + 1))
                 if len(sheet.texts(row)) == 1 or not any(map(NUMBER_LIKE.match, sheet.texts(row).values())):

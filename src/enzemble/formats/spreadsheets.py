@@ -17,7 +17,6 @@ from xml.etree.ElementTree import fromstring
 from enzemble.errors import InputError
 from enzemble.formats.files import MEGABYTE
 from enzemble.formats.numerals import NO_RESULT
-from enzemble.formats.units import TIME, UNIT
 
 MAX_CELLS = 2_000_000
 MAX_UNPACKED = 50 * MEGABYTE
@@ -26,6 +25,8 @@ TRIM = "Delete the rows and columns that the model does not need"
 Range = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell, as (row, column)
 Grid = tuple[list[list[Any]], list[Range]]
 
+_PERCENT = "{}%"
+_FORMAT = re.compile(r'((?:"[^"]*"|\\.|[^0#"\\])*?)(?:General|[0#][0#?.,]*(?:[Ee][-+]0+)?)(.*)')
 _CELL = rb"""<(?:\w++:)?c\s(?=[^<>]{0,200}?\br=["']([A-Za-z]{1,8})(\d{1,12})["'])"""
 _ODS_PART = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^<>]*+)>")
 
@@ -36,7 +37,7 @@ class TooLarge(InputError):
 
 @dataclass
 class _Survey:
-    """`marks` holds a number's suffix, such as %, or the error (from #) that stands in its place."""
+    """`marks` holds how a number is shown, as in `{} µM`, or the error (from #) that stands in its place."""
 
     cells: int = 0
     marks: dict[tuple[int, int], str] = field(default_factory=dict)
@@ -77,8 +78,8 @@ def open_spreadsheet(content: bytes, source: str) -> dict[str, Callable[[], Grid
                 if mark[0] == "#":
                     rows[row][column] = mark
                 elif type(value := rows[row][column]) in (int, float):  # the last 0 rules out 1.250 as 1250
-                    text = f"{value * (100 if mark == '%' else 1):.15g}"
-                    rows[row][column] = re.sub(r"\.\d{3}$", r"\g<0>0", text) + mark
+                    text = f"{value * (100 if mark == _PERCENT else 1):.15g}"
+                    rows[row][column] = mark.replace("{}", re.sub(r"\.\d{3}$", r"\g<0>0", text))
             return rows, found.merges if is_ods else sheet.merged_cell_ranges
 
     with _readable(source):
@@ -104,12 +105,14 @@ def _readable(source: str) -> Iterator[None]:
         raise InputError.at(source, f"not a readable spreadsheet ({error})", remedy) from None
 
 
-def _suffix(code: str) -> str:
-    """What a number format such as `0.0%` or `0 "µM"` shows after the number, if that bears on its meaning."""
+def _shown(code: str) -> str:
+    """How a format such as `0.0%`, `"<"0.0` or `0 "µM"` shows a number, if it adds words or a limit."""
     if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", code):
-        return "%"
-    text = re.sub(r'^.*[0#]|^General|["\\]', "", code[:200].partition(";")[0]).strip()
-    return f" {text}" if re.fullmatch(f"{UNIT}|{TIME}", text) else ""
+        return _PERCENT
+    if not (parts := _FORMAT.fullmatch(re.sub(r"\[[^\]]*\]|[_*].", "", code[:200].partition(";")[0]))):
+        return ""
+    before, after = (re.sub(r'["\\]', "", part).strip() for part in parts.groups())
+    return f"{before} {{}} {after}".strip() if re.search(r"[^\W\d]|[<>≤≥%]", before + after) else ""
 
 
 def _xlsx(names: list[str], unpack: Callable[..., list[bytes]]) -> Callable[[int], _Survey]:
@@ -118,8 +121,8 @@ def _xlsx(names: list[str], unpack: Callable[..., list[bytes]]) -> Callable[[int
     styles = fromstring(parts.get("styles.xml", b"<none/>"))
     codes = {"9": "0%", "10": "0.00%"}  # built in: ECMA-376, 18.8.30
     codes |= {f.get("numFmtId", ""): f.get("formatCode", "") for f in styles.iterfind("{*}numFmts/*")}
-    suffixes = [_suffix(codes.get(xf.get("numFmtId", ""), "")) for xf in styles.iterfind("{*}cellXfs/*")]
-    marked = "|".join(str(style) for style, suffix in enumerate(suffixes) if suffix).encode()
+    forms = [_shown(codes.get(xf.get("numFmtId", ""), "")) for xf in styles.iterfind("{*}cellXfs/*")]
+    marked = "|".join(str(style) for style, form in enumerate(forms) if form).encode()
     targets = {link.get("Id"): link.get("Target", "") for link in fromstring(parts["workbook.xml.rels"])}
     sheets = fromstring(parts["workbook.xml"]).iterfind("{*}sheets/*")
     paths = [next(targets[text] for key, text in sheet.items() if key.endswith("}id")) for sheet in sheets]
@@ -138,7 +141,7 @@ def _xlsx(names: list[str], unpack: Callable[..., list[bytes]]) -> Callable[[int
         found = _Survey(width * max((int(row) for _, row in filled), default=0))
         styled = _CELL + rb"""(?=[^<>]*\bs=["'](%b)["'])[^<>/]*+>""" % marked
         for letters, row, style in re.findall(styled, xml) if marked else ():
-            found.marks[int(row) - 1, column(letters)] = suffixes[int(style)]
+            found.marks[int(row) - 1, column(letters)] = forms[int(style)]
         for letters, row in re.findall(_CELL + formula, xml) if re.search(rb"[<:]f[ >]", xml) else ():
             found.marks[int(row) - 1, column(letters)] = NO_RESULT
         if marked and not filled and re.search(rb"[<:]v>", xml):
@@ -152,7 +155,7 @@ def _xls(content: bytes) -> Callable[[int], _Survey]:
     from xlrd import open_workbook
 
     book = open_workbook(file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO())
-    suffixes = [_suffix(book.format_map[xf.format_key].format_str or "") for xf in book.xf_list]
+    forms = [_shown(book.format_map[xf.format_key].format_str or "") for xf in book.xf_list]
 
     def survey(index: int) -> _Survey:
         sheet = book.sheet_by_index(index)
@@ -162,7 +165,7 @@ def _xls(content: bytes) -> Callable[[int], _Survey]:
             for c, cell in enumerate(sheet.row_values(row))
             if cell != ""
         ]
-        marks = {cell: mark for cell in cells if (mark := suffixes[sheet.cell_xf_index(*cell)])}
+        marks = {cell: mark for cell in cells if (mark := forms[sheet.cell_xf_index(*cell)])}
         return _Survey((cells[-1][0] + 1) * sheet.ncols if cells else 0, marks)
 
     return survey
@@ -190,7 +193,9 @@ def _ods(xml: bytes, source: str) -> list[_Survey]:
             found.cells = rows.stop * width
             check_cells(before + found.cells, source)
             mark = NO_RESULT if b"value" not in keys and keys.endswith(b"/") else ""
-            mark = "#ERROR!" if b'type="error"' in keys else "%" if b'type="percentage"' in keys else mark
+            mark = (
+                "#ERROR!" if b'type="error"' in keys else _PERCENT if b'type="percentage"' in keys else mark
+            )
             found.marks |= {(row, c): mark for row in rows for c in columns} if mark else {}
             if b"-spanned" in keys:
                 last = rows[0] + count(b"rows-spanned") - 1, columns[0] + count(b"columns-spanned") - 1

@@ -13,7 +13,7 @@ from enzemble.formats.records import Records
 from enzemble.formats.sheets import Sheet
 from enzemble.formats.variables import Variables
 from enzemble.model.measurement_checks import measurement_notices, measurement_problems
-from enzemble.model.measurements import REFERENCE, Measurements, measurement_rows
+from enzemble.model.measurements import REFERENCE, UNPERTURBED, Measurements, measurement_rows
 from enzemble.model.model import Model
 
 
@@ -43,7 +43,7 @@ def table_from_files(
     if len({name.casefold() for name in references}) > 1:
         findings.problem(source, f"{listing(sorted(references))} are each called the reference", "Choose one")
     _unify_conditions(rows, min(references, default=REFERENCE), source, findings)
-    mark_multiples(rows, amounts, findings, fitted)
+    mark_multiples(rows, amounts, findings, fitted, any(reaction.flux for reaction in model.reactions))
     findings.add(measurement_problems(rows, model))
     _rescale_ratios(rows, findings)
     findings.refuse()
@@ -75,6 +75,10 @@ def _rescale_ratios(rows: pd.DataFrame, findings: Findings) -> None:
     at_reference = (rows["condition"] == REFERENCE) & rows["relative"]
     for place in rows["place"][at_reference & (rows["value"] == 0)]:
         findings.problem(place, "a ratio at the reference cannot be zero", "Correct it, or remove it")
+    is_control = rows["relative"] & rows["condition"].str.fullmatch(UNPERTURBED, case=False)
+    for row in rows[is_control & (rows["value"] == 100)].head(1).itertuples():
+        fault = f"{row.condition} is 100, so the ratios could be percentages"
+        findings.problem(row.place, fault, f"Add the title line '{REFERENCE} = {row.condition}'")
     baselines = rows["value"][at_reference].groupby(subject).mean()
     divisor = subject.map(baselines).astype(float).where(rows["relative"]).fillna(1.0)
     rows["value"] /= divisor

@@ -23,7 +23,7 @@ _AKIN = {
     **dict.fromkeys(("initial", "clamp", "km"), "concentration"),
 }
 _REFERENCE = re.compile(r"\breference(?: condition)?\s*=([^;,]+)", re.IGNORECASE)
-_CLAUSE = re.compile(r"[;\n]|\. (?=[A-Z])|(?:,| and) (?=\w+ (?:\w+ )?(?:in |\(|\[))")
+_CLAUSE = re.compile(r"[;\n]|\. (?=[A-Z])|(?:[,:]| and) (?=\w+ (?:\w+ )?(?:in |\(|\[))")
 _PHRASE = re.compile(
     r"log[\W_]?(2|10)(?![\d.])|\b(ln|log)[\W_]*(ratio|fold.?change|fc|value|transformed|scale)|fold.?change"
 )
@@ -31,15 +31,29 @@ _TIME_UNIT = re.compile(
     rf"(?i:\btimes?\b).*?(?:[(\[:=,/]|\bin)\s*(?![SHD]\b)({TIME})(?=\s*(?:$|[)\],.]|after|since|from|post|and))"
     rf"|^({TIME}) (?:after|since|post)"
 )
+_COUNTS = {"two": 2, "duplicate": 2, "three": 3, "triplicate": 3, "four": 4, "five": 5, "six": 6}
+_MEAN_OF = re.compile(
+    rf"(?i)\b(?:mean|average).{{0,40}}?\b(?:of|from) ({'|'.join(_COUNTS)}|[2-9])"
+    r"(?:(?<=cate)| (?:\w+ )?(?:replicates|cultures|experiments))"
+)
 _SHARE = r"\b(errors?|sds?|sems?)\W+(\w+ ){0,3}\W*(%|percent)"
 _DOUBTS = {
     "share": re.compile(_SHARE, re.IGNORECASE),
     "error": re.compile(rf"{_SHARE}|\b(CI|confidence|variance|CV|RSD|IQR)\b", re.IGNORECASE),
+    "bounds": re.compile(
+        r"(?i)\b(?!95)\d\d ?% ?(CI|conf|cred|interval)|variability|\bFVA\b|quartile|\bIQR\b"
+    ),
+    "factor": re.compile(
+        r"(?i)\b(sample|extract|supernatant)s?\W+(\w+ ){0,2}diluted|^dilution( factor)?\W+(?!1(\.0+)?$)\d"
+        r"|\b(multiplied|divided|scaled) by|\bm[mM] standard|\bin (units|multiples) of (RT|k)"
+        r"|(?<!fold.)\b(difference|change|increase|decrease)s? from"
+    ),
     "time": re.compile(r"(?i)(?<![\d.] )(?<![\d.-])\b(seconds|minutes|hours|days|weeks)\b"),
     "value": re.compile(
-        r"(?i)(?<![\w.] )(?<![\w.])[x×*] ?10(0+\b|\^|[-−⁻³⁶])|\b(10\^?|1e)[-−⁻]\S+ ?\S?m(ol)?\b"
+        r"(?i)(?<![\d.] )(?<![\w.])[x×*] ?10(0+\b|\^|[-−⁻³⁶])|\b(10\^?|1e)[-−⁻]\S+ ?\S?m(ol)?\b"
         r"|\bper (m?g|gram|cell|od|10)|\b(concentrations?|units?|values)\W+(in )?(?-i:(?![mnp]M))[mnp]m(?! ?\w)"
         r"|\bin thousands|\bnormali[sz]ed|\brelative\b|\b(logarithm|z.?scor|peak (area|height)|ln\b|log ?\()"
+        r"|(?<!: )(?<!by )\b(absorbance|fluorescence|luminescence)s?\b(?! ?:| assay)|\bintensit|(?<!\d )\bpercent"
     ),
 }
 
@@ -50,7 +64,10 @@ def loose_units(text: str) -> Iterator[re.Match[str]]:
         rf"((?:[\d.]\d|\d(?!/)|[02-9])[\s-]*)?(?<![^\W\d_])({UNIT})(?![^\W_])([)\]]?\s*[:=]\s*\d)?",
         text[:1_000],
     ):
-        is_initial = found[2] == "M" and not re.search(r"([(\[=:]|\bin)\s*$", text[: found.start()])
+        is_initial = found[2] == "M" and not (
+            re.search(r"(?i)(\bin|\b(units?|conc\w*|values?|k[mia]) ?[=:])\s*$", text[: found.start()])
+            or re.fullmatch(r"[(\[]M[)\],;]", text[found.start() - 1 : found.end() + 1])
+        )
         if not (found[1] or found[3] or is_initial):
             yield found
 
@@ -71,8 +88,12 @@ class Titles:
         """Whether `text` states a unit or a scale. A file's name can only hint at the kind."""
         self.references |= {found[1].strip() for found in _REFERENCE.finditer(text[:1_000])}
         text, stated, doubts, kinds = _REFERENCE.sub("", text[:1_000]), [], set(), set()
-        if not is_file_name and (count := re.search(r"\bn ?= ?([1-9]\d{0,5})(?!\d| ?[-–] ?\d| to )", text)):
+        if not is_file_name and (
+            count := re.search(r"\b[nN] ?= ?([1-9]\d{0,5})(?!\d| ?[-–] ?\d| to )", text)
+        ):
             self.count = int(count[1])
+        elif count := _MEAN_OF.search(text):
+            self.count = _COUNTS.get(count[1].lower()) or int(count[1])
         if re.search(r"(?i)(±|\+/-) ?(s\.? ?d\b|st(andar)?d\.? ?dev)", text):
             self.spread = "sd"
         for clause in _CLAUSE.split(text):
@@ -116,6 +137,7 @@ class Titles:
 
     def unit_and_scale(self, kind: str, unit: str, scale: str) -> tuple[str, str]:
         """Those of a number of this `kind`. What its heading or row says comes first."""
+        self.refuse_doubt("factor", "a factor or an offset", "Work it into the values")
         keys = (kind, _AKIN.get(kind), "value")
         titled = next((self.scales[key] for key in keys if key in self.scales), "")
         if unit or scale:
@@ -124,14 +146,14 @@ class Titles:
         unit = next((self.units[key] for key in keys if key in self.units), "")
         is_multiple = kind in ("enzyme", "active_enzyme", "pool", "keq") and "enzyme" not in self.units
         unit = "" if is_multiple and unit != "%" and self.kinds != {"enzyme"} else unit
-        self.refuse_doubt("value", "their unit or scale", "as in 'A (µM)' or 'A (relative)'")
+        self.refuse_doubt("value", "their unit or scale", "Say 'A (µM)' or 'A (relative)' in the headings")
         if set(self.scales.values()) - {"absolute"} and not (titled or unit):
             fault = f"the title gives a scale for the kind {min(self.scales)}, which may hold for {kind} too"
             raise ValueError(fault, "Say 'absolute' or the scale in each heading, or in a column 'scale'")
         return unit, titled
 
-    def refuse_doubt(self, key: str, what: str, example: str) -> None:
+    def refuse_doubt(self, key: str, what: str, remedy: str) -> None:
         if key in self.doubts:
             place, text = self.doubts[key]
             fault = f"{shown(text)} may be about the table's numbers, and give {what}"
-            raise InputError.at(place, fault, f"State that in the headings, {example}, and remove this text")
+            raise InputError.at(place, fault, f"{remedy}, and remove this text")

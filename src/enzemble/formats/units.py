@@ -9,7 +9,7 @@ from enzemble.model.model import Model
 from enzemble.model.units import MOLAR, SECONDS, Units
 
 TIME = r"(?i:m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?)"
-_INVERSE = r"\^?(?:[-−–]1|⁻¹)"
+_INVERSE = r"\^?(?:[-−–]1|⁻¹|[({][-−–]1[)}])"
 _ARBITRARY = r"(?i:a\.?u\.?|r[fl]u|arbitrary units|od\d*|counts)"
 # What looks like the unit of a value, convertible or not. A garbled µ counts, and MM, a medium, does not.
 UNIT = (
@@ -17,7 +17,7 @@ UNIT = (
     r"|(?:[munpf?]|[^\x00-\x7f]{1,2}|milli|micro|nano|pico)?mol(?:es?|ar)?"
     rf"|kcal|(?:k?j|cal|[munpµμ]?g|copies|molecules|counts)(?=\s*/| per |[\s·*]+\w+{_INVERSE}))"
     rf"|(?:1?/|per ){TIME}|{TIME}{_INVERSE})"
-    rf"(?:\s*(?:/|\bper\b|[*·])\s*[^\s,;.()\[\]/*·]++|[\s.]+[^\W\d]+{_INVERSE})*"
+    rf"(?:\s*(?:/|\bper\b|[*·])\s*[^\s,;.()\[\]/*·]++(?: protein)?|[\s.]+[^\W\d]+{_INVERSE})*"
 )
 
 
