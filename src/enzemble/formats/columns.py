@@ -150,9 +150,9 @@ def _check_samples(layout: Layout) -> None:
                 labels = layout.values[column] = {"condition": heading}
         name = labels.get("condition", "")
         harmless = {"min", "lb", "dilution"} | (set() if "scale" in labels or "(" in name else {"log", "ln"})
-        is_odd = re.search(r"[(\[][x×*]|[ _]([pq]|[LUQq]\d\d|9\d%)$|[a-z]FC\b|\(norm|[Δd]C[tq]\b", name) or any(
-            loose_units(name)
-        )
+        is_odd = re.search(
+            r"[(\[][x×*]|[ _]([pq]|[LUQq]\d\d|9\d%)$|[a-z]FC\b|\(norm|[Δd]C[tq]\b", name
+        ) or any(loose_units(name))
         if is_odd or words_of(name) & OF_MEANING - harmless:
             remedy = f"Head it like 'WT sd' or 'WT (µM)', or {LEAVE_OUT}"
             layout.refuse(column, "{} is not understood", remedy)

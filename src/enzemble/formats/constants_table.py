@@ -82,7 +82,7 @@ def with_constants(model: Model, constants: Tables) -> Model:
     ):
         reader.read(add)
         if any(key.endswith("keq") for key in places):
-            reader.check_directions(model)
+            reader.check_directions({item.id: item.net for item in model.reactions})
     findings.refuse()
     if not places:
         raise InputError.at(files[0][0].source, "no table of constants was found", remedy)

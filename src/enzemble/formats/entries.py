@@ -1,7 +1,8 @@
 """The one reader of tables: each number with its labels and its error, before it is matched to a model."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice, product
 from math import sqrt
 from pathlib import Path
 from typing import NamedTuple
@@ -18,10 +19,10 @@ from enzemble.formats.sheets import Cell, Sheet
 from enzemble.formats.spreadsheets import TooLarge
 from enzemble.formats.titles import Titles
 from enzemble.formats.units import UNIT, factor
-from enzemble.model.model import Model
 
 _PLUS_MINUS = re.compile(r"\s*(?:±|\+/-|\+-)\s*")
 _ARROW = re.compile(r"<?[-=]+>|[=⇌↔→]")
+_NOTES = re.compile("(?i)note|read|info|legend|unit")
 _LIMIT = re.compile(r"(?:([<≤])|[>≥])=?\s*(?=[-+−.,]?\d)")
 _WITH_UNIT = re.compile(rf"(.{{0,99}}?[\d.])\s*({UNIT})")
 
@@ -48,7 +49,7 @@ def readers(
     """One for each sheet that holds a table. Each file must have one, of `what`."""
     for sheets in files:
         layouts, known, notes = [], len(findings.problems), Titles()
-        absent = [InputProblem(sheets[0].source, f"no table of {what} was found", remedy)]
+        absent, none = [], f"no table of {what} was found"
         for sheet in sheets:
             try:
                 if (layout := find_layout(sheet, words)) and take_values(layout):
@@ -56,23 +57,33 @@ def readers(
                     layouts.append(layout)
                 elif sheet.filled:
                     findings.notice(f"{sheet.place()}: holds no table of {what}.")
-                    for row in (
-                        sheet.filled[:50]
-                        if re.search("(?i)note|read|info|legend|unit", sheet.name or "")
-                        else ()
-                    ):
+                    for place, text in islice(_mentions(sheet, words), 1):
+                        absent += [
+                            InputProblem(place, f"{none}: {shown(text)} is not understood here", remedy)
+                        ]
+                    for row in sheet.filled[:50] if _NOTES.search(sheet.name or "") else ():
                         notes.read(sheet.place(row), sheet.line(row))
             except TooLarge as error:
                 absent = list(error.problems)
                 findings.notice(f"{sheet.place()}: left out, as too large: {absent[0].fault}.")
             except InputError as error:
                 findings.add(error.problems)
-        findings.add(absent if not layouts and len(findings.problems) == known else ())
+        if not layouts and len(findings.problems) == known:
+            findings.add(absent[:1] or [InputProblem(sheets[0].source, none, remedy)])
         for layout in layouts:
             with findings.collecting():
                 reader = Reader(layout, findings, len(layouts) > 1)
-                reader.titles.units = notes.units | reader.titles.units
+                for key in ("units", "scales", "doubts"):
+                    setattr(reader.titles, key, getattr(notes, key) | getattr(reader.titles, key))
                 yield reader
+
+
+def _mentions(sheet: Sheet, words: Vocabulary) -> Iterator[tuple[str, str]]:
+    """The places and texts of headings such as `A Results`, which hold a name of the model and more."""
+    for row in sheet.filled[:5] if words.has_samples else ():
+        for column, text in sheet.texts(row).items():
+            if any(map(words.is_name, text.split()[:3])) and words.read(text, "variable")[0]:
+                yield sheet.place(row, column), text
 
 
 class Reader:
@@ -85,19 +96,19 @@ class Reader:
         self.rows = Rows(layout, self.titles, findings)
         self.titles.read(self.sheet.source, Path(self.sheet.source).stem, is_file_name=True)
 
-    def check_directions(self, model: Model) -> None:
+    def check_directions(self, nets: Mapping[str, Mapping[str, float]]) -> None:
         """An equation beside a number may run against the model's, which turns a flux or an energy round."""
-        for column in (c for c, text in self.layout.unread().items() if text[:1] != "#"):
-            for row, labels, _ in (
-                self.rows.rows if any(map(_ARROW.search, self.layout.below(column))) else ()
-            ):
-                sides = [set(side.lower().split()) for side in _ARROW.split(self.sheet.text(row, column))]
-                name = Names(model.reaction_index).find(labels.get("name", ""))
-                net = model.reactions[model.reaction_index[name]].net if name and len(sides) == 2 else {}
-                if sum(n * ((m.lower() in sides[1]) - (m.lower() in sides[0])) for m, n in net.items()) < 0:
-                    fault = f"this equation runs against the model's {name}, so the sign is in doubt"
-                    remedy = "Give the equation and its number in the model's direction"
-                    self.findings.problem(self.sheet.place(row, column), fault, remedy)
+        names, unread = Names(nets), self.layout.unread()
+        columns = [
+            c for c in unread if unread[c][:1] != "#" and any(map(_ARROW.search, self.layout.below(c)))
+        ]
+        for (row, labels, _), column in product(self.rows.rows, columns):
+            sides = [set(side.lower().split()) for side in _ARROW.split(self.sheet.text(row, column))]
+            net = nets[name] if (name := names.find(labels.get("name", ""))) and len(sides) == 2 else {}
+            if sum(n * ((m.lower() in sides[1]) - (m.lower() in sides[0])) for m, n in net.items()) < 0:
+                fault = f"this equation runs against the model's {name}, so the sign is in doubt"
+                remedy = "Give the equation and its number in the model's direction"
+                self.findings.problem(self.sheet.place(row, column), fault, remedy)
 
     def notice(self, text: str) -> None:
         self.findings.notice(f"{self.sheet.place()}: {text}.")

@@ -35,7 +35,7 @@ def with_gibbs_table(model: Model, energies: Tables, covariance: Table | None = 
     tables = list(readers(files_of(energies), words, findings, "Gibbs energies", remedy))
     found = by_reaction(tables, names, "energy", "kJ/mol")
     for table in tables:
-        table.check_directions(model)
+        table.check_directions({item.id: item.net for item in model.reactions})
     findings.refuse()
     actual = {name: value for name, (value, labels) in found.items() if labels.get("kind") == "actual"}
     standard = {name: value for name, (value, _) in found.items() if name not in actual}

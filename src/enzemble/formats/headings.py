@@ -198,6 +198,7 @@ class Vocabulary:
                 o
                 for o in options
                 if o[2] and (core != "sample" or _qualifies_sample(heading, o[0], o[1], o[2]))
+                if self.has_samples or not ("kind" in o[2] and "kind" in labels)  # kcat/Km is neither
             ]
             if not found:
                 break

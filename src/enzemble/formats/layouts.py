@@ -13,6 +13,7 @@ from enzemble.formats.names import letters
 from enzemble.formats.numerals import ERROR, is_numeric
 from enzemble.formats.sheets import Sheet
 
+_P_VALUE = re.compile(r"(?i)p[\W_]?val(ue)?|pr\(.+")
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # What Enzemble's own tables hold besides the inputs.
 _OURS = re.compile(
@@ -58,7 +59,11 @@ class Layout:
 
     def refuse(self, column: int | None, fault: str, remedy: str) -> NoReturn:
         """`{}` in the `fault` stands for the column's heading."""
-        text = fault if column is None else fault.replace("{}", shown(self.heading(column)), 1)
+        text = (
+            fault
+            if column is None
+            else fault.replace("{}", shown(h) if (h := self.heading(column)) else "here", 1)
+        )
         raise InputError.at(self.sheet.place(max(self.header, default=0), column), text, remedy)
 
 
@@ -117,6 +122,8 @@ def _take_roles(layout: Layout, named: Named) -> None:
             )
             if is_text and is_numeric(cells) and not any(map(words.is_name, cells)):
                 continue  # `enzyme` and `treatment` may head numbers
+            if heading == "t" and any(_P_VALUE.fullmatch(layout.heading(other)) for other in stacks):
+                continue  # Student's
             if role == "time" and (units := [text for text in stack.values() if not words.role(text)]):
                 added = {"time_unit": units[0].strip("()[]")} | added
             found.setdefault(role, {})[column] = added

@@ -15,14 +15,13 @@ from enzemble.formats.units import TIME
 
 _OF_A_ROW = words_of("note notes comment comments remark remarks source ref description date operator")
 _OF_A_SAMPLE = words_of("sample well id file filename run injection batch plate no nr index vial tube flask")
-_OF_AN_ASSAY = words_of(
-    "ph temp temperature od year pmid pubmed doi ec ionic mg page expr adj position"
-)
+_OF_AN_ASSAY = words_of("ph temp temperature od year pmid pubmed doi ec ionic mg page expr adj position")
 _ERRORS = ("sd", "se", "cv", "high")
 _HARMLESS = _OF_A_ROW | _OF_A_SAMPLE | _OF_AN_ASSAY | OF_A_COMPOUND
 # A remark that changes the number in its row.
 _OF_A_NUMBER = re.compile(
-    r"(?i)^[<>≤≥]$|\bl?lo[dq]\b|\bbdl\b|detection limit|\bdilut(ed|ion(?! rate))|\bexclude|outlier|^(reverse|backward)d?$"
+    r"(?i)^[<>≤≥]$|\bl?lo[dq]\b|\bbdl\b|detection limit"
+    r"|\bdilut(ed|ion(?! rate))|\bexclude|outlier|^(reverse|backward)d?$"
 )
 
 
@@ -62,7 +61,9 @@ def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
         # Numbers that follow the values are about them, unless they have their error or are another variable's.
         follows = column - 1 in layout.values and list(unread.values()).count(heading) > 1
         has_error = any(c < column and own.get("statistic") in _ERRORS for c, own in layout.values.items())
-        is_attached = heading[1:] and (follows if layout.is_wide else column > min(layout.values) and not has_error)
+        is_attached = heading[1:] and (
+            follows if layout.is_wide else column > min(layout.values) and not has_error
+        )
         if (
             (
                 is_relevant

@@ -72,7 +72,7 @@ class Records:
             titles.doubts.clear()
         reader.read(self.add)
         if any(row.kind == "flux" for row in self.rows):
-            reader.check_directions(variables.model)
+            reader.check_directions({item.id: item.net for item in variables.model.reactions})
         if not layout.says("time") and "name" not in layout.roles:
             self._take_rows_as_conditions()
         for scale in set(titles.scales.values()) - {"absolute"}:
@@ -128,7 +128,7 @@ class Records:
             elif written[:1] == "#" or len(strangers) > FEW:
                 continue
             elif held := [w for w in re.split(r"[\s_,:()\[\]]+", written) if unread.get(w.casefold()) == w]:
-                remedy = f"Write it like '{held[0]} (µM)' or 'enzyme {held[0]} (% of WT)', or put # before it"
+                remedy = f"Keep only {held[0]}, with any kind, unit or scale, or put # before it"
                 reader.findings.problem(place, f"{shown(written)} may or may not be {held[0]}", remedy)
             elif is_few and (near := get_close_matches(written.casefold()[:100], unread, 1, 0.8)):
                 remedy = f"Write {unread[near[0]]!r} if that is meant, or put # before it"

@@ -110,6 +110,8 @@ def _read(files: list[list[Sheet]], source: Source, findings: Findings) -> dict[
     tables += readers(headed, words, findings, "fluxes", "Head the columns reaction, flux and sd")
     units = [target_unit("flux", source.units or Units()), *(() if source.units else ["mmol/gDW/h"])]
     found = by_reaction(tables, names, "flux", *units)
+    for table in tables:
+        table.check_directions({name: item.terms for name, item in source.reactions.items()})
     findings.refuse()
     return {name: flux for name, (flux, _) in found.items()}
 
