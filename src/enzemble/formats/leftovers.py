@@ -86,8 +86,8 @@ def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
             is_time = "time" in words_of(heading) or re.search(
                 rf"^{TIME}(?<=\w\w\w)$|[(\[]{TIME}[)\]]$", heading
             )
-            is_time = is_time and not words_of(heading) & {"retention", "doubling", "rt", "width"}
-            if is_near or (role == "time" and is_time and not layout.says("time")):
+            is_other = words_of(heading) & {"retention", "doubling", "rt", "width"}
+            if is_near or (role == "time" and is_time and not is_other and not layout.says("time")):
                 remedy = f"Write {role!r} if that is meant, or {LEAVE_OUT}"
                 layout.refuse(column, "the column {} is not understood", remedy)
 
