@@ -12,7 +12,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # What each task installs, and the modules that it then runs.
 TASKS = {
     "demo": (".", ["enzemble demo"]),
-    "test": (".[test]", ["ruff check .", "ruff format --check .", "mypy", "pytest"]),
+    "test": (".[test]", ["ruff check .", "ruff format --check .", "mypy", "pytest -n 2 --dist loadfile"]),
 }
 
 

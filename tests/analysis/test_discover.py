@@ -1,6 +1,5 @@
 """The search for effectors, on a chain whose truth is known."""
 
-from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -120,10 +119,11 @@ def test_cooperativity_alone_is_no_evidence_for_an_effector():
 
 
 def test_the_discrepancy_does_not_hide_activation_by_the_enzymes_own_product():
-    """Under GRASP's prior, in which the product's own binding can hardly imitate it."""
-    activated = chain(first=lambda x: 1.75 / (1 + 3 / (1 + x["A"]) ** 2))
+    """With one subunit, the product's own binding cannot imitate it."""
+    activated = chain(first=lambda x: 2 / (1 + 2 / (1 + x["A"])))
+    model = enzemble.change_model(MODEL, reactions={"v1": {"subunits": 1}})
     wanted = pd.DataFrame({"reaction": ["v1"], "metabolite": ["A"], "effect": ["activator"]})
-    run = enzemble.discover(replace(MODEL, prior="grasp"), measured(activated), candidates=wanted, **QUICK)
+    run = enzemble.discover(model, measured(activated), candidates=wanted, **QUICK)
     assert accepted(run) == [("v1", "A", "activator")]
     best = run.tables["interactions"].iloc[0]
     assert best["screening"] > 1.5 and best["log_bayes_factor"] > max(best["gain"], 5)

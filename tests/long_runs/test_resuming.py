@@ -1,6 +1,5 @@
 """However a fit ends early, resuming it gives the draws of one that was never disturbed."""
 
-import resource
 import shutil
 import signal
 import subprocess
@@ -109,6 +108,7 @@ def test_a_damaged_checkpoint_is_refused_and_can_be_replaced(branch, stopped, as
 
 
 def test_a_full_disk_costs_neither_the_fit_nor_the_last_checkpoint(branch, stopped, assert_same):
+    resource = pytest.importorskip("resource")
     before, limits = (stopped / CHECKPOINT / "0.npz").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
     try:
@@ -122,8 +122,10 @@ def test_a_full_disk_costs_neither_the_fit_nor_the_last_checkpoint(branch, stopp
     assert [path.read_bytes() for path in stopped.rglob("*") if path.is_file()] == [before]
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
-def test_a_process_that_is_stopped_can_be_resumed(branch, tmp_path, assert_same, sent):
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_process_that_is_stopped_can_be_resumed(branch, tmp_path, assert_same, name):
+    sent = signal.Signals[name]
     line = ["fit", str(branch.model), str(branch.data), "-o", str(tmp_path), "--seed", "3"]
     # The process signals itself at its first checkpoint, so it cannot finish first.
     script = f"""

@@ -1,5 +1,7 @@
 """`design` on small pathways in which the best experiment is plain."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -26,11 +28,11 @@ def prior():
     return enzemble.sample(chains(), draws=600, threads=1)
 
 
-def test_predict_accepts_the_table_and_finds_the_same_failures(branch):
-    chosen = enzemble.design(branch, experiments=6, folds=[0.2, 3], risk=0.99)
+def test_predict_accepts_the_table_and_finds_the_same_failures(branch_prior):
+    chosen = enzemble.design(branch_prior, experiments=6, folds=[0.2, 3], risk=0.99)
     assert chosen["information"].is_monotonic_decreasing
     assert chosen.query("condition == 'supply x0.2'")[["kind", "value"]].values.tolist() == [["flux", 0.2]]
-    draws = enzemble.predict(branch, chosen, per_draw=True)
+    draws = enzemble.predict(branch_prior, chosen, per_draw=True)
     failed = draws["value"].isna().groupby(draws["condition"], sort=False).mean()
     assert failed.max() > 0
     assert failed.to_numpy() == pytest.approx(chosen["chance_of_failure"])
@@ -57,7 +59,7 @@ def test_predict_reads_the_table_without_a_notice(prior):
 
 
 def test_a_batch_skips_a_copy_of_its_first_member(prior):
-    offered = table(("a", "enzyme", "useA", 4), ("copy", "enzyme", "useA", 4), ("b", "enzyme", "useB", 1.6))
+    offered = table(("a", "enzyme", "useA", 4), ("copy", "enzyme", "useA", 4), ("b", "enzyme", "useB", 1.1))
     chosen = enzemble.design(prior, candidates=offered, measure="concentrations", error=0.02)
     assert chosen["condition"].tolist() == ["a", "b", "copy"]
     assert chosen["information_alone"][2] > chosen["information_alone"][1]
@@ -74,11 +76,14 @@ def test_a_prediction_calls_for_an_experiment_on_its_own_chain(prior, name):
     assert chosen["information_alone"][~chosen["name"].str.endswith(name)].max() < 0.02
 
 
-def test_rivals_are_told_apart_where_they_differ(prior):
-    rival = enzemble.sample(chains(inhibitors=["A"], subunits=4), draws=600, seed=1, threads=1)
-    chosen = enzemble.design([prior, rival], measure="B", error=0.01, folds=[3], experiments=4)
+@pytest.mark.parametrize(("kind", "bits"), [("grasp", 0.3), ("measured", 0.2)])
+def test_rivals_are_told_apart_where_they_differ(kind, bits):
+    """Under the measured prior many an inhibitor is idle, so the rival's predictions are far from normal."""
+    models = replace(chains(), prior=kind), replace(chains(inhibitors=["A"], subunits=4), prior=kind)
+    rivals = [enzemble.sample(model, draws=600, seed=seed, threads=1) for seed, model in enumerate(models)]
+    chosen = enzemble.design(rivals, measure="B", error=0.01, folds=[3], experiments=4)
     assert chosen["name"][0] == "useA"
-    assert 0.3 < chosen["information"].sum() <= 1
+    assert bits < chosen["information"].sum() <= 1
 
 
 def test_a_pulse_is_sampled_before_it_has_faded(prior):

@@ -1,6 +1,7 @@
 """GRASP's workbooks, and its saved ranges and samples."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def test_tightened_ranges_are_those_of_grasp():
 
 def test_methionine_fluxes_are_those_of_grasp_where_all_are_measured():
     saved, model = oracle("methionine_cycle")
-    space, flux, *_ = states(model)
+    space, flux, *_ = states(replace(model, prior="grasp"))
     assert space.ranges.flux == pytest.approx(np.array(saved["network"]["flux_range"]), abs=1e-6)
     assert distance(flux, saved["network"]["flux"], saved["levels"]) < 0.07
 

@@ -56,7 +56,7 @@ _RODAS3 = (
     (1.0, 0.0, (2.0, 0.0), (1.0, -1.0)),
     (1.0, 0.0, (2.0, 0.0, 1.0), (1.0, -1.0, -8 / 3)),
 )
-PRECISE = Method(5, 0.21193756319429014, _RODAS5P, tolerance=1e-7, floor=1e-4, limit=50_000)
+PRECISE = Method(5, 0.21193756319429014, _RODAS5P, tolerance=5e-8, floor=1e-4, limit=50_000)
 QUICK = Method(3, 0.5, _RODAS3, tolerance=3e-3, floor=0.02, limit=1000)
 
 

@@ -24,7 +24,9 @@ def flux_claims(model: Model) -> Claims:
     equations = np.vstack([model.balances(balanced), *splits])
     laws = (*(f"the balance of {name}" for name in balanced), *["an even split of isoenzymes"] * len(splits))
     largest = max((abs(r.flux.centre) for r in model.reactions if r.flux), default=0.0) or 1.0
-    claims, fluxes = [], as_one_estimate([r.flux for r in model.reactions], equations)
+    claims, fluxes = [], [r.flux for r in model.reactions]
+    if model.prior != "grasp":  # which takes them as independent
+        fluxes = as_one_estimate(fluxes, equations)
     for j, reaction in enumerate(model.reactions):
         unit = model.flux_unit(reaction.id)
         if not reaction.native and reaction.flux != Quantity.exactly(0.0):

@@ -14,7 +14,9 @@ from scipy.special import ndtri, softmax
 
 BIT = log(2)
 TAMED = 0.95  # draws further out than this quantile are pulled in, so that a few wild ones promise nothing
-DOUBT = 0.01  # that the normal laws tell rivals apart, which bounds the cost of a draw in their tails
+# That the normal laws tell rivals apart, which bounds the cost of a draw in their tails. Each doubt gives a lower bound
+# on the information (Barber & Agakov 2003, NIPS 16), and a large one is best if predictions are far from normal.
+DOUBTS = (0.01, 0.1, 0.3, 0.6)
 MOST_TESTS = 256
 
 
@@ -161,7 +163,8 @@ class Rivals:
 
     def _certainty(self, scores: np.ndarray) -> np.ndarray:
         right = softmax(scores, axis=-2)[..., self.owners, np.arange(len(self.owners))]
-        return np.log2((1 - DOUBT) * right + DOUBT / len(self.spreads)).mean(axis=-1)
+        bounds = [np.log2((1 - doubt) * right + doubt / len(self.spreads)).mean(axis=-1) for doubt in DOUBTS]
+        return np.max(bounds, axis=0)
 
 
 def best_times(belief: Belief, experiment: int, samples: int) -> tuple[float, list[int]]:
