@@ -339,6 +339,7 @@ READ = {
     "Units,M|condition,G6P|a,0.25": "a _ G6P 250",
     "Precultures were diluted 1:100|Dilution factor,1|Mode,Absorbance|condition,G6P|a,0.25": "a _ G6P 0.25",
     "Time after pulse (s),G6P|30,2": "_ 0.5 G6P 2",
+    "time,G6P (m M),FBP (M M)|0,2,3": "_ 0 G6P 2; _ 0 FBP 3",
     "name,KD_vs_WT|G6P,2": "KD _ G6P x2",
     "name,P,N,CT,standard|G6P,1,2,3,4": "P _ G6P 1; N _ G6P 2; CT _ G6P 3; standard _ G6P 4",
     "condition,reaction,net flux|a,HK,1.35": "a _ HK 1.35",

@@ -174,6 +174,7 @@ class Vocabulary:
             return bool(self.variable(text) if core == "variable" else core and split_time(text))
 
         labels: Labels = {}
+        once = {"unit"} if self.has_samples else {"unit", "kind"}  # kcat/Km is neither constant
         for _ in range(6):
             if not heading or len(heading) > 200 or is_core(heading):
                 break
@@ -198,7 +199,7 @@ class Vocabulary:
                 o
                 for o in options
                 if o[2] and (core != "sample" or _qualifies_sample(heading, o[0], o[1], o[2]))
-                if self.has_samples or not ("kind" in o[2] and "kind" in labels)  # kcat/Km is neither
+                if not once & o[2].keys() & labels.keys()
             ]
             if not found:
                 break
