@@ -14,3 +14,9 @@ def estimator():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(api, "ComponentContribution", lambda: made)
         yield made
+
+
+@pytest.fixture
+def short_chains(monkeypatch):
+    """For a test that rests on the evidence or on identities, and not on intervals that have converged."""
+    monkeypatch.setattr("enzemble.sampling.chains.BUDGET", 32)

@@ -1,5 +1,6 @@
 """The search for effectors, on a chain whose truth is known."""
 
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -57,6 +58,7 @@ def test_nothing_is_accepted_when_nothing_is_missing():
     assert run.findings[0].startswith("No interaction was accepted")
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_the_sparse_fit_finds_an_effector_that_the_screening_misses(monkeypatch):
     monkeypatch.setattr(search, "screen", lambda _, candidates, *__: np.zeros((len(candidates), 1)))
     run = enzemble.discover(MODEL, measured(inhibited_by("B")), most=1, confirm=1, **QUICK)
@@ -109,15 +111,19 @@ def test_only_the_rows_that_are_far_off_are_widened():
     assert widened.tolist() == pytest.approx([1] * 4 + [10] + [1] * (len(results) - 5))
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_cooperativity_alone_is_no_evidence_for_an_effector():
-    """v2 never saturates, which a T state explains. Y barely changes, but as an effector it brings one."""
+    """v2 never saturates, which under GRASP's prior takes a T state. Y barely changes, but brings one."""
     data = measured(chain(second=lambda x: x["A"]), [{"v2": 0.2}, {"v2": 0.5}, {"Y": 1.001}], error=0.01)
     wanted = pd.DataFrame({"reaction": ["v2"], "metabolite": ["Y"], "effect": ["inhibitor"]})
-    run = enzemble.discover(MODEL, data, candidates=wanted, discrepancy=False, **QUICK)
+    run = enzemble.discover(
+        replace(MODEL, prior="grasp"), data, candidates=wanted, discrepancy=False, **QUICK
+    )
     (row,) = run.tables["trials"].itertuples()
     assert row.gain > 4 and abs(row.log_bayes_factor) < 1 and not row.accepted
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_the_discrepancy_does_not_hide_activation_by_the_enzymes_own_product():
     """With one subunit, the product's own binding cannot imitate it."""
     activated = chain(first=lambda x: 2 / (1 + 2 / (1 + x["A"])))
@@ -129,6 +135,7 @@ def test_the_discrepancy_does_not_hide_activation_by_the_enzymes_own_product():
     assert best["screening"] > 1.5 and best["log_bayes_factor"] > max(best["gain"], 5)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_effectors_that_always_change_together_are_rivals():
     """Without either, nothing responds to these conditions, and `fit` would give up."""
     data = measured(inhibited_by("X"), [{"X": fold, "Y": fold} for fold in (0.5, 1.5, 2.5)])
@@ -140,6 +147,7 @@ def test_effectors_that_always_change_together_are_rivals():
     assert any(finding.startswith("Caution: The data cannot tell") for finding in run.findings)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_data_that_no_effector_explains_are_refused_as_by_fit():
     data = measured(chain())
     data.loc[data["kind"] == "flux", "value"] *= -1
@@ -147,6 +155,7 @@ def test_data_that_no_effector_explains_are_refused_as_by_fit():
         enzemble.discover(MODEL, data, reactions="v3", metabolites="A", **QUICK)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_feedback_is_found_in_time_courses():
     data = measured(inhibited_by("B"), [{"v3": 0.5}, {"v2": 0.6}], times=[0.3, 1.0, 2.0, 5.0])
     assert accepted(enzemble.discover(MODEL, data, most=1, confirm=2, **QUICK)) == [FEEDBACK]
@@ -169,12 +178,14 @@ def test_a_search_may_allow_for_adaptation():
     )
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_an_interrupted_search_keeps_its_finished_candidates(tmp_path):
     def progress(task, finished):
         if task.startswith("Fitting the model with"):
             raise KeyboardInterrupt
 
-    run = enzemble.discover(MODEL, measured(inhibited_by("B")), confirm=1, progress=progress, **QUICK)
+    wanted = pd.DataFrame([FEEDBACK], columns=["reaction", "metabolite", "effect"])
+    run = enzemble.discover(MODEL, measured(inhibited_by("B")), candidates=wanted, progress=progress, **QUICK)
     assert run.diagnostics["interrupted"] and accepted(run) == [FEEDBACK]
     assert "interrupted" in run.findings[0]
     assert enzemble.read_model(run.save(tmp_path) / "improved.toml").reactions[0].inhibitors == ("B",)

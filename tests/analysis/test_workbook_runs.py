@@ -7,6 +7,7 @@ import enzemble
 from shared_data import shared
 
 
+@pytest.mark.usefixtures("short_chains")
 @pytest.mark.parametrize(
     "analyse, name",
     [

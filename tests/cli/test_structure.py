@@ -15,6 +15,7 @@ def files(tmp_path):
     measured(inhibited_by("B")).to_csv(tmp_path / "data.csv", index=False)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_what_discover_writes_wins_a_comparison(command, tmp_path):
     found = command("discover", "plain.toml", "data.csv", "--candidates", "only.csv", "-o", "found", *QUICK)
     assert found.status == 0 and "Accepted: B as an inhibitor of v1" in found.out

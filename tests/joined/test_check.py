@@ -79,6 +79,7 @@ def test_reactions_that_the_data_cannot_tell_apart_are_named_together(known):
     assert "would explain it as well" in " ".join(run.findings)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_fit_without_the_inhibitor_is_caught_and_one_with_it_is_not():
     data, laws = experiment(["second"]), dict.fromkeys(LAWS, "gibbs = -20")
     for extra, named in (("", {"second"}), ('\ninhibitors = ["I"]', set())):
@@ -108,6 +109,7 @@ def test_the_refit_clears_a_sound_law_that_the_ensemble_has_wrong():
 
 
 @pytest.mark.parametrize(("key", "named"), [("activators", {("second", "I")}), ("inhibitors", set())])
+@pytest.mark.usefixtures("short_chains")
 def test_an_effector_that_the_fit_had_to_reverse_is_named(key, named):
     laws = {name: f'rate = "{law}"' for name, law in LAWS.items()} | {"second": f'gibbs = -20\n{key} = ["I"]'}
     data = experiment(["second"], measured="B")

@@ -1,5 +1,4 @@
 import re
-import resource
 import tracemalloc
 from functools import partial
 
@@ -27,6 +26,7 @@ def test_the_draws_that_a_refusal_offers_fill_the_memory_but_fit(branch, monkeyp
 
 
 def test_a_limit_on_the_process_counts():
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 200_000_000, limits[1]))
     try:

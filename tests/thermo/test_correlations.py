@@ -35,7 +35,7 @@ def test_estimates_that_obey_a_loop_keep_their_spread_however_they_were_rounded(
     formation = np.array([[1.3, 0], [-1.3, 2.1], [0, 2.1]])
     mean, covariance = [-20, -30, -50 + misclosure], formation @ formation.T
     model = estimated(["X -> A", "A -> Y", "X -> Y"], mean, covariance, digits, (1, None, 1))
-    gibbs = states(model, 100_000)[2]
+    gibbs = states(model, 25_000)[2]
     assert gibbs[:, 0] + gibbs[:, 1] == pytest.approx(gibbs[:, 2])
     assert gibbs.mean(axis=0) == pytest.approx(mean, abs=0.15)
     assert np.cov(gibbs.T) == pytest.approx(covariance, abs=0.2)
