@@ -29,6 +29,17 @@ def rule(model, kind, name, text):
     item.setMath(libsbml.parseL3Formula(text))
 
 
+def event(model, trigger, **assignments):
+    item = model.createEvent()
+    item.setUseValuesFromTriggerTime(True)
+    test = item.createTrigger()
+    test.setMath(libsbml.parseL3Formula(trigger)), test.setInitialValue(False), test.setPersistent(True)
+    for name, text in assignments.items():
+        part = item.createEventAssignment()
+        part.setVariable(name), part.setMath(libsbml.parseL3Formula(text))
+        model.getElementBySId(name).setConstant(False)
+
+
 def unit(model, name, *factors):
     """Defines a unit from (kind, scale, exponent) factors, and gives its name."""
     definition = model.createUnitDefinition()

@@ -1,5 +1,7 @@
 """SBML models with their laws kept, against libroadrunner and closed forms."""
 
+from itertools import zip_longest
+
 import libsbml
 import numpy as np
 import pytest
@@ -8,24 +10,13 @@ import roadrunner
 import enzemble
 from enzemble import InputError
 from enzemble.cli.app import run
-from sbml_models import FAULTS, chain, rule
+from sbml_models import FAULTS, chain, event, rule
 
 TIMES = np.linspace(0, 3, 7)
 
 
 def law(model, reaction, text):
     model.getReaction(reaction).getKineticLaw().setMath(libsbml.parseL3Formula(text))
-
-
-def event(model, trigger, **assignments):
-    item = model.createEvent()
-    item.setUseValuesFromTriggerTime(True)
-    test = item.createTrigger()
-    test.setMath(libsbml.parseL3Formula(trigger)), test.setInitialValue(False), test.setPersistent(True)
-    for name, text in assignments.items():
-        part = item.createEventAssignment()
-        part.setVariable(name), part.setMath(libsbml.parseL3Formula(text))
-        model.getElementBySId(name).setConstant(False)
 
 
 def varies(model, kind, name, text):
@@ -48,6 +39,14 @@ def second_compartment(model, name="small"):
     other.setId(name), other.setSize(0.1), model.addCompartment(other)
     model.getSpecies("X1").setCompartment(name), model.getSpecies("X1").setBoundaryCondition(False)
     model.getSpecies("X1").setConstant(False)
+
+
+def timed(model, *, late=False, delay=None, priorities=()):
+    for item, priority in zip_longest(model.getListOfEvents(), priorities):
+        item.setUseValuesFromTriggerTime(not late)
+        for create, text in ((item.createDelay, delay), (item.createPriority, priority)):
+            if text:
+                create().setMath(libsbml.parseL3Formula(text))
 
 
 CHANGES = {
@@ -76,6 +75,30 @@ CHANGES = {
     "event": lambda m: (event(m, "time >= 1.2", A="A + X0", X0="-A"), event(m, "time > 2.2", X1="5")),
     "events at once": lambda m: (event(m, "time >= 1.2", A="3 * X0"), event(m, "time >= 1.2", X0="A")),
     "events at and after a reading": lambda m: (event(m, "time >= 1", A="3"), event(m, "time > 2", A="5")),
+    "events that add up": lambda m: (
+        event(m, "time >= 1.2", A="A + 1"),
+        event(m, "time >= 1.2", A="A + 2"),
+        timed(m, late=True),
+    ),
+    "events that meet by a parameter": lambda m: (
+        rule(m, "assignment", "t1", "2 * 0.6"),
+        event(m, "time >= t1", A="3 * X0"),
+        event(m, "time >= 1.2", X0="A"),
+    ),
+    "priorities": lambda m: (
+        event(m, "time >= 1.2", A="3 * A"),
+        event(m, "time >= 1.2", A="A + 5"),
+        timed(m, late=True, priorities=("1", "2")),
+    ),
+    "value from before a delay": lambda m: (event(m, "time >= 0.2", A="3 * A + time"), timed(m, delay="1.1")),
+    "event that fires twice": lambda m: event(m, "(time >= 0.7 && time < 1.6) || !(time < 2.2)", A="A + 3"),
+    "trigger to be solved": lambda m: event(m, "3 - 2 * (time - 0.2) <= 1", A="3"),
+    "rate of change": lambda m: (varies(m, "rate", "c", "1"), varies(m, "assignment", "X1", "rateOf(A)")),
+    "rule that tests zero": lambda m: (
+        m.getSpecies("A").setInitialConcentration(0),
+        law(m, "r1", "0"),
+        varies(m, "assignment", "X1", "piecewise(1, A > 0, 2)"),
+    ),
     "event on a size": lambda m: event(m, "time >= 0.7", c="5"),
     "event on a parameter": lambda m: (
         rule(m, "initial", "k", "1"),
@@ -114,6 +137,12 @@ def test_a_model_and_its_model_file_run_as_in_roadrunner(tmp_path, name):
 def test_a_short_pulse_is_not_stepped_over(tmp_path):
     found = courses(written(tmp_path, lambda m: (CHANGES["pulse"](m), law(m, "r2", "0"))))
     assert found["A"].iloc[-1] == pytest.approx(0.4 + 0.9 / 2.5)
+
+
+def test_a_short_drain_may_take_a_species_below_zero(tmp_path):
+    drain = "piecewise(2000, time > 2.2 && time < 2.21, 0)"
+    found = courses(written(tmp_path, lambda m: (law(m, "r1", "0"), law(m, "r2", drain))))
+    assert found["A"].iloc[-1] == pytest.approx(0.4 - 20 / 2.5)
 
 
 def test_a_pool_across_volumes_settles_as_its_laws_say():

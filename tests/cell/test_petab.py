@@ -8,7 +8,7 @@ from scipy import stats
 
 import enzemble
 from enzemble.cli.app import run
-from sbml_models import chain, rule
+from sbml_models import chain, event, rule
 
 PROBLEM = """
 format_version: 1
@@ -29,10 +29,15 @@ def level(k, time, start=1.0):
 
 @pytest.fixture
 def problem(tmp_path):
-    def problem(parameters=({},), observables=({},), measurements=({},), conditions=({},), text=PROBLEM):
+    def problem(
+        parameters=({},), observables=({},), measurements=({},), conditions=({},), text=PROBLEM, more=None
+    ):
         def change(model):
             rule(model, "initial", "k", "1"), model.removeInitialAssignment("k")
             model.getReaction("r1").getKineticLaw().setMath(libsbml.parseL3Formula("k * c * X0"))
+            if more:
+                rule(model, "initial", "u", "1"), model.removeInitialAssignment("u")
+                more(model)
 
         libsbml.writeSBMLToFile(chain(change), str(tmp_path / "model.xml"))
         for name, usual, rows in (
@@ -118,6 +123,20 @@ def test_a_course_goes_on_from_a_steady_state_and_its_files_convert(problem, tmp
     )
 
 
+@pytest.mark.parametrize(("cells", "seen"), [({"A": -3}, level(2, 1, -3)), ({"X0": -3}, level(-6, 1))])
+def test_a_condition_may_take_a_species_below_zero(problem, cells, seen):
+    assert log_likelihood(problem(conditions=[cells])) == pytest.approx(stats.norm(seen, 0.1).logpdf(1.5))
+
+
+def test_a_constant_species_keeps_the_level_at_which_it_settled(problem):
+    path = problem(
+        conditions=[{"u": 5}, {"conditionId": "before", "u": 3}],
+        measurements=[{"preequilibrationConditionId": "before"}],
+        more=lambda model: rule(model, "initial", "X0", "u"),
+    )
+    assert log_likelihood(path) == pytest.approx(stats.norm(6, 0.1).logpdf(1.5))
+
+
 def test_a_fit_has_the_exact_posterior_and_predicts_from_its_folder(problem, tmp_path):
     assert run(["fit", str(problem()), "-o", str(tmp_path / "run"), "--threads", "1"]) == 0
     k = np.geomspace(0.01, 100, 4001)
@@ -150,6 +169,17 @@ def test_a_fit_has_the_exact_posterior_and_predicts_from_its_folder(problem, tmp
         ({"measurements": []}, "measurements.tsv: "),
         ({"conditions": [{"unknown": 1}]}, "conditions.tsv: "),
         ({"conditions": [{}, {}]}, "conditions.tsv: "),
+        (
+            {
+                "conditions": [{"c": 2}, {"conditionId": "before"}],
+                "measurements": [{"preequilibrationConditionId": "before"}],
+            },
+            "conditions.tsv: row 2: c has another size",
+        ),
+        (
+            {"parameters": [{}, {"parameterId": "u"}], "more": lambda m: event(m, "time >= u", A="5")},
+            "the time is uncertain",
+        ),
         ({"text": PROBLEM.replace("conditions.tsv", "lost.tsv")}, "lost.tsv"),
         ({"text": PROBLEM.replace("version: 1", "version: 2.0.0")}, "only version 1"),
         ({"text": PROBLEM.replace("parameter_file", "parameters")}, "problem.yaml: "),

@@ -94,9 +94,10 @@ def event(trigger, *, initial=True, delay=None, value="2"):
 )
 def test_an_event_at_a_fixed_time_is_kept(change, time):
     description = described(change)
-    (found,), values = description.events, initial_values(description)
-    assert description.unsupported == () and list(found.assignments) == ["A"]
-    assert (value_of(found.time, values) if value_of(found.condition, values) else None) == time
+    values = initial_values(description)
+    assert description.unsupported == () and all(list(e.assignments) == ["A"] for e in description.events)
+    found = [value_of(own.time, values) for own in description.events if value_of(own.condition, values)]
+    assert found == [time] * (time is not None)
 
 
 def fast(model):
@@ -109,10 +110,14 @@ def fast(model):
     [
         (event("A > 2"), "event", "event e"),
         (event("time > A"), "event", "event e"),
-        (event("time > 1", delay="1", value="A"), "event", "event e"),
+        (event("time > 1", delay="A"), "event", "event e"),
         (lambda model: rule(model, "assignment", "z", "delay(A, 1)"), "delay", "the rule for z"),
         (lambda model: rule(model, "algebraic", "z", "z - A"), "algebraic rule", "line"),
-        (lambda model: rule(model, "rate", "z", "rateOf(A)"), "formula", "the rule for z"),
+        (
+            lambda model: (rule(model, "assignment", "y", "A"), rule(model, "rate", "z", "rateOf(y)")),
+            "formula",
+            "rateOf(y)",
+        ),
         (lambda model: rule(model, "rate", "z", "unheard"), "formula", "the rule for z"),
         (fast, "fast reaction", "reaction r1"),
     ],

@@ -19,7 +19,7 @@ def event_times(model: Model, condition: Condition) -> dict[str, float]:
     times, known = {}, _parameters(model, condition, np.zeros(1), np.nan)
     for event in model.events:
         times[event.id] = time = float(np.ravel(model.evaluate(event.time, known))[0])
-        if np.isnan(time):
+        if np.isnan(time) or any(np.isnan(known[name]).any() for name in model.reads(event.time)):
             remedy = "Give the parameters in it exactly, in the model or in each condition"
             raise InputError.at(model.place(f"events.{event.id}.time"), "the time is uncertain", remedy)
     return times

@@ -4,7 +4,7 @@ A rate is the source's law per volume of the first compartment. Whatever a rate 
 balanced metabolite, and a rate rule, or a coefficient that is a formula, is a reaction of its own.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isclose, isfinite
 from pathlib import Path
@@ -59,8 +59,11 @@ class KeptLaws:
         self._formulas: dict[str, str] = {}
         self._reactions = [*(r for item in laws for r in self._reaction(item)), *self._rate_rules()]
 
-    def model(self, observables: list[Observable]) -> Model:
-        """The whole, with `observables` in its own terms, or else `InputError`."""
+    def model(self, observables: list[Observable], settings: Sequence[Mapping[str, float]] = ()) -> Model:
+        """The whole, with `observables` in its own terms, or else `InputError`.
+
+        `settings` are the values that some conditions will give to parameters.
+        """
         description, symbols = self.description, self.symbols
         metabolites = [*(m for item in description.species.values() for m in self._species(item))]
         parameters, formulas = dict(self.priors), dict(self._formulas)
@@ -93,7 +96,7 @@ class KeptLaws:
         )
         unsure = tuple(replace(item, signed=True) for item in model.metabolites)
         refuse(structural_problems(replace(model, metabolites=unsure)))
-        return with_signs(model)
+        return with_signs(model, settings)
 
     def _species(self, item: sbml.Species) -> Iterator[Metabolite]:
         symbols, key, size = self.symbols, item.id, self.symbols.size(item)
@@ -166,8 +169,7 @@ class KeptLaws:
         return Reaction(name, () if is_made else side, side if is_made else (), name, rate=rate)
 
     def _events(self) -> Iterator[Event]:
-        """Those at one time are one event, since all read the state before any is carried out."""
-        symbols, events = self.symbols, dict[str, Event]()
+        symbols = self.symbols
         for item in self.description.events:
             time = f"max({INSTANT}, ({item.time}) * {1 + INSTANT})" if item.is_later else item.time
             time = time if item.condition == "1" else f"piecewise({time}, {item.condition}, -1)"
@@ -178,9 +180,7 @@ class KeptLaws:
                 for key, math in item.assignments.items()
             }
             if targets:
-                known = events.get(time, Event(item.id, time, ()))
-                events[time] = replace(known, set=tuple((dict(known.set) | targets).items()))
-        yield from events.values()
+                yield Event(item.id, time, tuple(targets.items()))
 
     def _units(self) -> tuple[Units, tuple[str, ...]]:
         """SBML converts nothing, and so the units are only labels."""

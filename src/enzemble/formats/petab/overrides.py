@@ -10,6 +10,7 @@ from typing import Any
 
 from enzemble.errors import InputError
 from enzemble.formats.foreign.sbml import description as sbml
+from enzemble.formats.foreign.sbml.values import in_order
 from enzemble.formats.kept.symbols import is_missing, text_of
 from enzemble.formats.petab.files import Files
 from enzemble.model.declarations import Parameter
@@ -60,6 +61,24 @@ class Overrides:
             if key in cells or not (is_continued and key in self.states)
             for name, value in choices[cells.get(key)].items()
         }
+
+    def settle(self, pairs: list[tuple[str, str]]) -> None:
+        """Prepare for `pairs` of a condition that is settled in and one that goes on from there."""
+        for before, after in pairs:
+            for key in self.description.compartments:
+                if self.cells[before].get(key) != self.cells[after].get(key):
+                    fault = (
+                        f"{key} has another size in {before}, and PEtab leaves open what its contents do then"
+                    )
+                    raise InputError.at(self.places[after], fault, "Give it one size in both")
+        # A species that no reaction changes keeps its level too, whatever its initial assignment would give now.
+        source, varied = self.description, self._columns.keys() - self.states
+        for key, formula in in_order(source.initial, source.path).items() if pairs else ():
+            if key not in self.states and varied.intersection(formula.names):
+                varied.add(key)
+        ruled = {*source.assignment_rules, *source.rate_rules}
+        kept = [key for key, item in source.species.items() if key in varied - ruled and not item.balanced]
+        self.description = replace(source, rate_rules={**source.rate_rules, **dict.fromkeys(kept, "0")})
 
     def _add(self, key: str) -> None:
         cells = dict.fromkeys(row.get(key) for row in self.cells.values())

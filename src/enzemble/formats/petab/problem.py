@@ -43,6 +43,8 @@ def read_petab(path: Path) -> tuple[Model, Measurements]:
     if any(own.before and not overrides.settings(own.before, False) for own in readings):
         # A table says that a model settles first by what it sets meanwhile.
         parameters["settling"] = Parameter("settling", Quantity.exactly(0.0))
+    pairs = dict.fromkeys((own.before, own.condition) for own in readings)
+    overrides.settle([(before, name) for before, name in pairs if before])
     laws = KeptLaws(overrides.description, parameters)
     names = _names([own.observable for own in readings], laws.symbols)
     now = laws.symbols.now
@@ -50,9 +52,9 @@ def read_petab(path: Path) -> tuple[Model, Measurements]:
         [
             replace(own, id=name, formula=now(own.formula), error=own.error and now(own.error))
             for own, name in names.items()
-        ]
+        ],
+        [overrides.settings(name, False) for name in overrides.cells],
     )
-    pairs = dict.fromkeys((own.before, own.condition) for own in readings)
     uses = Counter(condition for _, condition in pairs)
     labels = {
         (before, name): f"{name} after {before}"

@@ -86,6 +86,7 @@ class Event:
     """At `time`, if `condition` holds, all `assignments` are evaluated and then made.
 
     `time` and `condition` read only values that never change. One that `is_later` comes just after `time`.
+    Events at one time happen in turn.
     """
 
     id: str

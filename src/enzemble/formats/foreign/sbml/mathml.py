@@ -9,6 +9,7 @@ import libsbml
 
 from enzemble.formats.foreign.sbml.units import AVOGADRO
 from enzemble.formats.foreign.source import MAX_DEPTH
+from enzemble.model.equation import unquoted
 from enzemble.model.formula import MAX_CHARACTERS, TIME, name_text
 from enzemble.model.functions import FUNCTIONS
 
@@ -60,11 +61,15 @@ def number(value: float) -> Expression:
 
 
 class Translator:
-    """Counts the `terms` written for one model, and the `delays`, which are written as the present value."""
+    """Counts the `terms` written for one model, and the `delays`, which are written as the present value.
+
+    `rates` has the name that stands for the `rateOf` each id, which is left to be defined.
+    """
 
     def __init__(self, model: libsbml.Model) -> None:
         self.definitions = {item.getId(): item for item in model.getListOfFunctionDefinitions()}
         self.terms = self.delays = 0
+        self.rates: dict[str, str] = {}
 
     def translate(self, node: libsbml.ASTNode, scope: Mapping[str, Expression], depth: int = 0) -> Expression:
         """`scope` has what local names stand for. `ValueError` says why a formula cannot be written."""
@@ -85,8 +90,9 @@ class Translator:
         if kind == libsbml.AST_FUNCTION_DELAY and parts:
             self.delays += 1
             return parts[0]
-        if kind == libsbml.AST_FUNCTION_RATE_OF:
-            raise ValueError("the function 'rateOf' is not supported")
+        if kind == libsbml.AST_FUNCTION_RATE_OF and len(parts) == 1:
+            key = unquoted(parts[0].text)
+            return Expression(name_text(self.rates.setdefault(key, f"d{key}/dt")))
         if not node.isUserFunction():
             # A node keeps the spelling that it was parsed from, such as sqrt for a root.
             return built_in(name if node.isOperator() else libsbml.ASTNode(kind).getName() or "", parts)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from math import isnan, nan
 from types import MappingProxyType
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import libsbml
 
@@ -23,7 +23,7 @@ from enzemble.formats.foreign.sbml.description import (
     Unsupported,
     formula_of,
 )
-from enzemble.formats.foreign.sbml.events import is_constant, timing
+from enzemble.formats.foreign.sbml.events import Firing, Trigger, is_constant
 from enzemble.formats.foreign.sbml.mathml import PRODUCT, Expression, Translator, number
 from enzemble.formats.foreign.sbml.units import unit_of
 from enzemble.model.formula import TIME, name_text
@@ -45,6 +45,17 @@ def describe(model: libsbml.Model, path: str) -> Description:
     What cannot be described is listed in `unsupported`. Ids that clash or refer to nothing raise `InputError`.
     """
     return _Reader(model, path).description()
+
+
+class _Planned(NamedTuple):
+    """One of the times at which an event `fires`. It `acts` after any delay."""
+
+    id: str
+    item: libsbml.Event
+    fires: Firing
+    acts: Firing
+    priority: str
+    assignments: dict[str, str]
 
 
 class _Reader:
@@ -92,6 +103,10 @@ class _Reader:
         species = _by_id(map(self.species, model.getListOfSpecies()))
         reactions = _by_id(map(self.reaction, model.getListOfReactions()))
         events = tuple(self.events([*species.values()], reactions))
+        for key, name in self.translator.rates.items():
+            self.taken.add(name)
+            self.add_parameter(name, "", nan)
+            self.assignment_rules[name] = self.rate_of(key, species, reactions.values())
         for name, where in self.read.items():
             if name not in self.taken:
                 self.lacks("formula", where, f"{name} is used but has no value")
@@ -174,6 +189,31 @@ class _Reader:
     def add_parameter(self, key: str, name: str, value: float) -> None:
         self.parameters.append(Parameter(key, name, self.starts.get(key, value)))
 
+    def fresh(self, key: str) -> str:
+        while key in self.taken:
+            key += "_"
+        self.taken.add(key)
+        return key
+
+    def rate_of(self, key: str, species: Mapping[str, Species], reactions: Iterable[Reaction]) -> str:
+        item = species.get(key)
+        if self.assignment_rules.keys() & {key, item and not item.is_amount and item.compartment}:
+            self.lacks("formula", f"rateOf({key})", "it depends on the rate of an assignment rule")
+        if key not in self.taken:
+            self.lacks("formula", f"rateOf({key})", f"{key} is used but has no value")
+        if key in self.rate_rules or not item:
+            return self.rate_rules.get(key, "0")
+        flows = "".join(
+            f" {sign} ({count}) * {name_text(reaction.id)}"
+            for reaction in reactions
+            for sign, side in (("-", reaction.reactants), ("+", reaction.products))
+            for name, count in side
+            if name == key and item.balanced
+        )
+        change = f"{item.conversion_factor} * (0{flows})"
+        swelling = f"{name_text(key)} * ({self.rate_rules.get(item.compartment, 0)})"
+        return change if item.is_amount else f"({change} - {swelling}) / {name_text(item.compartment)}"
+
     def compartment(self, item: libsbml.Compartment) -> Compartment:
         size = self.starts.get(item.getId(), item.getSize() if item.isSetSize() else 1.0)
         is_volume = not item.getSpatialDimensionsAsDouble() < 3  # unset, it is NaN
@@ -226,10 +266,7 @@ class _Reader:
             return None
         scope = {}
         for item in map(law.getParameter, range(law.getNumParameters())):
-            key = f"{reaction}_{item.getId()}"
-            while key in self.taken:
-                key += "_"
-            self.taken.add(key)
+            key = self.fresh(f"{reaction}_{item.getId()}")
             self.add_parameter(key, item.getName(), _value(item))
             scope[item.getId()] = Expression(name_text(key))
         return self.text(law.getMath(), f"reaction {reaction}", scope)
@@ -243,41 +280,80 @@ class _Reader:
             return nan if item.isSetId() else 1.0
         return item.getStoichiometry() / item.getDenominator() if item.getDenominator() else nan
 
+    def changing(self, species: Iterable[Species], reactions: Iterable[str]) -> set[str]:
+        changing = {*self.rate_rules, *self.reset, *reactions, *self.translator.rates.values()}
+        while True:
+            more = {key for key, text in self.assignment_rules.items() if not is_constant(text, changing)}
+            more |= {item.id for item in species if item.balanced or item.compartment in changing}
+            if more <= changing:
+                return changing
+            changing |= more
+
     def events(self, species: Iterable[Species], reactions: Iterable[str]) -> Iterator[Event]:
+        """A value that is read before it is assigned waits in a parameter of its own."""
         clocks = {TIME, *(name_text(key) for key, text in self.assignment_rules.items() if text == TIME)}
-        changing = {*self.assignment_rules, *self.rate_rules, *self.reset, *reactions}
-        changing |= {item.id for item in species if item.balanced or item.compartment in changing}
+        planned: list[_Planned] = []
         for i, item in enumerate(self.model.getListOfEvents(), 1):
             if item.isSetTrigger() and item.getTrigger().isSetMath():
                 key = item.getId() or str(i)
                 try:
-                    yield self.event(item, key, clocks, changing)
+                    planned += self.planned(item, key, clocks, species, reactions)
                 except ValueError as error:
                     self.lacks("event", f"event {key}", str(error))
+        changing, acts = self.changing(species, reactions), []
+        for own in planned:
+            has_rivals = any(own.acts.may_meet(other.acts) for other in planned if other.item is not own.item)
+            priority, assignments = formula_of(own.priority), dict(own.assignments)
+            if has_rivals and (priority.names or priority.reads_time):
+                self.lacks("event", f"event {own.id}", "priorities other than numbers are not supported")
+            if own.item.getUseValuesFromTriggerTime() and (has_rivals or own.acts != own.fires):
+                early = [key for key, text in assignments.items() if not is_constant(text, changing)]
+                names = {key: self.fresh(f"{own.id}_{key}") for key in early}
+                self.parameters += [Parameter(name, "", 0.0) for name in names.values()]
+                if early:
+                    yield _event(
+                        self.fresh(f"{own.id}_reads"), own.fires, {names[k]: assignments[k] for k in early}
+                    )
+                assignments |= {key: name_text(name) for key, name in names.items()}
+            rank = 0.0 if priority.names or priority.reads_time else -priority.evaluate({})
+            acts.append((rank, _event(own.id, own.acts, assignments)))
+        yield from (event for _, event in sorted(acts, key=lambda pair: pair[0]))
 
-    def event(self, item: libsbml.Event, key: str, clocks: set[str], changing: set[str]) -> Event:
+    def planned(
+        self,
+        item: libsbml.Event,
+        key: str,
+        clocks: set[str],
+        species: Iterable[Species],
+        reactions: Iterable[str],
+    ) -> Iterator[_Planned]:
         def text_of(tree: libsbml.ASTNode) -> str:
             return self.text(tree, f"event {key}")
 
-        if not (found := timing(item.getTrigger(), text_of, clocks, changing)):
-            raise ValueError("events that depend on the model's state, or repeat, are not supported")
-        if item.isSetPriority() and self.model.getNumEvents() > 1:
-            raise ValueError("priorities of events are not supported")
-        time, condition, is_later = found
+        def optional(part: libsbml.SBase | None) -> str:
+            return text_of(part.getMath()) if part and part.isSetMath() else "0"
+
+        text_of(item.getTrigger().getMath())  # so that any rate in it counts as changing
+        delay, priority = optional(item.getDelay()), optional(item.getPriority())
+        changing = self.changing(species, reactions)
+        trigger = Trigger(item.getTrigger(), text_of, clocks, changing)
+        can_lapse = trigger.can_lapse and not item.getTrigger().getPersistent()
+        if delay != "0" and (can_lapse or not is_constant(delay, changing)):
+            raise ValueError("events whose delay changes, or that can lapse during it, are not supported")
         assignments = {
             part.getVariable(): text_of(part.getMath())
             for part in item.getListOfEventAssignments()
             if part.isSetMath()
         }
-        if item.isSetDelay() and item.getDelay().isSetMath():
-            delay = text_of(item.getDelay().getMath())
-            early = [delay, *(assignments.values() if item.getUseValuesFromTriggerTime() else ())]
-            if not (item.getTrigger().getPersistent() and all(is_constant(text, changing) for text in early)):
-                raise ValueError(
-                    "delayed events that read the model's state, or can lapse, are not supported"
-                )
-            time = f"{time} + ({delay})"
-        return Event(key, time, condition, MappingProxyType(assignments), is_later)
+        for i, fires in enumerate(trigger.firings()):
+            acts = fires if delay == "0" else fires._replace(time=f"{fires.time} + ({delay})")
+            yield _Planned(
+                self.fresh(f"{key}_{i + 1}") if i else key, item, fires, acts, priority, assignments
+            )
+
+
+def _event(key: str, firing: Firing, assignments: dict[str, str]) -> Event:
+    return Event(key, firing.time, firing.condition, MappingProxyType(assignments), firing.is_later)
 
 
 def _value(item: libsbml.Parameter) -> float:
