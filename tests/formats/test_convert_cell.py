@@ -30,7 +30,7 @@ def fluxes(model):
     table = pd.DataFrame(
         [(k, "enzyme", k, v) for k, v in levels.items()], columns=["condition", "kind", "name", "value"]
     )
-    found = enzemble.predict(enzemble.sample(model, draws=100, threads=1), table, per_draw=True, threads=1)
+    found = enzemble.predict(enzemble.sample(model, draws=256, threads=1), table, per_draw=True, threads=1)
     found = found[found["kind"] == "flux"].pivot(index=["condition", "draw"], columns="name", values="value")
     return found / pd.Series({item.id: item.flux.centre or np.nan for item in model.reactions})
 
@@ -54,8 +54,13 @@ def test_atp_hydrolysis_and_the_synthase_add_up_to_four_protons_falling(model):
     np.testing.assert_allclose(both, -4 * (96.485 * 0.12 + 0.5 * 5.708), atol=0.2)
 
 
-def test_without_zwf_most_draws_grow(fluxes):
-    assert (fluxes.loc["zwf", GROWTH] > 0.05).mean() > 0.6
+@pytest.mark.parametrize(("gene", "share"), [("zwf", 0.6), ("pgi", 0.5)])
+def test_without_one_route_from_glucose_most_draws_grow(fluxes, gene, share):
+    assert (fluxes.loc[gene, GROWTH] > 0.05).mean() > share
+
+
+def test_more_demand_for_atp_uses_more_oxygen(fluxes):
+    assert (fluxes.loc["ATPM", "O2t"] > 1).mean() > 0.7
 
 
 def test_without_oxygen_the_synthase_stops(fluxes):

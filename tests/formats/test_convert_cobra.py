@@ -96,7 +96,7 @@ def test_a_part_is_closed_at_the_same_steady_state(textbook):
     held = set(model.held)
     assert held == {"glc__D_e", "pyr_c", "atp_c", "adp_c", "nad_c", "nadh_c", "pi_c"}
     assert model.reactions[model.reaction_index["PGK"]].gibbs == Quantity(0.01, 2.5)
-    assert model.reactions[model.reaction_index["PFK"]].gibbs == Quantity(-50, -1)
+    assert model.reactions[model.reaction_index["PFK"]].gibbs == Quantity(-10, -1)
     assert model.metabolites[model.metabolite_index["pep_c"]].compound == "bigg.metabolite:pep"
     assert_runs(model)
 

@@ -13,13 +13,17 @@ from enzemble.model.quantity import Quantity
 
 # Driving forces, in kJ/mol. Reversible steps are mostly within RT of equilibrium (Park et al. 2016).
 REVERSIBLE, UNBOUNDED = (0.01, 2.5), (1.0, inf)
+# A one-way step must feel its products, since a draft has no other feedback. With up to 50, E. coli's core model
+# grew without pgi in 42% of its draws, and used more oxygen for more ATP in 55%; with 10, in 59% and 84%.
+MILD = 10.0
 MARGIN = 0.2  # kJ/mol, which leaves a region of some size to draw from
 USUAL_MOLAR = (2e-6, 5e-3)  # just inside the range that a metabolite has by default
 
-Claim = Literal["absent", "reversible", "resting", "estimate", "loop"]
+Claim = Literal["absent", "mild", "reversible", "resting", "estimate", "loop"]
 # What a kJ/mol of conflict costs, in the order in which claims give way.
 PRICES: dict[Claim, float] = {
     "absent": 1e-3,
+    "mild": 0.01,
     "reversible": 0.03,
     "resting": 1.0,
     "estimate": 30.0,
@@ -33,7 +37,8 @@ class Wanted:
     """What the energies should say. An `idle` reaction's sign is the way it would run, or 0 if it rests.
 
     The source lets the `reversible` ones run both ways, so they are near equilibrium. The `optional` ones may be
-    left out, and the standard energies of the `estimated` ones dropped. `forces` are for those that have none.
+    left out, and the standard energies of the `estimated` ones dropped. `forces` are for those that have none,
+    and are at most `MILD` for the `mild` ones.
     """
 
     signs: Mapping[str, int]
@@ -42,6 +47,7 @@ class Wanted:
     optional: Collection[str] = ()
     reversible: Collection[str] = ()
     estimated: Collection[str] = ()
+    mild: Collection[str] = ()
 
     def claim(self, name: str) -> Claim | None:
         """What is given up by leaving out an optional reaction."""
@@ -83,19 +89,30 @@ def _completed(reaction: Reaction, wanted: Wanted, dropped: Conflicts) -> Reacti
         )
     if _is_near(reaction, wanted, dropped):
         forces = REVERSIBLE
+    elif _is_mild(reaction, wanted, dropped):
+        forces = wanted.forces[0], MILD
     elif not reaction.standard_gibbs:
         forces = wanted.forces
     elif name in wanted.optional:  # or it would be taken to rest, with its enzyme present
         forces = UNBOUNDED
     else:
         return reaction
+    return replace(reaction, gibbs=_directed(sign, forces))
+
+
+def _directed(sign: int, forces: tuple[float, float]) -> Quantity:
     low, high = sorted(-sign * force for force in forces)
-    return replace(reaction, gibbs=Quantity(low, high))
+    return Quantity(low, high)
 
 
 def _is_near(reaction: Reaction, wanted: Wanted, dropped: Conflicts) -> bool:
     is_own = reaction.standard_gibbs and reaction.id not in wanted.estimated
     return reaction.id in wanted.reversible and reaction.id not in dropped["reversible"] and not is_own
+
+
+def _is_mild(reaction: Reaction, wanted: Wanted, dropped: Conflicts) -> bool:
+    is_open = not (reaction.standard_gibbs or _is_near(reaction, wanted, dropped))
+    return is_open and reaction.id in wanted.mild and reaction.id not in dropped["mild"]
 
 
 def _conflicts(model: Model, given: Model, wanted: Wanted, dropped: Conflicts) -> Conflicts:
@@ -115,7 +132,8 @@ def _conflicts(model: Model, given: Model, wanted: Wanted, dropped: Conflicts) -
         return found
     own = {item.id for item in given.reactions if item.gibbs}
     near = [j for j, item in enumerate(reactions) if item.id not in own and _is_near(item, wanted, dropped)]
-    groups: dict[Claim, list[int]] = {"loop": tied, "estimate": standard, "reversible": near}
+    mild = [j for j, item in enumerate(reactions) if item.id not in own and _is_mild(item, wanted, dropped)]
+    groups: dict[Claim, list[int]] = {"loop": tied, "estimate": standard, "reversible": near, "mild": mild}
     claims: list[tuple[str, Claim]] = [
         (reactions[j].id, wanted.claim(reactions[j].id) or claim)
         for claim, members in groups.items()
@@ -130,14 +148,17 @@ def _conflicts(model: Model, given: Model, wanted: Wanted, dropped: Conflicts) -
         [
             [energies[tied], -moved[tied], None, None],
             [energies[standard], None, -terms[standard], None],
-            [energies[near], None, None, -eye_array(len(near))],
+            [energies[near + mild], None, None, -eye_array(len(near + mild))],
         ]
     )
+    for j in mild:  # the claim limits it, and can give way
+        reactions[j] = replace(reactions[j], gibbs=_directed(wanted.signs[reactions[j].id], wanted.forces))
     bounds = [
         *(_range(item, wanted.signs[item.id], item.id in own, j in near) for j, item in enumerate(reactions)),
         *[(-inf, inf)] * moved.shape[1],
         *([model.rt * log(end) for end in _molar(item.concentration, model)] for item in model.metabolites),
         *[(MARGIN - REVERSIBLE[1], REVERSIBLE[1] - MARGIN)] * len(near),
+        *[(MARGIN - MILD, MILD - MARGIN)] * len(mild),
     ]
     offsets = [
         (r.standard_gibbs or Quantity()).centre + membrane_work(model, r)
@@ -147,7 +168,7 @@ def _conflicts(model: Model, given: Model, wanted: Wanted, dropped: Conflicts) -
     solved = linprog(
         np.r_[np.zeros(len(bounds)), prices, prices],
         A_eq=block_array([[equations, slack, -slack]]),
-        b_eq=np.r_[np.zeros(len(tied)), offsets, np.zeros(len(near))],
+        b_eq=np.r_[np.zeros(len(tied)), offsets, np.zeros(len(near + mild))],
         bounds=bounds + [(0, inf)] * 2 * len(claims),
     )
     sizes = solved.x[len(bounds) :].reshape(2, -1).sum(axis=0) if solved.success else ()

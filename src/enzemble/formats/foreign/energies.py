@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from enzemble.errors import listing
 from enzemble.formats.findings import Findings
 from enzemble.formats.foreign.boundary import Part
-from enzemble.formats.foreign.directions import Wanted, with_directions
+from enzemble.formats.foreign.directions import MILD, Wanted, with_directions
 from enzemble.formats.foreign.draft import MARK, Notes
 from enzemble.formats.foreign.idle import leaning
 from enzemble.formats.foreign.source import Source
@@ -32,9 +32,9 @@ def wanted_energies(
         item.id for item in part.reactions if not source.is_kinetic and item.bounds[0] < 0 < item.bounds[1]
     }
     estimated = {item.id for item in model.reactions if is_estimated and item.standard_gibbs}
-    return Wanted(
-        signs, source.forces, idle, idle - set(named), reversible - idle - part.exchanges.keys(), estimated
-    )
+    running = signs.keys() - idle - part.exchanges.keys()
+    mild = running if not source.is_kinetic and source.forces[1] > MILD else ()
+    return Wanted(signs, source.forces, idle, idle - set(named), reversible & running, estimated, mild)
 
 
 def with_noted_directions(model: Model, aims: Wanted, notes: Notes, findings: Findings) -> Model:
@@ -50,6 +50,8 @@ def with_noted_directions(model: Model, aims: Wanted, notes: Notes, findings: Fi
             words = "the direction" if signs[reaction.id] else "that it can rest"
             if reaction.id in aims.reversible and reaction.id not in conflicts["reversible"]:
                 words += ", and that the source calls it reversible"
+            elif reaction.id in aims.mild and reaction.id not in conflicts["mild"]:
+                words += ", and that the step feels its products"
             own.append(f"{MARK} gibbs: this says only {words}.")
         if reaction.id in conflicts["loop"]:
             own.append(f"{MARK} equation: nothing drives its loop, so transport = true unties it.")
