@@ -40,19 +40,25 @@ def test_a_growing_culture():
     assert run.tables["contributions"]["defined"].any() and "mmol/gDW/h" in run.html()
 
 
+def test_a_model_of_known_rates_alone_is_split_from_its_start():
+    text = (
+        "[metabolites]\nB = { concentration = 3 }\nS = { concentration = 2, balanced = false }\n[reactions]\n"
+    )
+    text += 'u = { equation = "-> B", rate = "1" }\nv = { equation = "B ->", rate = "S * B" }'
+    times = np.array([0.1, 1.0])
+    run = joined_run(text, STEP, times=times)
+    for name, part in (("S", np.log([3, 3])), ("B", np.log((1 + 17 * np.exp(-6 * times)) / 18))):
+        found = picked(run, "contributions_in_ln", reaction="v", metabolite=name)["median"]
+        assert found.to_numpy() == pytest.approx(part, abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("text", "rows", "words"),
     [
         (BRANCH.replace("2 * B", "2 * B * (1 + time)"), [], "depends on time"),
         (NAMED, [("step", 1.0, "parameter", "k", 3.0)], "sets the parameter k"),
-        (
-            "[metabolites]\nB = { concentration = 1 }\nS = { concentration = 1, balanced = false }\n"
-            '[reactions]\nv = { equation = "B ->", rate = "S * B" }',
-            [],
-            "no reference",
-        ),
     ],
-    ids=["time", "parameter", "no reference"],
+    ids=["time", "parameter"],
 )
 def test_what_cannot_be_split_is_refused(text, rows, words):
     with pytest.raises(enzemble.InputError, match=words):
