@@ -32,15 +32,18 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
 
 
-@pytest.mark.parametrize(
-    "block",
-    [
-        pytest.param(block, id=page.name)
-        for page in PAGES
-        for block in blocks(page, "sh")
-        if block.startswith("enzemble example")
-    ],
-)
+def shell_examples():
+    """Those that bring their own files, less any whose every command is in a longer one."""
+    found = [
+        (page, own) for page in PAGES for own in blocks(page, "sh") if own.startswith("enzemble example")
+    ]
+    lines = [set(block.splitlines()) for _, block in found]
+    for (page, block), own in zip(found, lines, strict=True):
+        if not any(own < other for other in lines):
+            yield pytest.param(block, id=page.name)
+
+
+@pytest.mark.parametrize("block", list(shell_examples()))
 def test_shell_examples_that_bring_their_own_files_run(block, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert [run(words) for words in commands(block)] == [0] * len(commands(block))
