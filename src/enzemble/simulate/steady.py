@@ -36,6 +36,7 @@ from enzemble.simulate.stability import Stability
 STRIDE, LONGEST_STRIDE = 0.6, 0.85
 SMALL = 1e-3  # of the reference: changes in a metabolite that is scarcer than this hardly limit the step
 PILED_UP, DRY = 1e7, 1e-16  # a start says less of the scale than a reference does, and gets the square
+CONTRACTION = 0.7
 DEEPEST_FALL = 0.01  # in one step
 # The first shift, the tolerance and the most steps. The last step is applied, so the error is about the square.
 COLD, WARM = (0.0, 1e-5, 400), (1e-300, 3e-2, 12)
@@ -75,7 +76,7 @@ class SteadyStates:
         self._prepare = Program(self._constants, balances.kinetics.parameters.nodes)
         self._start = Program(start, self._constants, self._inputs)
         self._advance = Program(
-            step, self._constants, [*self._x, self._shift, self._tolerance, *self._inputs], self._laws
+            step, self._constants, [*self._x, self._shift, self._last, self._tolerance, *self._inputs], self._laws
         )
         self._jacobian = Program(entries, self._constants, [*self._x, *self._inputs], self._laws)
         self._scales = Program(self._stability.constants, self._constants)
@@ -87,15 +88,15 @@ class SteadyStates:
         self, values: np.ndarray, normals: np.ndarray, wanted: np.ndarray | None, near: np.ndarray | None
     ) -> Forward:
         constants, inputs, count = self._prepare(values), self.schedule.inputs(normals), len(self._x)
-        jobs = np.empty((len(inputs), count + 2 + inputs.shape[1], inputs.shape[2]))
+        jobs = np.empty((len(inputs), count + 3 + inputs.shape[1], inputs.shape[2]))
         start = self._start.run(constants, inputs)[0] if near is None else near.reshape(jobs[:, :count].shape)
         np.maximum(start, self._lowest, out=jobs[:, :count])
-        jobs[:, count], jobs[:, count + 1], limit = COLD if near is None else WARM
-        jobs[:, count + 2 :] = inputs
+        jobs[:, count], jobs[:, count + 2], limit = COLD if near is None else WARM
+        jobs[:, count + 1], jobs[:, count + 3 :] = 1e300, inputs
         outcomes = np.zeros(inputs.shape[::2], np.int8)
         if wanted is not None:
             outcomes[:, ~wanted] = Outcome.SKIPPED
-        results = self._advance.iterate(constants, jobs, count + 1, limit, outcomes)[0]
+        results = self._advance.iterate(constants, jobs, count + 2, limit, outcomes)[0]
         x = results[:, :count]
         if near is None:
             jacobian = self._jacobian.run(constants, np.concatenate([x, inputs], axis=1))[0]
@@ -111,9 +112,9 @@ class SteadyStates:
         return backwards(np.concatenate([values, by_constants])), self.schedule.by_normals(normals, by_inputs)
 
     def _step(self) -> list[Value]:
-        """The outcome, the next x and shift, then x again and the outputs. A shift of 0 starts a solve."""
+        """The outcome, the next x and shift, the stride, then x again and the outputs. A shift of 0 starts a solve."""
         balances, x = self.balances, self._x
-        self._shift, self._tolerance = self._graph.inputs(2, STATE)
+        self._shift, self._last, self._tolerance = self._graph.inputs(3, STATE)
         levels = [abs(value) if signed else value for value, signed in zip(x, balances.signed, strict=True)]
         scales = [
             1 / (level + (1.0 if signed else SMALL))
@@ -135,6 +136,9 @@ class SteadyStates:
         # A step that is longer than a growing mode's time scale would run against the dynamics.
         is_sound = factors.sign * balances.orientation
         share = where_positive(is_sound, LONGEST_STRIDE / maximum(stride, LONGEST_STRIDE), 0.0)
+        # Newton's steps shrink. One that does not is circling a kink (Deuflhard 2004, natural monotonicity).
+        is_newton = 1.5 * self._stillness - shift
+        share = where_positive(minimum(is_newton, stride - CONTRACTION * self._last), minimum(share, 0.5), share)
         moved = [
             value + share * change if signed else maximum(value + share * change, DEEPEST_FALL * value)
             for value, change, signed in zip(x, full, balances.signed, strict=True)
@@ -143,7 +147,6 @@ class SteadyStates:
         eased = shift * (excess * minimum(excess, 1.0) + 1e-16)
         following = where_positive(is_sound, eased, 4 * shift + 1e-6 * explicit)
 
-        is_newton = 1.5 * self._stillness - shift
         # Near zero a root is so steep that small steps are no sign of arrival, unless they are small for the level.
         steep = under_roots(self._residuals)
         for value, level, change in zip(x, levels, full, strict=True):
@@ -168,7 +171,7 @@ class SteadyStates:
             total([output, *(slope * full[k] for k, slope in slopes.items())])
             for output, slopes in zip(self._outputs, self._output_derivatives, strict=True)
         ]
-        return [outcome, *moved, following, *moved, *outputs]
+        return [outcome, *moved, following, where_positive(is_newton, stride, 1e300), *moved, *outputs]
 
     @cached_property
     def _adjoint(self) -> tuple[Program, Program, int]:
