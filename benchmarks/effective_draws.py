@@ -49,7 +49,7 @@ class Modes:
 
 def sampled(target, seed=0):
     """The sampler as `fit` runs it, judged on the coordinates."""
-    size, names = population_size(DRAWS), [f"x{i}" for i in range(target.dimension)]
+    size, names = population_size(target, DRAWS), [f"x{i}" for i in range(target.dimension)]
     with workers_for(1) as workers:
         start = Population.of(screen(target, size, 100 * size, seed, workers, lambda _: None).kept, size)
         last = [*tempering(target, start, seed, workers)][-1]

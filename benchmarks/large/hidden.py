@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from enzemble.simulate.experiments import Experiments
+
 
 from enzemble.analysis.predict import all_outputs
 from enzemble.formats.sources import load_table
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import viable_draws
+from enzemble.posterior.problem import Problem
 from enzemble.runs.results import silent
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.conditions import Conditions
+from enzemble.simulate.conditions import STEADY, Experiment
+from enzemble.simulate.simulator import Simulator
 
 NOISE = 0.05
 
@@ -43,10 +45,11 @@ def hidden_experiments(model, seed, training=10, unseen=30, fluxes=30, concentra
         found = viable_draws(prior, 1, 1, 1000 + seed, workers, silent)
     values = prior.parameters(found.kept.position[:, :1], rng)
     inputs, outputs = enzyme_changes(model, 3 * (training + unseen), rng), all_outputs(kinetics)
-    conditions = Conditions.of(kinetics, load_table(inputs, model).rows)
-    results = Experiments(kinetics, conditions, outputs).predict(values, np.empty((0, 1)))[0][:, :, 0]
+    conditions = Problem(model, None).planned(load_table(inputs, model).rows)
+    simulator = Simulator(kinetics, [Experiment(own, np.array([STEADY])) for own in conditions], outputs)
+    results = simulator.solve(values, np.empty((0, 1))).outputs[:, :, 0]
     keys = pd.MultiIndex.from_tuples([slot[:2] for slot in outputs], names=["kind", "name"])
-    table = pd.DataFrame(results, pd.Index(conditions.names, name="condition"), keys).dropna()
+    table = pd.DataFrame(results, pd.Index(simulator.names, name="condition"), keys).dropna()
     at_rest = [*kinetics.flux.values(), *(kinetics.concentration[name] for name in model.balanced)]
     reference = pd.Series(kinetics.evaluate(at_rest, values)[:, 0], keys)
 

@@ -73,7 +73,7 @@ def fit(
         Problem(model, data), settings["discrepancy"], adaptation=adaptation and method == "smc"
     )
     check_ensemble(posterior, draws)
-    count = max(PRIOR_DRAWS, population_size(draws))
+    count = max(PRIOR_DRAWS, population_size(posterior, draws))
     prior = prior_of(posterior.kinetics, count, 1, seed, workers, progress)
     tables: dict[str, pd.DataFrame] = {}
     diagnostics: dict[str, Any] = {}

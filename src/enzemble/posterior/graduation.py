@@ -2,7 +2,7 @@
 
 A temperature β widens a normal error by 1/√β, but only flattens a tail. Tempered as they are, the tails would hold
 every reading until late, and the particles would have to find the fit all at once. So each stage moves under tails
-that begin further out by that same factor, and the particles are then reweighted to those of the next.
+that begin further out in proportion, and the particles are then reweighted to those of the next.
 """
 
 from collections.abc import Iterator
@@ -21,6 +21,9 @@ from enzemble.sampling.workers import Workers
 # Beyond this the readings compete as outliers from the start. Otherwise a gross one with a small sd would draw the fit
 # to itself while all are still normal, and the good ones would be the first to leave.
 MOST_STRETCH = 8.0
+UNSTRETCHED = (
+    0.25  # the temperature from which the tails are the true ones, so that modes with outliers can fill
+)
 
 
 def graduated(
@@ -41,7 +44,7 @@ def graduated(
 
 
 def _stretch(population: Population) -> float:
-    return max(population.temperature, MOST_STRETCH**-2) ** -0.5
+    return min(max(population.temperature / UNSTRETCHED, MOST_STRETCH**-2), 1.0) ** -0.5
 
 
 def _stretched(posterior: Posterior, likelihood: Likelihood, stretch: float) -> Posterior:

@@ -57,7 +57,7 @@ def prior_of(
         found = viable_draws(target, draws, enough, seed, workers, progress)
         values = parameters_of(target, found.kept.position[:, :draws], seed)
         return Prior(target, values, found.in_prior / found.tried, None, {})
-    size, seed = population_size(draws), other_seed(seed, 0)
+    size, seed = population_size(target, draws), other_seed(seed, 0)
     found = viable_draws(target, size, FEWEST_STARTS, seed, workers, progress)
 
     def watch(population: Population) -> None:

@@ -72,7 +72,8 @@ def tempered(
     `earlier` holds draws of the prior times the untempered terms. Measured constants alone need none.
     With `keep_unfinished`, running out of time gives the last stage that was finished.
     """
-    start, population = first_population(posterior, population_size(draws), seed, workers, progress, earlier)
+    size = population_size(posterior, draws)
+    start, population = first_population(posterior, size, seed, workers, progress, earlier)
 
     def watch(population: Population) -> None:
         progress("Fitting", share_done(population))

@@ -14,7 +14,7 @@ import numpy as np
 from enzemble.sampling import smc
 from enzemble.sampling.convergence import (
     FEWEST_JUDGED,
-    MAX_EVIDENCE_ERROR,
+    MAX_RESCUES,
     Quantities,
     Verdict,
     diagnostics,
@@ -23,13 +23,17 @@ from enzemble.sampling.convergence import (
 from enzemble.sampling.moves import Moves, move
 from enzemble.sampling.population import ISLANDS, Population, Stage, resample, whole_blocks
 from enzemble.sampling.resuming import Stopped, run_stages
-from enzemble.sampling.target import Particles, Target, generator
+from enzemble.sampling.target import CHEAP, Particles, Target, generator
 from enzemble.sampling.workers import Workers
 
-PER_CHAIN = 4  # draws
+ROUNDS = 4  # whose draws are kept
+# Draws that each chain gives in a round. Fewer chains spend less on warming up, but leave a cheap target's batches
+# too small.
+FEW, MANY = 1, 4
 FIRST_AUTOCORRELATION = 0.25  # between a chain's first draws, going by the last stage of tempering
-GROWTH = 0.4  # of a chain's length, for each new draw. The oldest is dropped, so the first third is warm-up
-BUDGET = 4000  # leapfrog steps of each chain, of which its first draws take at most a quarter
+GROWTH = 0.4  # of a chain's length, for each new round. The oldest is dropped, so the first third is warm-up
+BUDGET = 4000  # leapfrog steps of each of many chains, of which the first draws take at most a quarter
+MAX_WORK = 7e12  # operations in all: about a quarter of an hour of one core
 
 
 class Sampled(NamedTuple):
@@ -58,21 +62,25 @@ def converge(
         stopped_early = {"interrupted": True} if len(population.stages) < smc.MAX_STAGES else {}
         return Sampled(population, diagnostics(population, None, draws) | stopped_early)
     wanted = population.expected_steps * log(FIRST_AUTOCORRELATION) / log(smc.AUTOCORRELATION)
-    spacing = ceil(min(wanted, BUDGET / 4 / PER_CHAIN))
-    # No length of chain mends the evidence, so a run that has failed on it stops at its first draws.
-    budget = BUDGET if population.evidence[1] < MAX_EVIDENCE_ERROR else PER_CHAIN * spacing
+    each, size = FEW if target.cost < CHEAP else MANY, whole_blocks(max(draws, FEWEST_JUDGED))
+    chains = ISLANDS * ceil(size / (ROUNDS * each * ISLANDS))
+    most = ceil(min(BUDGET * each**1.5, MAX_WORK * each * ROUNDS / (FEWEST_JUDGED * target.cost)))
+    spacing = ceil(min(wanted, most / 4 / (ROUNDS * each)))
+    # No length of chain finds a mode that the islands have missed, so such a run stops at its first draws.
+    budget = most if population.rescues <= MAX_RESCUES else ROUNDS * each * spacing
     verdict: Verdict | None = None
 
     def stages(now: Population) -> Iterator[Population]:
         nonlocal verdict
         if not now.chain_steps:
-            yield (now := _lengthened(target, _started(now, draws, seed), PER_CHAIN, spacing, seed, workers))
+            now = _started(now, chains, ROUNDS * each, seed)
+            yield (now := _lengthened(target, now, chains, ROUNDS * each, spacing, seed, workers))
         while now.chain_steps < budget:
             if (found := judge(now, quantities, draws, workers, hasty=True)).has_mixed:
                 verdict = found
                 return
             steps = min(ceil(GROWTH * now.chain_steps), budget - now.chain_steps)
-            yield (now := _lengthened(target, now, 1, steps, seed, workers))
+            yield (now := _lengthened(target, now, chains, each, ceil(steps / each), seed, workers))
 
     ending: dict[str, Any] = {}
     try:
@@ -87,31 +95,31 @@ def converge(
     if not verdict.islands_agree and np.ptp(population.log_evidence):
         population = population.weighed(generator(seed, 6))
         verdict = verdict.worse(judge(population, quantities, draws, workers))
-    if not verdict.has_mixed and population.chain_steps >= BUDGET:
+    if not verdict.has_mixed and population.chain_steps >= most:
         ending["budget_spent"] = True
     return Sampled(population, diagnostics(population, verdict, draws) | ending)
 
 
-def _started(population: Population, draws: int, seed: int) -> Population:
-    """Each chain's start, `PER_CHAIN` times over.
+def _started(population: Population, chains: int, length: int, seed: int) -> Population:
+    """Each chain's start, `length` times over.
 
     The islands are weighed by their evidence, unless that leaves so few that R-hat would compare one with itself.
     Then they run as they are: if they come to agree their weights do not matter, and if not they are weighed last.
     """
-    rng, chains = generator(seed, 4), whole_blocks(max(draws, FEWEST_JUDGED)) // PER_CHAIN
+    rng = generator(seed, 4)
     if population.effective_islands >= ISLANDS - 1:
         population = population.weighed(rng)
     alike = np.ones((ISLANDS, population.particles.size // ISLANDS))
-    started = population.take(resample(alike, chains // ISLANDS, rng).repeat(PER_CHAIN))
-    return replace(started, diverged=np.zeros(chains * PER_CHAIN, bool))
+    started = population.take(resample(alike, chains // ISLANDS, rng).repeat(length))
+    return replace(started, diverged=np.zeros(chains * length, bool))
 
 
 def _lengthened(
-    target: Target, population: Population, count: int, spacing: int, seed: int, workers: Workers
+    target: Target, population: Population, chains: int, count: int, spacing: int, seed: int, workers: Workers
 ) -> Population:
     """A stage in which each chain gains `count` draws, `spacing` leapfrog steps apart, and loses its oldest."""
     size, number, moves = population.particles.size, len(population.stages) + 1, Moves()
-    kept = [population.take(np.arange(i, size, PER_CHAIN)) for i in range(PER_CHAIN)]
+    kept = [population.take(np.arange(i, size, size // chains)) for i in range(size // chains)]
     for i in range(count):
         moved, more = move(target, kept[-1], spacing, (seed, 5, number, i), workers)
         kept, moves = [*kept[1:], moved], moves.plus(more)
@@ -122,4 +130,4 @@ def _lengthened(
         chain_steps=population.chain_steps + moves.leapfrog_steps,
         stages=(*population.stages, moves.noted(Stage(number, 1.0, np.nan), kept[-1].tuning)),
     )
-    return joined.take(np.arange(size).reshape(PER_CHAIN, -1).T.ravel())
+    return joined.take(np.arange(size).reshape(-1, chains).T.ravel())

@@ -15,7 +15,8 @@ from enzemble.sampling.workers import Workers
 MAX_R_HAT = 1.05
 # Effective draws, in the bulk, both tails and the median: of every quantity, and of nine in ten.
 LEAST_ESS, USUAL_ESS = 100, 400
-MAX_EVIDENCE_ERROR = 1.0
+MAX_EVIDENCE_ERROR = 1.0  # where models are compared
+MAX_RESCUES = 1  # if more islands than this missed the best mode, all may have missed a better one
 FEWEST_JUDGED = 1000  # draws, of which a run that asks for fewer keeps a part
 CHUNK = 64_000  # numbers that are ranked together, so that they stay in the cache
 MOST_NAMED = 20
@@ -118,5 +119,5 @@ def diagnostics(population: Population, verdict: Verdict | None, draws: int) -> 
         **verdict.diagnostics(draws),
         "divergences": int(np.sum(diverged)),
         **facts,
-        "converged": verdict.has_mixed and error < MAX_EVIDENCE_ERROR,
+        "converged": verdict.has_mixed and population.rescues <= MAX_RESCUES,
     }

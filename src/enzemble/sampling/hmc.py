@@ -13,14 +13,18 @@ from enzemble.sampling.metric import Metric
 from enzemble.sampling.stopping import stop_if_late
 from enzemble.sampling.target import Particles, Target, prior_precision
 
-DIVERGENCE = 100.0  # error in the energy
+TURNING, DIVERGENCE = 2.0, 100.0  # errors of one step in the energy
 SAME_BRANCH = 1.0  # two log likelihoods that differ by more are of different steady states
 
 
 class Transition(NamedTuple):
-    """How each particle's trajectory ended. One that is not `solved` left the region where the target exists."""
+    """How each particle's trajectory went. One that is not `solved` turned back where the target ends.
+
+    One that is not `smooth` did so where the target is too stiff for its step.
+    """
 
     solved: np.ndarray
+    smooth: np.ndarray
     diverged: np.ndarray
     accepted: np.ndarray
 
@@ -37,9 +41,16 @@ class _Point(NamedTuple):
         surrogate = np.where(test, self.surrogate, other.surrogate)
         return _Point(Particles(*parts), surrogate, np.where(test, self.gradient, other.gradient))
 
+    def restore(self, which: np.ndarray, other: "_Point") -> None:
+        for own, theirs in zip((*self.particles, *self[1:]), (*other.particles, *other[1:]), strict=True):
+            own[..., which] = theirs[..., which]
+
 
 class Hamiltonian:
-    """`now.particles` follow the target at `temperature` after each call of `correct`."""
+    """`now.particles` follow the target at `temperature` after each call of `correct`.
+
+    `samples` holds the gradients and positions of one leapfrog step in every `thinning`.
+    """
 
     def __init__(
         self,
@@ -50,6 +61,8 @@ class Hamiltonian:
         rng: np.random.Generator,
     ) -> None:
         self.target, self.temperature, self.metric, self.rng = target, temperature, metric, rng
+        self.samples: list[tuple[np.ndarray, np.ndarray]] = []
+        self.thinning, self._steps = 1, 0
         self._stiff, self._soft = metric.factors()
         polytope, normals = target.polytope, target.dimension - target.polytope.dimension
         self._precision = prior_precision(target)[:, None]
@@ -65,32 +78,39 @@ class Hamiltonian:
         self.now = self._corrected = _Point(particles, surrogate, np.where(is_sound, gradient, 0.0))
 
     def transition(self, step_sizes: np.ndarray, steps: int) -> Transition:
-        """One trajectory of `steps` leapfrog steps for each particle, and its Metropolis test."""
+        """One trajectory of `steps` leapfrog steps for each particle, and its Metropolis test.
+
+        A step that leaves the target, or errs too far in the energy, is replaced by turning back. Both tests are
+        symmetric, so the trajectory stays reversible, and it need not be thrown away.
+        """
         start, size = self.now, len(step_sizes)
-        position, state, gradient = start.particles.position, start.particles.state, start.gradient
-        noise = self.rng.standard_normal(position.shape)
+        here, noise = start, self.rng.standard_normal(start.gradient.shape)
         velocity = self.metric.power(-0.5, noise)
-        before = self._prior_energy(position) - start.surrogate + 0.5 * np.einsum("dn,dn->n", noise, noise)
-        # The kinetic energy, about half the dimension, pays for a fall in likelihood. A deeper one is given up.
-        floor = start.surrogate - DIVERGENCE - len(position) / 2
-        alive, solved = np.ones(size, bool), np.ones(size, bool)
+        before = self._potential(start) + 0.5 * np.einsum("dn,dn->n", noise, noise)
+        solved, worst = np.ones(size, bool), np.zeros(size)
         for step in range(steps):
             stop_if_late()
-            self._kick(velocity, position, gradient, step_sizes if step else step_sizes / 2)
-            position, velocity, arrived = self._drift(position, velocity, step_sizes * alive)
+            self._kick(velocity, here, step_sizes if step else step_sizes / 2)
+            position, onward, arrived = self._drift(here.particles.position, velocity, step_sizes)
             warm, gradient = self.target.evaluate_with_gradient(
-                position, state, alive & arrived, self.temperature
+                position, here.particles.state, arrived, self.temperature
             )
-            surrogate, state = warm.at(self.temperature), warm.state
-            solved &= ~alive | np.isfinite(surrogate)
-            alive = surrogate > floor
-            if not alive.all():
-                gradient[:, ~alive] = velocity[:, ~alive] = 0.0
-        self._kick(velocity, position, gradient, step_sizes / 2)
-        error = self._prior_energy(position) - surrogate + self.metric.energy(velocity) - before
-        accepted = alive & (error < self.rng.standard_exponential(size))
-        self.now = _Point(Particles(position, *warm), surrogate, gradient).where(accepted, start)
-        return Transition(solved, solved & ~(alive & (error < DIVERGENCE)), accepted)
+            there = _Point(Particles(position, *warm), warm.at(self.temperature), gradient)
+            work = np.einsum("dn,dn->n", gradient + here.gradient, position - here.particles.position) / 2
+            error = np.abs(there.surrogate - here.surrogate - work)
+            if len(back := np.flatnonzero(~(error < TURNING))):
+                solved &= np.isfinite(error)
+                worst = np.maximum(worst, np.where(np.isfinite(error), error, 0.0))
+                onward[:, back] = -velocity[:, back]
+                there.restore(back, here)
+            here, velocity, self._steps = there, onward, self._steps + 1
+            if not self._steps % self.thinning:
+                self.samples.append((here.gradient, here.particles.position))
+        self._kick(velocity, here, step_sizes / 2)
+        error = self._potential(here) + self.metric.energy(velocity) - before
+        accepted = error < self.rng.standard_exponential(size)
+        self.now = here.where(accepted, start)
+        return Transition(solved, worst < TURNING, worst > DIVERGENCE, accepted)
 
     def correct(self) -> float:
         """Delayed acceptance of all since the last call. Returns the share kept, which is never quite 0 or 1.
@@ -106,15 +126,13 @@ class Hamiltonian:
         self.now = self._corrected = now._replace(particles=Particles(position, *exact)).where(kept, before)
         return float(((kept & has_moved).sum() + 1) / (has_moved.sum() + 2))
 
-    def _prior_energy(self, position: np.ndarray) -> np.ndarray:
-        return 0.5 * self._precision[:, 0] @ (position * position)
+    def _potential(self, point: _Point) -> np.ndarray:
+        return 0.5 * self._precision[:, 0] @ point.particles.position**2 - point.surrogate
 
-    def _kick(
-        self, velocity: np.ndarray, position: np.ndarray, gradient: np.ndarray, duration: np.ndarray
-    ) -> None:
+    def _kick(self, velocity: np.ndarray, point: _Point, duration: np.ndarray) -> None:
         """Rounding leaves the move exact, since a kick is reversible whatever the force."""
-        force = self._precision * position
-        force -= gradient
+        force = self._precision * point.particles.position
+        force -= point.gradient
         force *= duration
         velocity -= self._soft.power(-1, self._stiff.power(-1, force).astype(np.float32))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 MAX_RANK = 300
 NEGLIGIBLE = 1.0  # curvature, beside the prior's 1
-SPREAD_SHARE = 0.35  # at 0.5, slow directions mix a little sooner and tempering takes a fifth more steps
+SPREAD_SHARE = 0.5  # slow directions mix no sooner with more, and the steps get shorter
 CLIPPED = 0.9  # the quantile of length at which gradients are cut, so that no corner sets the metric for all
 SOFT = 1e3  # the stiffness up to which single precision is ample
 

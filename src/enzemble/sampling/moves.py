@@ -4,7 +4,6 @@ Half of each island moves by a metric learned from the other halves. So no parti
 would bias the draws, and yet the metric suits an island that has found a region of its own.
 """
 
-from collections import deque
 from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
@@ -13,12 +12,13 @@ import numpy as np
 
 from enzemble.sampling.hmc import Hamiltonian
 from enzemble.sampling.metric import Metric
-from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population, Stage
+from enzemble.sampling.population import ISLANDS, Population, Stage
 from enzemble.sampling.target import Particles, Target, batch_size, generator
 from enzemble.sampling.tuning import Tuning
 from enzemble.sampling.workers import Workers
 
-FEWEST_TRAJECTORIES = 3  # for each of FEWEST_PARTICLES. The ends of up to twice as many teach the next metric
+FEWEST_TRAJECTORIES = 3
+SAMPLES = 1536  # points along the trajectories of half the particles, which teach the next metric
 
 
 class Moves(NamedTuple):
@@ -48,7 +48,7 @@ class _Job(NamedTuple):
     metric: Metric
     tuning: Tuning
     steps: int
-    fewest_trajectories: int
+    samples: int
     rng: np.random.Generator
 
 
@@ -69,7 +69,6 @@ def move(
     """`purpose` is the seed, followed by numbers that no other call shares."""
     particles, batches = population.particles, _batches(target, population.particles.size)
     metrics, half = population.metrics or (Metric.plain(target.dimension),) * 2, len(batches) // 2
-    fewest = FEWEST_TRAJECTORIES * ceil(FEWEST_PARTICLES / particles.size)
     jobs = [
         _Job(
             particles.take(batch),
@@ -77,7 +76,7 @@ def move(
             metrics[i // half],
             population.tuning,
             steps,
-            min(fewest, ceil(steps / 2)),
+            ceil(2 * SAMPLES / particles.size),
             generator(*purpose, i),
         )
         for i, batch in enumerate(batches)
@@ -104,20 +103,19 @@ def _batches(target: Target, size: int) -> list[np.ndarray]:
 @np.errstate(all="ignore")  # a trajectory that overflows is rejected
 def _move(target: Target, job: _Job) -> _Moved:
     kernel = Hamiltonian(target, job.particles, job.temperature, job.metric, job.rng)
+    kernel.thinning, fewest = max(job.steps // job.samples, 1), min(FEWEST_TRAJECTORIES, ceil(job.steps / 2))
     tuning, moves, uncorrected, kept = job.tuning, Moves(), 0, 1.0
-    ends: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=2 * job.fewest_trajectories)
     while left := job.steps - moves.leapfrog_steps:
-        steps = left // max(round(left / tuning.steps), job.fewest_trajectories - int(moves.trajectories), 1)
+        steps = left // max(round(left / tuning.steps), fewest - int(moves.trajectories), 1)
         outcome = kernel.transition(tuning.step_sizes(job.rng, job.particles.size), steps)
         uncorrected += steps
         if steps == left or min(uncorrected, 2 * (left - steps)) >= tuning.correction_interval:
             kept = kernel.correct()
             tuning, uncorrected = tuning.after_correction(uncorrected, kept), 0
-        accepted = outcome.accepted.sum() / max(outcome.solved.sum(), 1)
+        accepted = (outcome.accepted & outcome.smooth).mean()
         tuning = tuning.after_trajectory(steps, kept * outcome.solved.mean(), accepted)
         moves = moves.plus(Moves(steps, 1, kept * outcome.accepted.mean(), int(outcome.diverged.sum())))
-        ends.append((kernel.now.gradient, kernel.now.particles.position))
-    gradients, positions = (np.hstack(column) for column in zip(*ends, strict=True))
+    gradients, positions = (np.hstack(column) for column in zip(*kernel.samples[-job.samples :], strict=True))
     return _Moved(
         kernel.now.particles, outcome.diverged, tuning, moves, job.metric.clipped(gradients), positions
     )

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from enzemble.sampling.metric import Metric
-from enzemble.sampling.target import Particles
+from enzemble.sampling.target import CHEAP, COSTLY, Density, Particles
 from enzemble.sampling.tuning import Tuning
 
 ISLANDS = 4
-FEWEST_PARTICLES = 512  # fewer cannot learn a metric
+FEWEST_PARTICLES = 512  # of a cheap target, for which fewer would save no time
 
 
 class Stage(NamedTuple):
@@ -98,9 +98,10 @@ def _spread(size: int) -> np.ndarray:
     return np.argsort(np.arange(size) * (5**0.5 - 1) / 2 % 1)
 
 
-def population_size(draws: int) -> int:
-    """The particles that are tempered on the way to `draws`."""
-    return whole_blocks(max(draws // 2, FEWEST_PARTICLES))
+def population_size(target: Density, draws: int) -> int:
+    """The particles that are tempered on the way to `draws`. Fewer find the same posterior, with a rougher evidence."""
+    share = 1 if target.cost < CHEAP else 2 if target.cost < COSTLY else 4
+    return whole_blocks(max(draws // 2, FEWEST_PARTICLES) // share)
 
 
 def whole_blocks(count: int) -> int:

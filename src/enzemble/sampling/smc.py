@@ -13,7 +13,14 @@ import numpy as np
 
 from enzemble.sampling.metric import Metric
 from enzemble.sampling.moves import FEWEST_TRAJECTORIES, Moves, move
-from enzemble.sampling.population import ISLANDS, Population, Stage, effective_share, resample
+from enzemble.sampling.population import (
+    FEWEST_PARTICLES,
+    ISLANDS,
+    Population,
+    Stage,
+    effective_share,
+    resample,
+)
 from enzemble.sampling.target import Particles, Target, generator
 from enzemble.sampling.workers import Workers
 
@@ -114,7 +121,8 @@ def _decorrelated(
 def _prolonging(particles: Particles) -> float:
     islands = particles.position.reshape(-1, ISLANDS, particles.size // ISLANDS)
     ratios = islands.mean(axis=2).var(axis=1, ddof=1) / (islands.var(axis=2).mean(axis=1) + 1e-300)
-    apart = float(np.minimum(ratios, OTHER_MODE).sum()) / max(len(ratios), 1) / APART
+    apart = float(np.minimum(ratios, OTHER_MODE).sum()) / max(len(ratios), 1)
+    apart *= min(particles.size / FEWEST_PARTICLES, 1.0) / APART  # few particles lie further apart by chance
     return min(max(apart, 1.0) ** 2, MAX_PROLONGING)
 
 
@@ -125,7 +133,8 @@ def _rescued(population: Population) -> Population:
     islands that could part so far may all have missed something, so its error is at least 1 from then on.
     """
     logs = population.log_evidence
-    best, lost = int(logs.argmax()), logs < logs.max() - LOST
+    chance = 2 * (2 * ISLANDS * population.variance) ** 0.5  # two errors of a difference between islands
+    best, lost = int(logs.argmax()), logs < logs.max() - LOST - chance
     if not lost.any():
         return population
     rows = np.arange(population.particles.size).reshape(ISLANDS, -1)

@@ -6,6 +6,9 @@ import numpy as np
 
 from enzemble.polytope.polytope import Polytope
 
+# Costs. Under the first, Python's overhead is much of a batch's time.
+CHEAP, COSTLY = 1e5, 1e6
+
 
 class LogLikelihood(NamedTuple):
     """The density at temperature β is prior · exp(untempered + β·tempered); a failure is -inf in `untempered`.
@@ -83,7 +86,7 @@ def prior_precision(target: Density) -> np.ndarray:
 
 def batch_size(target: Density) -> int:
     """Large enough to hide Python's overhead. It never depends on the machine, so neither do the draws."""
-    return 256 if target.cost < 1e5 else 64 if target.cost < 4e5 else 32
+    return 256 if target.cost < CHEAP else 64 if target.cost < 4e5 else 32
 
 
 def generator(seed: int, *purpose: int) -> np.random.Generator:

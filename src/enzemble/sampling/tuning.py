@@ -8,8 +8,8 @@ import numpy as np
 # A step is best just short of where the leapfrog blows up. So most are near the longest, and one in ten is under
 # half of it, which lets particles in stiff corners move too.
 JITTER = 0.3
-ACCEPTANCE = 0.76  # of the trajectories that stay where the target can be solved
-SOLVED = 0.55  # the share that should stay there
+ACCEPTANCE = 0.6  # the share of trajectories that are smooth and accepted
+SOLVED = 0.45  # the share that stay where the target can be solved
 GAIN = 1.2  # of the adaptation, in logarithms
 CORRECTION_COST = 4.0  # the defining log likelihood costs as much as three to five leapfrog steps
 # In a quarter of its period a normal forgets where it was. In three quarters it does so too, and a direction that is
@@ -37,7 +37,7 @@ class Tuning(NamedTuple):
         return self.step_size * (1 - rng.random(count)) ** JITTER
 
     def after_trajectory(self, steps: int, solved: float, accepted: float) -> "Tuning":
-        """`accepted` is a share of the `solved`. The length cannot run far ahead of the `steps` that were tried."""
+        """The length cannot run far ahead of the `steps` that were tried."""
         step_size = min(self.step_size * exp(GAIN * (accepted - ACCEPTANCE)), QUARTER_PERIOD / 2)
         length = min(self.trajectory_length, 1.5 * steps * self.step_size) * exp(GAIN * (solved - SOLVED))
         return self._replace(

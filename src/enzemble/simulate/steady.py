@@ -15,6 +15,7 @@ from enzemble.kinetics.state import Slot
 from enzemble.lanes.derivatives import pull_back, sparse_jacobian
 from enzemble.lanes.graph import (
     Value,
+    dot,
     frontier,
     largest,
     maximum,
@@ -36,7 +37,6 @@ from enzemble.simulate.stability import Stability
 STRIDE, LONGEST_STRIDE = 0.6, 0.85
 SMALL = 1e-3  # of the reference: changes in a metabolite that is scarcer than this hardly limit the step
 PILED_UP, DRY = 1e7, 1e-16  # a start says less of the scale than a reference does, and gets the square
-CONTRACTION = 0.7
 DEEPEST_FALL = 0.01  # in one step
 # The first shift, the tolerance and the most steps. The last step is applied, so the error is about the square.
 COLD, WARM = (0.0, 1e-5, 400), (1e-300, 3e-2, 12)
@@ -76,7 +76,10 @@ class SteadyStates:
         self._prepare = Program(self._constants, balances.kinetics.parameters.nodes)
         self._start = Program(start, self._constants, self._inputs)
         self._advance = Program(
-            step, self._constants, [*self._x, self._shift, self._last, self._tolerance, *self._inputs], self._laws
+            step,
+            self._constants,
+            [*self._x, self._shift, self._last, self._tolerance, *self._inputs],
+            self._laws,
         )
         self._jacobian = Program(entries, self._constants, [*self._x, *self._inputs], self._laws)
         self._scales = Program(self._stability.constants, self._constants)
@@ -112,7 +115,7 @@ class SteadyStates:
         return backwards(np.concatenate([values, by_constants])), self.schedule.by_normals(normals, by_inputs)
 
     def _step(self) -> list[Value]:
-        """The outcome, the next x and shift, the stride, then x again and the outputs. A shift of 0 starts a solve."""
+        """The outcome, the next x and shift, the signed stride, then x again and the outputs. A shift of 0 starts a solve."""
         balances, x = self.balances, self._x
         self._shift, self._last, self._tolerance = self._graph.inputs(3, STATE)
         levels = [abs(value) if signed else value for value, signed in zip(x, balances.signed, strict=True)]
@@ -135,10 +138,14 @@ class SteadyStates:
         )
         # A step that is longer than a growing mode's time scale would run against the dynamics.
         is_sound = factors.sign * balances.orientation
-        share = where_positive(is_sound, LONGEST_STRIDE / maximum(stride, LONGEST_STRIDE), 0.0)
-        # Newton's steps shrink. One that does not is circling a kink (Deuflhard 2004, natural monotonicity).
+        # Newton's method would circle a kink. So a step that turns back is at most half the last, as in bisection.
         is_newton = 1.5 * self._stillness - shift
-        share = where_positive(minimum(is_newton, stride - CONTRACTION * self._last), minimum(share, 0.5), share)
+        heading = where_positive(dot(sizes, (a * b for a, b in zip(full, scales, strict=True))), 1.0, -1.0)
+        reach = minimum(where_positive(heading * self._last, 1.5, 0.5) * abs(self._last), LONGEST_STRIDE)
+        share = where_positive(is_sound, reach / maximum(stride, reach), 0.0)
+        taken = where_positive(
+            minimum(is_newton, is_sound), heading * maximum(share * stride, self._tolerance), 1e300
+        )
         moved = [
             value + share * change if signed else maximum(value + share * change, DEEPEST_FALL * value)
             for value, change, signed in zip(x, full, balances.signed, strict=True)
@@ -171,7 +178,7 @@ class SteadyStates:
             total([output, *(slope * full[k] for k, slope in slopes.items())])
             for output, slopes in zip(self._outputs, self._output_derivatives, strict=True)
         ]
-        return [outcome, *moved, following, where_positive(is_newton, stride, 1e300), *moved, *outputs]
+        return [outcome, *moved, following, taken, *moved, *outputs]
 
     @cached_property
     def _adjoint(self) -> tuple[Program, Program, int]:

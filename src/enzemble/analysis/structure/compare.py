@@ -86,7 +86,10 @@ def _is_rough(evidence: FittedStructure, error: float) -> bool:
 
 def _is_quick(target: Posterior, fit: Results) -> bool:
     """Work is counted, not timed, so that a seed gives the same result on any machine."""
-    return target.cost * population_size(fit.settings["draws"]) * fit.tables["stages"]["leaps"].sum() < QUICK
+    return (
+        target.cost * population_size(target, fit.settings["draws"]) * fit.tables["stages"]["leaps"].sum()
+        < QUICK
+    )
 
 
 def _table(
