@@ -90,7 +90,7 @@ def test_a_fit_that_runs_out_of_stages_has_no_evidence(monkeypatch):
 
 def test_a_losing_structure_that_did_not_converge_is_reported(monkeypatch):
     def progress(task, finished):
-        monkeypatch.setattr(convergence, "MAX_EVIDENCE_ERROR", 0.0 if "far" in task else 1.0)
+        monkeypatch.setattr(convergence, "MAX_RESCUES", -1 if "far" in task else 1)
 
     run = enzemble.compare(RIVALS, doubled(10.2), error=1, progress=progress, **QUICK)
     assert run.tables["models"]["converged"].tolist() == [True, True, False]

@@ -24,7 +24,7 @@ def test_a_sound_fit_has_no_caution(run):
     [
         ({"converged": False}, "did not converge"),
         ({"converged": False, "disputed_values": 2, "disputed_names": ["v1"]}, "disagree on 2 values (v1)"),
-        ({"converged": False, "log_evidence_error": 1.2}, "not agree on the evidence"),
+        ({"converged": False, "rescued_islands": 2}, "missed the best fit"),
         (
             {"converged": False, "budget_spent": True, "least_effective": "the km of v1"},
             "all for the km of v1",

@@ -58,6 +58,7 @@ def fit(
     adaptation: bool = True,
     progress: Progress = silent,
     keep_unfinished: bool = False,
+    needs_evidence: bool = False,
     sampler: Callable[..., Fitted] | None = None,
 ) -> Results:
     """A `sampler` takes the place of `fitted`."""
@@ -83,7 +84,9 @@ def fit(
         if sampler:
             start, population, diagnostics = sampler(posterior, likelihood, *job, prior.informed)
         else:
-            start, population = tempered(posterior, likelihood, *job, prior.informed, keep_unfinished)
+            start, population = tempered(
+                posterior, likelihood, *job, prior.informed, keep_unfinished, needs_evidence
+            )
             if is_ruled_out(posterior, population):
                 plain = posterior_of(likelihood.problem, discrepancy)
                 if moved := unadapted(posterior, population, plain[0]):

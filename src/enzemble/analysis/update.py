@@ -135,7 +135,10 @@ def _split(run: Results, whole: Posterior, problem: Problem) -> tuple[Posterior,
         raise _Afresh("the new rows tell so much that this is quicker")
     position = source.position(values)
     particles = Particles(position, *source.evaluate(position)[0])
-    evidence, error = run.diagnostics["log_evidence"], run.diagnostics["log_evidence_error"]
+    evidence, error = (
+        run.diagnostics.get("log_evidence", 0.0),
+        run.diagnostics.get("log_evidence_error", np.inf),
+    )
     particles = particles.take(np.isfinite(particles.untempered))
     population = Population.of(
         particles, max(particles.size // 128 * 128, FEWEST_PARTICLES), evidence, error**2

@@ -21,9 +21,9 @@ from enzemble.sampling.workers import Workers
 # Beyond this the readings compete as outliers from the start. Otherwise a gross one with a small sd would draw the fit
 # to itself while all are still normal, and the good ones would be the first to leave.
 MOST_STRETCH = 8.0
-UNSTRETCHED = (
-    0.25  # the temperature from which the tails are the true ones, so that modes with outliers can fill
-)
+# It takes many readings to hold the particles in the tails, while among few a mode with an outlier needs stages under
+# the true tails to fill. With this many, they are the true ones from a temperature of one half.
+SOME_READINGS = 30
 
 
 def graduated(
@@ -33,18 +33,19 @@ def graduated(
     if not likelihood.noise.sizes.has_tails:
         yield from tempering(posterior, population, seed, workers)
         return
-    target = _stretched(posterior, likelihood, stretch := _stretch(population))
+    end = 1 / (1 + SOME_READINGS / len(likelihood.readings.value))
+    target = _stretched(posterior, likelihood, stretch := _stretch(population, end))
     population = _scored(target, population, workers)
     while (moved := next(tempering(target, population, seed, workers), None)) is not None:
         population = moved
-        if stretch != (stretch := _stretch(moved)):
+        if stretch != (stretch := _stretch(moved, end)):
             target = _stretched(posterior, likelihood, stretch)
             population = _reweighted(moved, _scored(target, moved, workers), seed)
         yield population if stretch == 1 else _scored(posterior, population, workers)
 
 
-def _stretch(population: Population) -> float:
-    return min(max(population.temperature / UNSTRETCHED, MOST_STRETCH**-2), 1.0) ** -0.5
+def _stretch(population: Population, end: float) -> float:
+    return min(max(population.temperature / end, MOST_STRETCH**-2), 1.0) ** -0.5
 
 
 def _stretched(posterior: Posterior, likelihood: Likelihood, stretch: float) -> Posterior:

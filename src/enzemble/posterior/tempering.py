@@ -1,5 +1,6 @@
 """Fitting a kinetic posterior by SMC: its progress, and when to give up."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from enzemble.runs.results import Progress
 from enzemble.sampling.population import Population, population_size
 from enzemble.sampling.resuming import Stopped, run_stages
 from enzemble.sampling.screening import Screened
+from enzemble.sampling.smc import PACE, UNAFFORDABLE
 from enzemble.sampling.workers import Workers
 
 HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
@@ -49,10 +51,11 @@ def fitted(
     progress: Progress,
     earlier: Earlier | None = None,
     keep_unfinished: bool = False,
+    needs_evidence: bool = False,
 ) -> Fitted:
     """`tempered`, and then `converged`."""
     start, population = tempered(
-        posterior, likelihood, draws, seed, workers, progress, earlier, keep_unfinished
+        posterior, likelihood, draws, seed, workers, progress, earlier, keep_unfinished, needs_evidence
     )
     return Fitted(start, *converged(posterior, population, draws, seed, workers, progress, keep_unfinished))
 
@@ -66,6 +69,7 @@ def tempered(
     progress: Progress,
     earlier: Earlier | None = None,
     keep_unfinished: bool = False,
+    needs_evidence: bool = False,
 ) -> tuple[Screened, Population]:
     """The draws that tempering started from, and its last population, which has the evidence but is not judged.
 
@@ -74,6 +78,8 @@ def tempered(
     """
     size = population_size(posterior, draws)
     start, population = first_population(posterior, size, seed, workers, progress, earlier)
+    if posterior.cost > UNAFFORDABLE and not needs_evidence:
+        population = replace(population, pace=PACE)
 
     def watch(population: Population) -> None:
         progress("Fitting", share_done(population))

@@ -13,7 +13,7 @@ from enzemble.report.constants import constant_findings
 from enzemble.report.markup import counted, listed, number, percent, quantity
 from enzemble.report.parameters import parameter_findings
 from enzemble.runs.results import FEWEST_DRAWS, Results
-from enzemble.sampling.convergence import LEAST_ESS, MAX_EVIDENCE_ERROR, MAX_R_HAT, USUAL_ESS
+from enzemble.sampling.convergence import LEAST_ESS, MAX_R_HAT, MAX_RESCUES, USUAL_ESS
 
 FEW_DRAWS = 90  # what 100 sound draws are worth, which leave under three beyond each end of a 95% interval
 POOR_FIT = 2.0  # RMS of residual over error
@@ -105,8 +105,8 @@ def _shortfalls(facts: Mapping[str, Any]) -> Iterator[str]:
             f"its intervals are not stable, least of all for {facts['least_effective']} (each quantity needs "
             f"{LEAST_ESS} effective draws, and nine in ten need {USUAL_ESS})"
         )
-    if (facts.get("log_evidence_error") or 0) >= MAX_EVIDENCE_ERROR:
-        yield "its independent runs do not agree on the evidence"
+    if facts.get("rescued_islands", 0) > MAX_RESCUES:
+        yield "several of its independent runs missed the best fit, so there may be a better one"
     if capped := facts.get("capped_stages"):
         yield f"{counted(capped, 'stage')} reached the cap on moves"
     if facts.get("interrupted"):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from math import ceil
+from math import ceil, inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from enzemble.sampling.workers import Workers
 MAX_R_HAT = 1.05
 # Effective draws, in the bulk, both tails and the median: of every quantity, and of nine in ten.
 LEAST_ESS, USUAL_ESS = 100, 400
-MAX_EVIDENCE_ERROR = 1.0  # where models are compared
 MAX_RESCUES = 1  # if more islands than this missed the best mode, all may have missed a better one
 FEWEST_JUDGED = 1000  # draws, of which a run that asks for fewer keeps a part
 CHUNK = 64_000  # numbers that are ranked together, so that they stay in the cache
@@ -114,8 +113,7 @@ def diagnostics(population: Population, verdict: Verdict | None, draws: int) -> 
     evidence, error = population.evidence
     diverged = [] if population.diverged is None else population.diverged[population.draws(draws)]
     return {
-        "log_evidence": evidence,
-        "log_evidence_error": error,
+        **({"log_evidence": evidence, "log_evidence_error": error} if error < inf else {}),
         **verdict.diagnostics(draws),
         "divergences": int(np.sum(diverged)),
         **facts,

@@ -7,7 +7,7 @@ evidence; `chains` then makes the draws.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import ceil, log
+from math import ceil, inf, log
 
 import numpy as np
 
@@ -33,6 +33,9 @@ MAX_STEPS, MAX_WORK = 270, 8e7
 APART, MAX_PROLONGING = 0.022, 2.5
 OTHER_MODE = 0.25  # a coordinate's share counts up to this: longer moves do not join modes
 MAX_STAGES = 500
+# The stages that the evidence needs grow as the root of the number of readings. A fit of a target that costs more
+# than the first number does without it, and goes at the second as its pace.
+UNAFFORDABLE, PACE = 2e6, 1.35
 LOST = 7.0  # an island this far behind in log evidence has a thousandth of the weight
 
 
@@ -86,13 +89,18 @@ def _reweighted(population: Population, rng: np.random.Generator) -> Population:
     temperature = next_temperature(tempered, before)
     logs = (temperature - before) * tempered
     weights, share = np.exp(logs - logs.max(axis=1, keepdims=True)), effective_share(logs)
-    stiffer = (temperature / before) ** 0.5 if before else 1.0
+    log_evidence = population.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1))
     autocorrelation_time = (1 + AUTOCORRELATION) / (1 - AUTOCORRELATION)
+    variance = population.variance + (1 / share - 1) / size * autocorrelation_time / 2
+    if temperature < (least := min(population.pace * before, 1.0)):
+        # Annealing: the gentler weights still weed out the worst particles, and the moves do the rest.
+        temperature, variance = least, inf
+    stiffer = (temperature / before) ** 0.5 if before else 1.0
     return replace(
         population.take(resample(weights, size // ISLANDS, rng)),
         temperature=temperature,
-        log_evidence=population.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1)),
-        variance=population.variance + (1 / share - 1) / size * autocorrelation_time / 2,
+        log_evidence=log_evidence if variance < inf else np.zeros(ISLANDS),
+        variance=variance,
         metrics=tuple(Metric(axes, stiffness * stiffer) for axes, stiffness in population.metrics),
         stages=(*population.stages, Stage(len(population.stages) + 1, temperature, share * size)),
     )

@@ -21,6 +21,8 @@ from enzemble.runs.draws import Draws, coordinate_draws
 from enzemble.runs.results import Progress, Results
 from enzemble.sampling.workers import Workers
 
+MAX_EVIDENCE_ERROR = 1.0
+
 
 @dataclass
 class FittedStructure:
@@ -54,7 +56,7 @@ class FittedStructure:
 
     @property
     def converged(self) -> bool:
-        return all(run["converged"] for run in self.runs)
+        return all(run["converged"] and run["log_evidence_error"] < MAX_EVIDENCE_ERROR for run in self.runs)
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class Sampler:
             discrepancy=self.discrepancy,
             adaptation=self.adaptation,
             progress=self._as(task),
+            needs_evidence=True,
         )
         return results, FittedStructure(model, PLAIN, data).add(
             {**results.diagnostics}, coordinate_draws(results)
@@ -90,7 +93,7 @@ class Sampler:
         seed, problem = other_seed(self.seed, next(self._numbers)), Problem(structure.model, structure.data)
         target, likelihood = posterior_of(problem, self.discrepancy, structure.variant, self.adaptation)
         _, population, diagnostics = fitted(
-            target, likelihood, self.draws, seed, self.workers, self._as(task)
+            target, likelihood, self.draws, seed, self.workers, self._as(task), needs_evidence=True
         )
         values = target.values(population.particles.position[:, population.draws(self.draws)])
         return structure.add(diagnostics, dict(zip(target.labels, values, strict=True)))
