@@ -34,8 +34,8 @@ APART, MAX_PROLONGING = 0.022, 2.5
 OTHER_MODE = 0.25  # a coordinate's share counts up to this: longer moves do not join modes
 MAX_STAGES = 500
 # The stages that the evidence needs grow as the root of the number of readings. A fit of a target that costs more
-# than the first number does without it, and goes at the second as its pace.
-UNAFFORDABLE, PACE = 2e6, 1.35
+# than the first number does without it, and goes at the second as its pace, from the third as its temperature.
+UNAFFORDABLE, PACE, FIRST = 2e6, 1.35, 0.002
 LOST = 7.0  # an island this far behind in log evidence has a thousandth of the weight
 
 
@@ -92,7 +92,7 @@ def _reweighted(population: Population, rng: np.random.Generator) -> Population:
     log_evidence = population.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1))
     autocorrelation_time = (1 + AUTOCORRELATION) / (1 - AUTOCORRELATION)
     variance = population.variance + (1 / share - 1) / size * autocorrelation_time / 2
-    if temperature < (least := min(population.pace * before, 1.0)):
+    if temperature < (least := min(population.pace * max(before, FIRST * (population.pace > 1)), 1.0)):
         # Annealing: the gentler weights still weed out the worst particles, and the moves do the rest.
         temperature, variance = least, inf
     stiffer = (temperature / before) ** 0.5 if before else 1.0
