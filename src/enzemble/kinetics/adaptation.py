@@ -11,7 +11,8 @@ the reference's, a rate v becomes
 where s is a typical flux. So a large flux changes by a factor, and a small or dormant one by an amount. With κ = 0 this
 is the kinetic model; as κ grows it tends to the least change of fluxes that balances, which is MOMA (Segrè et al. 2002,
 PNAS 99:15112). Against its direction a reaction has only a share of s, which stands for the bypasses that a model
-omits, such as PEP synthetase.
+omits, such as PEP synthetase. An enzyme whose level is given can still be regulated in ways that the model lacks, so it
+keeps a learned share of κ, and s falls with its level.
 
 Every size is multiplied by one `extent`. It is 1 in most of the prior, because cells do adapt and a few strains can
 seldom show it. But it is under 0.001 in a three-hundredth, so that data which rule adaptation out get none.
@@ -23,7 +24,7 @@ from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.prior import Normal
 from enzemble.kinetics.reference import Reference
 from enzemble.kinetics.state import DRIFT, GIVEN, Slot, State
-from enzemble.lanes.graph import Value, dot, exp, log, maximum, product, sqrt, where_positive
+from enzemble.lanes.graph import Value, dot, exp, log, maximum, minimum, product, sqrt, where_positive
 from enzemble.model.model import Model, Reaction
 
 GROWTH_SIGNAL = (
@@ -60,6 +61,8 @@ class Adaptation:
         self.common = size("of all enzymes", prior.common_change)
         self.given = size("of given levels", prior.given_change)
         self.homeostasis = size("homeostasis", prior.homeostasis)
+        mean, sd = prior.given_homeostasis
+        self._given_share = drawn("homeostasis of given levels", lambda z: 1 / (1 + exp(-mean - sd * z)))
         self._bypass = size("bypass", prior.bypass, 1.0)
         self._gains = {
             r.id: size(f"homeostasis of {r.id}", (1.0, prior.homeostasis_spread), self.homeostasis)
@@ -72,6 +75,7 @@ class Adaptation:
             "adaptation of all enzymes together, in log level": self.common,
             "error of the given enzyme levels, in log level": self.given,
             "strength of homeostasis": self.homeostasis,
+            "share of that strength in enzymes whose level is given": self._given_share,
         }
         self._exponents: dict[str, Value] = {}
         if model.growth and reference.direction[model.growth.id]:
@@ -88,8 +92,8 @@ class Adaptation:
     def follows_growth(self) -> bool:
         return bool(self._exponents)
 
-    def adapted(self, state: State, reaction: Reaction, rate: Value) -> Value:
-        """In place of the `rate` at the level of enzyme that the condition sets, or else at the reference's."""
+    def adapted(self, state: State, reaction: Reaction, rate: Value, level: Value) -> Value:
+        """In place of the `rate` at the `level` of enzyme that the condition sets, or else at the reference's."""
         if not adapts(self.reference.model, reaction):
             return rate
         enzyme, inputs = reaction.enzyme, state.inputs
@@ -105,11 +109,14 @@ class Adaptation:
                     (state[GROWTH_SIGNAL] + STANDSTILL) / (1 + STANDSTILL)
                 )
             if reaction.id in self._gains and reaction.native:
-                rate = self._defended(state, reaction, rate, (1 - is_given) * self._gains[reaction.id])
+                gain = self._gains[reaction.id] * where_positive(is_given, self._given_share, 1.0)
+                rate = self._defended(
+                    state, reaction, rate, gain, where_positive(is_given, minimum(level, 1.0), 1.0)
+                )
         change = where_positive(is_given, self.given * alone, change)
         return rate * exp(change / sqrt(1 + (change * (1 / MOST_CHANGE)) ** 2))
 
-    def _defended(self, state: State, reaction: Reaction, rate: Value, gain: Value) -> Value:
+    def _defended(self, state: State, reaction: Reaction, rate: Value, gain: Value, level: Value) -> Value:
         reference, balanced = self.reference, self.reference.model.balanced
         is_backward = (reference.direction[reaction.id] or -reference.typical_gibbs[reaction.id]) < 0
         used, made = (reaction.substrates, reaction.products)[:: -1 if is_backward else 1]
@@ -124,6 +131,6 @@ class Adaptation:
 
         bypass = 0.0 if reference.lacks_enzyme(reaction) else self._bypass * supply(made)
         onset = 1 - ONSET / (maximum(drive, 0.0) + ONSET)
-        scale = self._scale * supply(used) * (bypass + onset * (1 - bypass))
+        scale = level * self._scale * supply(used) * (bypass + onset * (1 - bypass))
         push = drive * sqrt(rate * rate + scale * scale + 1e-300)
         return rate * sqrt(1 + drive * drive) + (-push if is_backward else push)

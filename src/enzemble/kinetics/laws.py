@@ -120,9 +120,9 @@ class Kinetics:
             return 1.0 if gene == reaction.enzyme else state.inputs.get(Slot("enzyme", gene, True), 1.0)
 
         is_present = reaction.enzyme not in self.reference.absent
-        rate *= state.inputs.get(Slot("enzyme", reaction.enzyme, True), float(is_present))
+        rate *= (amount := state.inputs.get(Slot("enzyme", reaction.enzyme, True), float(is_present)))
         if self.adaptation:
-            rate = self.adaptation.adapted(state, reaction, rate)
+            rate = self.adaptation.adapted(state, reaction, rate, amount)
         return rate * self._genes[name](level) if name in self._genes else rate
 
     def _deviation(self, name: str, x: Mapping[str, Value]) -> Value:

@@ -42,6 +42,7 @@ class Prior:
     # Nothing measures these, so they are wide, and the data of each fit set them.
     homeostasis: Normal = (1.0, 1.0)
     homeostasis_spread: float = 1.0
+    given_homeostasis: Normal = (-2.5, 1.5)  # a normal, of the log odds of that share
     bypass: Normal = (0.1, 1.0)
 
     @property

@@ -30,16 +30,22 @@ class Transition(NamedTuple):
 
 
 class _Point(NamedTuple):
-    """With the warm-started log likelihood at the temperature, and its gradient."""
+    """With the warm-started log likelihood at the temperature, and its gradient.
+
+    The `acceleration` is the inverse mass times the whole force, and `power` is the product of those two.
+    """
 
     particles: Particles
     surrogate: np.ndarray
     gradient: np.ndarray
+    acceleration: np.ndarray
+    power: np.ndarray
 
     def where(self, test: np.ndarray, other: "_Point") -> "_Point":
         parts = (np.where(test, a, b) for a, b in zip(self.particles, other.particles, strict=True))
-        surrogate = np.where(test, self.surrogate, other.surrogate)
-        return _Point(Particles(*parts), surrogate, np.where(test, self.gradient, other.gradient))
+        return _Point(
+            Particles(*parts), *(np.where(test, a, b) for a, b in zip(self[1:], other[1:], strict=True))
+        )
 
     def restore(self, which: np.ndarray, other: "_Point") -> None:
         for own, theirs in zip((*self.particles, *self[1:]), (*other.particles, *other[1:]), strict=True):
@@ -75,7 +81,7 @@ class Hamiltonian:
         )
         is_sound = np.isfinite(warm.untempered) & np.isfinite(gradient).all(axis=0)
         surrogate = np.where(is_sound, warm.at(temperature), particles.log_likelihood.at(temperature))
-        self.now = self._corrected = _Point(particles, surrogate, np.where(is_sound, gradient, 0.0))
+        self.now = self._corrected = self._point(particles, surrogate, np.where(is_sound, gradient, 0.0))
 
     def transition(self, step_sizes: np.ndarray, steps: int) -> Transition:
         """One trajectory of `steps` leapfrog steps for each particle, and its Metropolis test.
@@ -90,14 +96,16 @@ class Hamiltonian:
         solved, worst = np.ones(size, bool), np.zeros(size)
         for step in range(steps):
             stop_if_late()
-            self._kick(velocity, here, step_sizes if step else step_sizes / 2)
+            velocity += here.acceleration * (step_sizes if step else step_sizes / 2)
             position, onward, arrived = self._drift(here.particles.position, velocity, step_sizes)
             warm, gradient = self.target.evaluate_with_gradient(
                 position, here.particles.state, arrived, self.temperature
             )
-            there = _Point(Particles(position, *warm), warm.at(self.temperature), gradient)
+            there = self._point(Particles(position, *warm), warm.at(self.temperature), gradient)
             work = np.einsum("dn,dn->n", gradient + here.gradient, position - here.particles.position) / 2
-            error = np.abs(there.surrogate - here.surrogate - work)
+            error = np.abs(
+                here.surrogate - there.surrogate + work + step_sizes**2 / 8 * (there.power - here.power)
+            )
             if len(back := np.flatnonzero(~(error < TURNING))):
                 solved &= np.isfinite(error)
                 worst = np.maximum(worst, np.where(np.isfinite(error), error, 0.0))
@@ -106,7 +114,7 @@ class Hamiltonian:
             here, velocity, self._steps = there, onward, self._steps + 1
             if not self._steps % self.thinning:
                 self.samples.append((here.gradient, here.particles.position))
-        self._kick(velocity, here, step_sizes / 2)
+        velocity += here.acceleration * (step_sizes / 2)
         error = self._potential(here) + self.metric.energy(velocity) - before
         accepted = error < self.rng.standard_exponential(size)
         self.now = here.where(accepted, start)
@@ -129,12 +137,13 @@ class Hamiltonian:
     def _potential(self, point: _Point) -> np.ndarray:
         return 0.5 * self._precision[:, 0] @ point.particles.position**2 - point.surrogate
 
-    def _kick(self, velocity: np.ndarray, point: _Point, duration: np.ndarray) -> None:
+    def _point(self, particles: Particles, surrogate: np.ndarray, gradient: np.ndarray) -> _Point:
         """Rounding leaves the move exact, since a kick is reversible whatever the force."""
-        force = self._precision * point.particles.position
-        force -= point.gradient
-        force *= duration
-        velocity -= self._soft.power(-1, self._stiff.power(-1, force).astype(np.float32))
+        force = gradient - self._precision * particles.position
+        acceleration = self._soft.power(-1, self._stiff.power(-1, force).astype(np.float32))
+        return _Point(
+            particles, surrogate, gradient, acceleration, np.einsum("dn,dn->n", force, acceleration)
+        )
 
     def _drift(
         self, position: np.ndarray, velocity: np.ndarray, duration: np.ndarray

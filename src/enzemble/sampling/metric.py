@@ -46,6 +46,8 @@ class Metric(NamedTuple):
 
     def power(self, exponent: float, vectors: np.ndarray) -> np.ndarray:
         """M^exponent · vectors[d, n]."""
+        if not len(self.stiffness):
+            return vectors.copy()
         along = self.axes.T @ vectors
         along *= ((1 + self.stiffness) ** exponent - 1)[:, None]
         result = self.axes @ along

@@ -110,6 +110,8 @@ class Schedule:
         return slopes * (self._transposed @ by_uncertain.reshape(-1, normals.shape[1]))
 
     def _variates(self, normals: np.ndarray) -> np.ndarray:
+        if not self._spread.any():
+            return normals
         return np.where(self._spread > 0, np.exp(self._spread * (normals - self._spread / 2)), normals)
 
     def _column(self, feature: Feature) -> np.ndarray:
