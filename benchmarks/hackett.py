@@ -3,8 +3,8 @@
     python -m benchmarks.hackett [--folds 0 1 ...] [--data FOLDER] [--threads N] [-o FOLDER]
 
 The model is `convert`'s draft of the 240 reactions, with no edit. A fold leaves out the metabolites of one condition
-of every limitation. The capacity of each drain, and of the uptake of glucose, is set in proportion to its flux. The
-reference, P0.11, is never scored.
+of every limitation. The capacity of each drain, and of the uptake of glucose, is set in proportion to its flux, and
+the other boundary fluxes are readings. The reference, P0.11, is never scored.
 """
 
 import argparse
@@ -42,7 +42,11 @@ def study(folder):
     parts = {kind: part[part.index.isin(known[kind])] for kind, part in parts.items()}
     parts = {kind: part.div(part[REFERENCE], axis=0).drop(columns=REFERENCE) for kind, part in parts.items()}
     capacities = parts["flux"][parts["flux"].index.str.startswith(("EX_", UPTAKE))]
-    return model, parts | {"enzyme": capacities.combine_first(parts["enzyme"])}
+    parts["enzyme"], parts["flux"] = (
+        capacities.combine_first(parts["enzyme"]),
+        parts["flux"].drop(capacities.index),
+    )
+    return model, parts
 
 
 def long(kind, part):

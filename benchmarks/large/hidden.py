@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-
 from enzemble.analysis.predict import all_outputs
 from enzemble.formats.sources import load_table
 from enzemble.kinetics.laws import Kinetics

@@ -115,7 +115,7 @@ class SteadyStates:
         return backwards(np.concatenate([values, by_constants])), self.schedule.by_normals(normals, by_inputs)
 
     def _step(self) -> list[Value]:
-        """The outcome, the next x and shift, the signed stride, then x again and the outputs. A shift of 0 starts a solve."""
+        """The outcome, the next x, shift and signed stride, then x again and the outputs. A shift of 0 starts."""
         balances, x = self.balances, self._x
         self._shift, self._last, self._tolerance = self._graph.inputs(3, STATE)
         levels = [abs(value) if signed else value for value, signed in zip(x, balances.signed, strict=True)]
