@@ -59,4 +59,6 @@ def fork():
 def adapted(fork):
     """Enzymes that were not set vary by 8%, and in the strain `left x0.3` the enzyme `right` has tripled."""
     data = measured(LEVELS, HIDDEN, 0.03)
-    return enzemble.fit(fork.model, data, draws=256, discrepancy=False)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("enzemble.sampling.chains.BUDGET", 500)  # these chains would spend all that they have
+        return enzemble.fit(fork.model, data, draws=256, discrepancy=False)
