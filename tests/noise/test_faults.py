@@ -68,7 +68,8 @@ def test_reference_fluxes_that_scatter_as_their_sds_say_are_independent(tmp_path
 
 def test_the_fluxes_of_a_condition_that_meet_the_balances_are_one_estimate():
     run = fitted(table(UP, *(("up", "flux", name, 1.2, 0.02) for name in ("v1", "v2", "v3"))))
-    assert run.tables["fit"]["sd"].iloc[0] == pytest.approx(0.02, rel=0.15)
+    # By the interval, since a single draw in the error's tails can set the sd.
+    assert run.tables["fit"].eval("(upper - lower) / 3.92").iloc[0] == pytest.approx(0.02, rel=0.15)
     assert [notice for notice in run.notices if "3 readings meet the balances" in notice]
 
 

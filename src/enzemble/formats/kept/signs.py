@@ -6,7 +6,6 @@ state. The formulas are tried at random states; should that miss a way down, the
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,8 @@ def with_signs(model: Model, settings: Sequence[Mapping[str, float]] = ()) -> Mo
     def needs_sign(name: str, levels: dict[str, Any], usual: dict[str, Any]) -> bool:
         empty, trace = (constants | levels | {name: np.full(TRIALS, level)} for level in (0.0, TRACE))
         net: Any = 0.0
-        for text, count in zip_longest(texts + outputs, model.balances((name,))[0], fillvalue=0.0):
+        counts = [*model.balances((name,))[0], *[0.0] * len(outputs)]
+        for text, count in zip(texts + outputs, counts, strict=True):
             if count or name in reads[text]:
                 rate, near, size = (model.evaluate(text, known, times) for known in (empty, trace, usual))
                 if np.any(np.abs(rate - near) > 0.1 * (np.abs(size) + np.abs(rate) + 1e-3)):
