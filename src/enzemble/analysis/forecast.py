@@ -9,8 +9,11 @@ from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.roles import ENZYME_KINDS
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.problem import Problem
+from enzemble.runs.draws import coordinate_draws
+from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
 from enzemble.simulate.collapse import Forecaster
+from enzemble.simulate.simulator import Simulator
 
 
 def problem_of(table: Measurements, fitted: Problem) -> Problem:
@@ -21,6 +24,28 @@ def problem_of(table: Measurements, fitted: Problem) -> Problem:
         fault = "holds no result in any condition but the reference"
         raise InputError.at(table.source, fault, "Give measured fluxes or concentrations")
     return problem
+
+
+def fitted_normals(
+    results: Results, simulator: Simulator, problem: Problem | None = None
+) -> dict[str, np.ndarray]:
+    """What the fit found of the adaptation of the kin of the simulator's conditions.
+
+    Given the fit's `problem`, a condition with the name and the inputs of a fitted one is that one.
+    """
+    if not (adaptation := simulator.kinetics.adaptation):
+        return {}
+    planned = (
+        problem.planned(problem.rows[problem.rows["condition"].isin(simulator.names)]) if problem else []
+    )
+    fitted, stored, labels = {own.name: own for own in planned}, coordinate_draws(results), list[str]()
+    for experiment in simulator.experiments:
+        own = experiment.condition
+        is_again = own.name in fitted and own.is_like(fitted[own.name])
+        for setting in experiment.adapting(adaptation.enzymes).condition.settings:
+            found = list(own.labels(setting))
+            labels += found if is_again else found[:-1]  # the last is its own
+    return {label: stored[label] for label in labels if label in stored}
 
 
 class Forecast:

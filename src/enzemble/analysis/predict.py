@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.forecast import Forecast, problem_of
+from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.given import simulate_given
 from enzemble.analysis.input_notices import planned_input_notices
 from enzemble.errors import InputProblem, did_you_mean, refuse
@@ -22,7 +22,6 @@ from enzemble.posterior.memory import check_predictions
 from enzemble.posterior.new_readings import new_readings
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.starts import prior_of
-from enzemble.runs.draws import coordinate_draws
 from enzemble.runs.results import Results, predicted_summary, silent
 from enzemble.sampling.screening import tally_of
 from enzemble.sampling.target import generator
@@ -69,7 +68,7 @@ def predict(
     wanted = np.array([STEADY] if times is None else times, float)
     check_predictions(len(planned) * len(wanted) * len(outputs) * ensemble.size, per_draw)
     simulator = Forecaster(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs)
-    fitted = _fitted_normals(results, problem, simulator)
+    fitted = fitted_normals(results, simulator, problem)
     with workers_for(threads) as workers:
         if forecast:
             predicted, outcomes = simulate_given(
@@ -139,24 +138,6 @@ def _prior(model: Model, has_errors: bool, draws: int | None, seed: int, threads
     count = draws or PRIOR_DRAWS
     with workers_for(threads) as workers:
         return Ensemble(kinetics, prior_of(kinetics, count, count, seed, workers, silent).values)
-
-
-def _fitted_normals(results: Results, problem: Problem, simulator: Forecaster) -> dict[str, np.ndarray]:
-    """A condition with the name and the inputs of a fitted one is that one, and has adapted as the fit found."""
-    if not simulator.kinetics.adaptation:
-        return {}
-    fitted = {
-        own.name: own
-        for own in problem.planned(problem.rows[problem.rows["condition"].isin(simulator.names)])
-    }
-    again = [
-        own.adapting(simulator.kinetics.adaptation.enzymes).condition
-        for own in simulator.experiments
-        if own.condition.name in fitted and own.condition.is_like(fitted[own.condition.name])
-    ]
-    stored = coordinate_draws(results)
-    labels = (condition.label(setting) for condition in again for setting in condition.settings)
-    return {label: stored[label] for label in labels if label in stored}
 
 
 def all_outputs(kinetics: Kinetics) -> list[Slot]:

@@ -19,6 +19,7 @@ from enzemble.posterior.measured_inputs import input_slot, measured_inputs, own_
 from enzemble.posterior.readings import Readings, readings_of
 from enzemble.simulate.balances import ABSENT
 from enzemble.simulate.conditions import STEADY, Condition, Driver, Setting
+from enzemble.simulate.kinship import among, has_proteome, with_kin
 
 
 class Problem:
@@ -32,14 +33,14 @@ class Problem:
         self.source = data.source if data else model.source
         self.model, self.rows = with_reference(model, data.rows) if data else (model, measurement_rows([]))
         refuse(culture_problems(self.rows, model))
-        levels = EnzymeLevels(self.rows)
+        levels, self._whole = EnzymeLevels(self.rows), fitted
         self.enzyme_levels: EnzymeLevels = levels.under(fitted.enzyme_levels) if fitted else levels
         self._absent: list[str] = _absent(self.rows, model) + (fitted._absent if fitted else [])
 
     def part(self, chosen: pd.Series) -> "Problem":
         """The `chosen` rows alone, about the same reference."""
         part = copy(self)
-        part.rows = self.rows[chosen]
+        part.rows, part._whole = self.rows[chosen], self._whole or self
         for name in ("conditions", "measured", "readings", "own_starts"):
             vars(part).pop(name, None)
         return part
@@ -63,7 +64,13 @@ class Problem:
         steps, drivers = measured_inputs(self.model, inputs[~is_earlier], self.enzyme_levels)
         names = [*self.rows["condition"].unique(), REFERENCE]
         steps = pd.concat([inputs[is_earlier], self.own_starts, steps])
-        return _conditions(self.model, names, steps, drivers, self.enzyme_levels, self._absent)
+        found = _conditions(self.model, names, steps, drivers, self.enzyme_levels, self._absent)
+        related = self._whole.related if self._whole else with_kin
+        return {own.name: own for own in related([*found.values()])}
+
+    def related(self, conditions: Sequence[Condition]) -> list[Condition]:
+        """Each with its kin among this problem's conditions."""
+        return [among(self.conditions, own) if has_proteome(own) else own for own in conditions]
 
     @cached_property
     def readings(self) -> Readings:
@@ -75,7 +82,7 @@ class Problem:
         refuse([*own.problems(self.model), *culture_problems(rows, self.model)])
         names, absent = rows["condition"].unique(), self._absent + _absent(rows, self.model)
         steps, levels = _inputs(as_planned(rows, self.model), self.model), own.under(self.enzyme_levels)
-        return list(_conditions(self.model, names, steps, {}, levels, absent).values())
+        return self.related([*_conditions(self.model, names, steps, {}, levels, absent).values()])
 
     def notices(self) -> Iterator[str]:
         if names := [own.slot.name for condition in self.conditions.values() for own in condition.drivers]:

@@ -47,13 +47,15 @@ class Driver(NamedTuple):
 class Condition:
     """`settings` are in order of time. Conditions of one `name` share the errors of their inputs.
 
-    It starts from the steady state of the condition `before`, if there is one.
+    It starts from the steady state of the condition `before`, if there is one. If it has `kin`, its drift is the sum of
+    theirs, each by name and with a weight.
     """
 
     name: str
     settings: tuple[Setting, ...] = ()
     drivers: tuple[Driver, ...] = ()
     before: "Condition | None" = None
+    kin: tuple[tuple[str, float], ...] = ()
 
     @property
     def is_chemostat(self) -> bool:
@@ -72,10 +74,16 @@ class Condition:
         """Whether both set the same, wherever that was written."""
         return {own[:-1] for own in self.settings} == {own[:-1] for own in other.settings}
 
-    def label(self, setting: Setting) -> str:
-        """That of the standard normal behind an uncertain setting."""
-        when = f" at {setting.time!r}" if setting.time else ""
-        return f"input {self.name}{when} {setting.slot.kind} {setting.slot.name}"
+    def labels(self, setting: Setting) -> dict[str, float]:
+        """Those of the standard normals behind an uncertain setting, with their weights."""
+        when, sources = (
+            f" at {setting.time!r}" if setting.time else "",
+            self.kin * (setting.slot.kind == DRIFT),
+        )
+        return {
+            f"input {name}{when} {setting.slot.kind} {setting.slot.name}": weight
+            for name, weight in sources or [(self.name, 1.0)]
+        }
 
     def clamped(self, model: Model) -> frozenset[str]:
         """The balanced metabolites that are held from time 0."""

@@ -165,10 +165,11 @@ class Schedule:
         is_drawn = sd > 0 and (mean > 0 or is_normal)
         self._replace_reference(slot, rows)
         self._column(feature)[rows] = 0.0 if is_drawn and not is_normal else mean
-        if is_drawn:
-            label = condition.label(setting)
+        for label, weight in condition.labels(setting).items() if is_drawn else ():
             self._spreads[label] = 0.0 if is_normal else sqrt(log1p((sd / mean) ** 2))
-            self._loadings.append((feature, rows, label, np.full(len(rows), sd if is_normal else mean)))
+            self._loadings.append(
+                (feature, rows, label, np.full(len(rows), weight * sd if is_normal else mean))
+            )
         if self._is_timed:
             self._column(Feature("restart"))[rows[0]] = 1.0
             if slot.kind == "initial" and time > 0:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.forecast import Forecast, problem_of
+from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.inner_fits import inner_fits
 from enzemble.analysis.planning.baselines import baselines, score_table
 from enzemble.analysis.planning.held_out import HeldOut
@@ -85,9 +85,10 @@ def validate_against(
     """Every condition of `table` is predicted as a new one, even if the run has one of its name."""
     fitted, ensemble = Problem(results.model, results.data), Ensemble.of(results)
     problem = problem_of(table, fitted)
-    forecast, rng = Forecast(Likelihood(ensemble.kinetics, problem)), generator(seed, 24)
+    likelihood, rng = Likelihood(ensemble.kinetics, problem), generator(seed, 24)
+    forecast, known = Forecast(likelihood), fitted_normals(results, likelihood.simulator)
     with workers_for(threads) as workers:
-        predicted = forecast(ensemble, ensemble.normals(forecast.labels, seed), workers)
+        predicted = forecast(ensemble, ensemble.normals(forecast.labels, seed, known), workers)
     errors = (
         pd.DataFrame(new_readings(results, forecast.rows, predicted, rng) - predicted).abs().median(axis=1)
     )
