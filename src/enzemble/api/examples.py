@@ -13,7 +13,7 @@ from enzemble.api.options import OUTPUT, PathLike, silent
 if TYPE_CHECKING:
     from enzemble.report.run import Run
 
-EXAMPLES = ("methionine", "unbranched", "leucine", "feedback", "assay")  # folders of `enzemble/examples`
+EXAMPLES = ("methionine", "unbranched", "leucine", "feedback", "assay", "strains")  # in `enzemble/examples`
 ENSEMBLE_DRAWS = 512  # enough for the shares, and quicker than the default
 
 
@@ -43,7 +43,8 @@ def example(
     name: Annotated[
         str,
         Option(
-            "methionine or assay (for fit); unbranched or leucine (for regulation); feedback (for both).",
+            "methionine or assay (for fit); strains (for convert, then fit); unbranched or leucine (for regulation); "
+            "feedback (for both).",
             choice(*EXAMPLES),
             metavar="NAME",
         ),
