@@ -11,7 +11,7 @@ from benchmarks.truths.pathways import DATA
 
 import enzemble
 
-PARTS = ("steady", "abc", "nuts", "scaling", "threads", "features")
+PARTS = ("steady", "nuts", "scaling", "threads", "features")
 
 
 def main() -> None:

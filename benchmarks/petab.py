@@ -40,7 +40,7 @@ def ours(path: Path) -> None:
     report(path, "enzemble" + ", unconverged" * (not run.diagnostics["converged"]), chains, seconds)
 
 
-def theirs(path: Path, seconds: float = 30.0) -> None:
+def theirs(path: Path, seconds: float = 40.0) -> None:
     import numpy as np
     import pypesto.petab
     from pypesto import optimize, sample

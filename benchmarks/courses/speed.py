@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 import roadrunner
 from benchmarks.truths.pathways import DATA, load_truth
-from enzemble.analysis.course_predict import solve_courses
 
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
@@ -25,11 +24,12 @@ from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.formats.sources import load_table
 from enzemble.kinetics.state import Slot
 from enzemble.lanes import native
+from enzemble.posterior.problem import Problem
 from enzemble.sampling.workers import workers_for
-from enzemble.simulate.courses import Courses
+from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import PRECISE
-from enzemble.simulate.schedule import Schedule
+from enzemble.simulate.simulator import Simulator
 
 GOAL, FLOOR = 1e-4, 1e-3  # error over the concentration plus FLOOR times the reference's
 DRAWS, CHECKED, POINTS = 512, 32, 16
@@ -83,24 +83,22 @@ def compare(truth, change, span):
     times = np.r_[0, np.geomspace(span / 100, span, POINTS - 1)]
     ensemble = Ensemble.of(enzemble.sample(truth.model, draws=DRAWS, threads=1))
     table = pd.DataFrame([("change", *change)], columns=["condition", "kind", "name", "value"])
-    schedule = Schedule(ensemble.kinetics, load_table(table, truth.model).rows, {"change": times})
+    (condition,) = Problem(truth.model, None).planned(load_table(table, truth.model).rows)
+    experiments = [Experiment(condition, times)]
     outputs = [Slot("concentration", name, False) for name in truth.model.balanced]
-    solver = Courses(ensemble.kinetics, schedule, outputs)
-    is_solved = solver.endings(solver.solve(ensemble.values, np.zeros((0, DRAWS))))[0] == Outcome.SOLVED
+    solution = Simulator(ensemble.kinetics, experiments, outputs).solve(ensemble.values, np.zeros((0, DRAWS)))
+    is_solved = solution.outcomes[0] == Outcome.SOLVED
     ensemble = Ensemble(ensemble.kinetics, ensemble.values[:, is_solved])
     peer = Peer(ensemble, change, times)
     exact = peer.courses(1e-10)[0]
 
     def ours(tolerance, floor=FLOOR):
-        courses = Courses(
-            ensemble.kinetics, schedule, outputs, PRECISE._replace(tolerance=tolerance, floor=floor)
-        )
+        method = PRECISE._replace(tolerance=tolerance, floor=floor)
+        simulator = Simulator(ensemble.kinetics, experiments, outputs, method)
         with workers_for(1) as workers:
             for _ in range(2):  # the first run compiles the model, for which neither side is charged
                 began = process_time()
-                found = solve_courses(
-                    courses, ensemble, np.zeros((0, ensemble.size)), np.arange(POINTS), workers
-                )[0]
+                found = ensemble.simulate(simulator, np.zeros((0, ensemble.size)), workers)[0]
             return found[..., :CHECKED], (process_time() - began) / ensemble.size
 
     def error(found):

@@ -1,6 +1,6 @@
 """An ensemble's draws on libroadrunner: one compiled model, which takes each draw's constants."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import libsbml
@@ -11,7 +11,7 @@ import roadrunner
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.sbml_export import SbmlWriter
 from enzemble.lanes.program import Program
-from enzemble.simulate.conditions import Conditions
+from enzemble.simulate.conditions import Condition
 from enzemble.thermo.pools import conserved_pools
 
 roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)  # a failed solve is a result here
@@ -35,20 +35,19 @@ class Draws:
         self.numbers = pd.DataFrame(self.program(ensemble.values), self.symbols)
         self.fluxes = ensemble.reference()["flux"]
 
-    def changes(self, conditions: Conditions, draw: int) -> Iterator[dict[str, float]]:
+    def changes(self, conditions: Sequence[Condition], draw: int) -> Iterator[dict[str, float]]:
         """For each condition, the value of every symbol that any of them sets."""
-        for means in conditions.mean:
+        usual = {slot._replace(relative=True): 1.0 for own in conditions for slot, *_ in own.settings}
+        for condition in conditions:
             settings: dict[str, float] = {}
-            for (kind, name, relative), mean in zip(conditions.slots, means, strict=True):
+            for (kind, name, relative), mean, *_ in [*usual.items(), *condition.settings]:
                 if kind == "concentration":
                     symbol = f"[{self.writer.species[name]}]"
-                    scale = self.numbers.loc[symbol, draw] if relative else 1.0
+                    settings[symbol] = mean * (self.numbers.loc[symbol, draw] if relative else 1.0)
                 else:
-                    symbol, scale = (
-                        self.writer.enzymes[name],
-                        1.0 if relative else 1 / self.fluxes.loc[name, draw],
+                    settings[self.writer.enzymes[name]] = mean / (
+                        1.0 if relative else self.fluxes.loc[name, draw]
                     )
-                settings[symbol] = settings.get(symbol, 0.0) + scale * mean
             yield settings
 
 

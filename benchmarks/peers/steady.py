@@ -14,15 +14,16 @@ from benchmarks.large.hidden import enzyme_changes
 from benchmarks.peers.runner import SCARCE, Draws, Runner
 from benchmarks.peers.table import LARGE, Row, cpu_seconds, rounded
 from benchmarks.truths.pathways import load_truth
-from enzemble.simulate.experiments import Experiments
 
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.formats.sources import load_table
 from enzemble.kinetics.state import Slot
 from enzemble.lanes import native
-from enzemble.simulate.conditions import Conditions
+from enzemble.posterior.problem import Problem
+from enzemble.simulate.conditions import Experiment
 from enzemble.simulate.outcomes import Outcome
+from enzemble.simulate.simulator import Simulator
 from enzemble.simulate.stability import Stability
 
 DRAWS = {"methionine": 256, "teusink": 64, "chassagnole": 64, "tutorial_05": 128}
@@ -31,9 +32,9 @@ SAME = 1e-3  # relative difference in every concentration
 
 def experiments_of(model, table, draws):
     ensemble = Ensemble.of(enzemble.sample(model, draws=draws, threads=1))
-    conditions = Conditions.of(ensemble.kinetics, load_table(table, model).rows)
+    conditions = Problem(model, None).planned(load_table(table, model).rows)
     outputs = [Slot("concentration", name, True) for name in model.balanced]
-    return ensemble, Experiments(ensemble.kinetics, conditions, outputs)
+    return ensemble, Simulator(ensemble.kinetics, [Experiment(own) for own in conditions], outputs)
 
 
 def seconds_per_solve(ensemble, experiments):
@@ -43,15 +44,15 @@ def seconds_per_solve(ensemble, experiments):
     """
     normals = np.empty((0, ensemble.size))
     with mock.patch.object(native, "seconds_for", return_value=-1.0):
-        experiments.predict(ensemble.values, normals)
-    seconds = cpu_seconds(lambda: experiments.predict(ensemble.values, normals), 7)
-    return seconds / ensemble.size / len(experiments.conditions.names)
+        experiments.solve(ensemble.values, normals)
+    seconds = cpu_seconds(lambda: experiments.solve(ensemble.values, normals), 7)
+    return seconds / ensemble.size / len(experiments.names)
 
 
 def by_roadrunner(draws, conditions):
     """How the long runs end and where, the states of `steadyState`, and its mean time."""
     long, quick, spent = Runner(draws), Runner(draws, reduced=True), 0.0
-    shape = len(conditions.names), len(draws.balanced), draws.numbers.shape[1]
+    shape = len(conditions), len(draws.balanced), draws.numbers.shape[1]
     ends, true, found = np.empty(shape[::2], object), np.full(shape, np.nan), np.full(shape, np.nan)
     for draw in range(shape[2]):
         long.load(draw)
@@ -101,19 +102,19 @@ def rows(options):
             truth = load_truth(name, options.data)
             model, table = truth.model, truth.training_conditions
         ensemble, experiments = experiments_of(model, table, DRAWS[name])
-        draws = Draws(ensemble)
-        ends, true, *roadrunner = by_roadrunner(draws, experiments.conditions)
+        draws, conditions = Draws(ensemble), [own.condition for own in experiments.experiments]
+        ends, true, *roadrunner = by_roadrunner(draws, conditions)
         ours = seconds_per_solve(ensemble, experiments)
         with mock.patch.object(Stability, "test"):
             untested = seconds_per_solve(ensemble, experiments)
-        found, outcomes = experiments.predict(ensemble.values, np.empty((0, ensemble.size)))
+        found, outcomes, *_ = experiments.solve(ensemble.values, np.empty((0, ensemble.size)))
         agreed = agrees(found, true)
         yield Row(
             f"{name}: agreement of {agreed.size:,} steady states with a long ODE run",
             f"{agreed.mean():.1%} (worst condition {agreed.mean(axis=1).min():.1%})",
         )
         peers = [("libroadrunner", *roadrunner)]
-        peers += by_amici(options.amici, draws, experiments.conditions) if options.amici else []
+        peers += by_amici(options.amici, draws, conditions) if options.amici else []
         for peer, states, seconds in peers:
             yield Row(
                 f"{name}: a steady state (without the test of stability)",

@@ -1,6 +1,6 @@
 """Rate error and coverage at default settings, beside the paper's method, in percent.
 
-python benchmarks/regulation/accuracy.py paper|further|trial|random|unseen|sparse [DATA]
+python -m benchmarks.regulation.accuracy paper|further|trial|random|unseen|sparse [DATA]
 """
 
 import sys
@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cases import DATA, paper_cases
-from further_pathways import further_cases
-from random_pathways import CYCLE, random_pathway
-from scores import score
-from sparse_designs import sparse_cases
-from trial_pathways import trial_cases
+from benchmarks.regulation.cases import DATA, paper_cases
+from benchmarks.regulation.further_pathways import further_cases
+from benchmarks.regulation.random_pathways import CYCLE, random_pathway
+from benchmarks.regulation.scores import score
+from benchmarks.regulation.sparse_designs import sparse_cases
+from benchmarks.regulation.trial_pathways import trial_cases
 
 EXPERIMENTS = 50
 

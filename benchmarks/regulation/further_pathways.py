@@ -1,8 +1,8 @@
 """Six pathways that were written after the defaults were fixed, and played no part in choosing them."""
 
 import numpy as np
-from cases import Case, simulate
-from trial_pathways import hill, model, noise
+from benchmarks.regulation.cases import Case, simulate
+from benchmarks.regulation.trial_pathways import hill, model, noise
 
 
 def branch() -> Case:

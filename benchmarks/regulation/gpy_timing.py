@@ -1,6 +1,6 @@
 """Time and error beside GPy's coregionalised Gaussian process, on the same data in one process.
 
-pip install GPy matplotlib; python benchmarks/regulation/gpy_timing.py [DATA]
+pip install GPy matplotlib; python -m benchmarks.regulation.gpy_timing [DATA]
 """
 
 import sys
@@ -11,9 +11,9 @@ from pathlib import Path
 import GPy
 import numpy as np
 import pandas as pd
-from cases import DATA, paper_cases
-from peers import Fits, peer_rates
-from scores import fine_times, rate_scores
+from benchmarks.regulation.cases import DATA, paper_cases
+from benchmarks.regulation.peers import Fits, peer_rates
+from benchmarks.regulation.scores import fine_times, rate_scores
 from threadpoolctl import threadpool_limits
 
 import enzemble

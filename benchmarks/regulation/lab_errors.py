@@ -1,14 +1,14 @@
 """Rate error and coverage, in percent, under errors as laboratories have them.
 
-python benchmarks/regulation/lab_errors.py
+python -m benchmarks.regulation.lab_errors
 """
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from random_pathways import CYCLE, random_pathway
-from scores import fine_times, rate_scores
+from benchmarks.regulation.random_pathways import CYCLE, random_pathway
+from benchmarks.regulation.scores import fine_times, rate_scores
 
 import enzemble
 

@@ -1,13 +1,13 @@
 """Figures 3 to 9 of He & Stumpf 2019, as SVG files, at default settings. Dashed lines are the truth.
 
-python benchmarks/regulation/paper_figures.py OUTPUT [DATA]
+python -m benchmarks.regulation.paper_figures OUTPUT [DATA]
 """
 
 import sys
 from pathlib import Path
 
 import pandas as pd
-from cases import DATA, EXAMPLES, paper_cases
+from benchmarks.regulation.cases import DATA, EXAMPLES, paper_cases
 from real_data import nitrogen_at_5_percent
 
 import enzemble

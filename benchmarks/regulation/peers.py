@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from cases import Case
+from benchmarks.regulation.cases import Case
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 

@@ -8,7 +8,7 @@ raises or lowers the substrate, or acts on a step within the chain. Sampling and
 from dataclasses import replace
 
 import numpy as np
-from cases import Case, simulate
+from benchmarks.regulation.cases import Case, simulate
 
 from enzemble.formats.sources import load_inputs
 

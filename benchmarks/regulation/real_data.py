@@ -1,6 +1,6 @@
 """Regulation analysis of five published data sets. Each gets a run folder with its report.
 
-pip install pyyaml; python benchmarks/regulation/real_data.py OUTPUT [DATA]
+pip install pyyaml; python -m benchmarks.regulation.real_data OUTPUT [DATA]
 """
 
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from cases import DATA
+from benchmarks.regulation.cases import DATA
 
 import enzemble
 

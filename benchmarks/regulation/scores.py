@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from cases import Case
-from peers import peer_rates
+from benchmarks.regulation.cases import Case
+from benchmarks.regulation.peers import peer_rates
 
 import enzemble
 from enzemble.model.formula import parse_formula

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from cases import Case, simulate
-from random_pathways import CYCLE, random_pathway
-from trial_pathways import model
+from benchmarks.regulation.cases import Case, simulate
+from benchmarks.regulation.random_pathways import CYCLE, random_pathway
+from benchmarks.regulation.trial_pathways import model
 
 
 def random_batch(seed: int) -> Case:

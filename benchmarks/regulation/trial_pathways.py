@@ -1,7 +1,7 @@
 """Six pathways on which the defaults were tried out, and then changed: they are not an independent test."""
 
 import numpy as np
-from cases import Case, simulate
+from benchmarks.regulation.cases import Case, simulate
 
 import enzemble
 
