@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 from benchmarks.regulation.cases import DATA, EXAMPLES, paper_cases
-from real_data import nitrogen_at_5_percent
+from benchmarks.regulation.real_data import nitrogen_at_5_percent
 
 import enzemble
 from enzemble.report.charts import Panel, chart
