@@ -10,7 +10,7 @@ and every strain's enzymes scatter besides. Concentrations and enzymes are over 
 import json
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +64,7 @@ INDUCTION = {"PFK": ("g6p", 0.35), "PYK": ("pep", 0.3), "PDH": ("pyr", 0.25), "L
 USUAL_KM = {"growth": 0.15, "LDH": 4.0, "PTA": 3.0, "ME": 3.0, "SUCCt": 4.0}  # else 1
 SCATTER = 0.1  # of each strain's log enzyme levels
 KNOCKOUTS = ("zwf", "pfkA", "pykF", "pta", "ldhA", "maeB", "sdhA")
+NEW_STRAINS = ("pykA", "ldhA pta", "pykF zwf", "maeB sdhA")
 RELATIVE_SD, LEAST_SD = 0.04, 0.04  # of a flux; the second in mmol/gDW/h, and a tenth of it for growth
 
 
@@ -123,6 +124,16 @@ def estimate(fluxes: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"value": values, "low": values - 1.96 * errors, "high": values + 1.96 * errors})
 
 
+def measured(strains: Sequence[str], rng: np.random.Generator) -> pd.DataFrame:
+    rows: list[tuple[object, ...]] = []
+    for genes in map(str.split, strains):
+        name, scatter = " ".join(f"Δ{gene}" for gene in genes), rng.lognormal(0, SCATTER, len(STEPS))
+        found = estimate(steady_fluxes(dict.fromkeys(genes, 0), scatter), rng)
+        rows += [(name, "enzyme", gene, 0) for gene in genes]
+        rows += [(name, "flux", *row) for row in found.itertuples()]
+    return pd.DataFrame(rows, columns=["condition", "kind", "name", "value", "low", "high"])
+
+
 def cobra_model() -> dict[str, object]:
     def reaction(
         key: str, name: str, terms: dict[str, float], low: float, rule: str = ""
@@ -149,12 +160,8 @@ def cobra_model() -> dict[str, object]:
 
 def files() -> dict[str, str]:
     rng = np.random.default_rng(0)
-    reference, rows = estimate(steady_fluxes({}), rng), []
+    reference = estimate(steady_fluxes({}), rng)
     reference = reference.assign(sd=(reference["high"] - reference["value"]) / 1.96)
-    for gene in KNOCKOUTS:
-        found = estimate(steady_fluxes({gene: 0}, rng.lognormal(0, SCATTER, len(STEPS))), rng)
-        rows += [(f"Δ{gene}", "enzyme", gene, 0), *((f"Δ{gene}", "flux", *row) for row in found.itertuples())]
-    table = pd.DataFrame(rows, columns=["condition", "kind", "name", "value", "low", "high"])
     options = {"float_format": "%.4g", "lineterminator": "\n"}
     entries = re.sub(r'(\{"id"|"genes"|"reactions"|"metabolites": \[)', r"\n\1", json.dumps(cobra_model()))
     return {
@@ -162,7 +169,8 @@ def files() -> dict[str, str]:
         "wild_type.csv": reference[["value", "sd"]].to_csv(
             header=["flux", "sd"], index_label="reaction", **options
         ),
-        "knockouts.csv": table.to_csv(index=False, **options),
+        "knockouts.csv": measured(KNOCKOUTS, rng).to_csv(index=False, **options),
+        "new_strains.csv": measured(NEW_STRAINS, rng).to_csv(index=False, **options),
     }
 
 

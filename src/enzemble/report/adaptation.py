@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from enzemble.errors import listing
 from enzemble.report.blocks import Finding, figure, paragraph, table
 from enzemble.report.heat_map import colour_limit, heat_map
 from enzemble.report.markup import listed, number, percent
@@ -18,18 +19,24 @@ def adaptation_findings(results: Results) -> Iterator[Finding]:
     if (changes := _sure_changes(results)).empty:
         return
     rows = results.tables["adaptation"].set_index(["condition", "reaction", "quantity"])["median"]
-    for condition, own in list(changes.groupby("condition", sort=False))[:MOST_NAMED]:
+    groups, growth = list(changes.groupby("condition", sort=False)), results.model.growth
+    for condition, own in groups[:MOST_NAMED]:
         named = []
         for reaction in own["reaction"].head(MOST_NAMED):
             fold, share = (rows.get((condition, reaction, quantity)) for quantity in ("fold", "share"))
             added = (
                 f"{rows.get((condition, reaction, 'flux'), np.nan):+.2g} {results.model.flux_unit(reaction)}"
             )
-            explained = f", {percent(share)} of its change of flux" if share is not None else ""
-            named.append(f"{reaction} ({added if fold is None else f'{number(fold, 2)}-fold'}{explained})")
+            explained = (
+                f", which explains {percent(share)} of its change of flux" if share is not None else ""
+            )
+            name = "the capacity for growth" if growth and reaction == growth.id else reaction
+            named.append(f"{name} ({added if fold is None else f'{number(fold, 2)}-fold'}{explained})")
         yield Finding(
             f"In {condition}, enzymes that were not set had to change: most surely {listed(named)}."
         )
+    if others := [str(condition) for condition, _ in groups[MOST_NAMED:]]:
+        yield Finding(f"Enzymes also had to change in {listing(others)}.")
 
 
 def adaptation_blocks(results: Results) -> Iterator[Markup]:
@@ -45,16 +52,24 @@ def adaptation_blocks(results: Results) -> Iterator[Markup]:
         yield table(rows, "Adaptation", "adaptation.csv")
         return
     yield paragraph(
-        "The fold is a reaction's flux over what its rate law gives with the enzyme as it was set, or else as at the "
-        "reference. The share is the part of the change in the flux's logarithm that the fold explains; metabolites "
-        "and the enzymes that were set explain the rest. Neither is given where the data leave its sign open."
+        "The fit lets enzymes differ from their set levels in each condition, so a close match alone proves little: "
+        "validate tests the predictions. The fold is a reaction's flux over what its rate law gives without that "
+        "change. The share is the part of the change in the flux's logarithm that the fold explains. Metabolites and "
+        "the enzymes that were set explain the rest, and work against it where the share is over 1."
     )
     folds = rows[rows["quantity"] == "fold"]
     cells = folds.assign(**{end: np.log2(folds[end]) for end in ("median", "lower", "upper")})
     titles = ("Condition", "Reaction", "log2 fold")
     if not cells.empty:
         drawn = heat_map(cells, "condition", "reaction", titles, colour_limit(cells))
-        yield figure(drawn, "The change in each enzyme's activity that the data call for.", "adaptation")
+        caption = (
+            "The median change in each enzyme's activity. Where it may be none, the number is in brackets or the "
+            "square is small. A reaction that is deleted, idle or reversed has no fold."
+        )
+        yield figure(drawn, caption, "adaptation")
+    medians = rows.pivot(index=["condition", "reaction"], columns="quantity", values="median")
+    sure = _sure_changes(results)[["condition", "reaction"]].join(medians, on=["condition", "reaction"])
+    yield table(sure.rename(columns={"flux": "added flux"}), "The sure changes, surest first", folded=False)
     yield table(rows, "Adaptation", "adaptation.csv")
 
 

@@ -57,7 +57,7 @@ def levers(results: Results) -> pd.DataFrame:
     A sure effect comes before a larger, wilder one.
     """
     control, fluxes = results.tables["control"], reference_values(results)["flux"].abs()
-    fixed = {reaction.enzyme for reaction in results.model.reactions if reaction.is_fixed}
+    fixed = {r.enzyme for r in results.model.reactions if r.is_fixed or r is results.model.growth}
     weight = control["name"].map(fluxes / fluxes.max()).where(control["kind"] == "flux", 1.0)
     control = control.assign(weight=weight, sure=_least_size(control).round(6))
     kept = (control["sure"] > NEGLIGIBLE) & (weight >= MINOR_FLUX) & ~control["enzyme"].isin(fixed)

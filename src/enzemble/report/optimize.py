@@ -5,7 +5,7 @@ import pandas as pd
 from enzemble.formats.units import unit_of
 from enzemble.report.blocks import Finding, Section, figure, table
 from enzemble.report.intervals import interval_chart
-from enzemble.report.markup import number, percent
+from enzemble.report.markup import listed, number, percent
 from enzemble.report.svg import BLUE, VERMILION
 from enzemble.runs.results import Results
 
@@ -19,15 +19,19 @@ def findings(results: Results) -> list[Finding]:
     change = _change(results)
     words = (
         f"{best['condition']} takes {_goal(results)} from {number(results.diagnostics['before'])} to "
-        f"{after[0]} {_unit(results)}: a {change} of {gain[0]} (95% interval {gain[1]} to {gain[2]})."
+        f"{after[0]} {_unit(results)}".rstrip()
+        + f": a {change} of {gain[0]} (95% interval {gain[1]} to {gain[2]})."
     )
-    failure = "has no living steady state" if settings["at"] is None else "cannot be integrated"
-    risks = f"There is a {change} in {percent(best['chance_of_gain'])} of the draws. It {failure} in "
-    risks += percent(best["chance_of_failure"])
-    risks += f", and that is by dying in {percent(best['dies'])}" if best.get("dies") else ""
-    if "chance_past_limits" in best:
-        risks += f"; {percent(best['chance_past_limits'])} break a limit"
-    return [Finding(words, warning=best["reliable_gain"] <= 0), Finding(f"{risks}.")]
+    if (growth := results.model.growth) and settings["goal"] != growth.id and "growth_median" in best:
+        words += f" It grows at {number(best['growth_median'], 2)} {results.model.flux_unit(growth.id)}."
+    failure = "have no living steady state" if settings["at"] is None else "cannot be integrated"
+    risks = [f"{percent(best['chance_of_gain'])} show a {change}"]
+    if best["chance_of_failure"]:
+        dying = f" ({percent(best['dies'])} die)" if best.get("dies") else ""
+        risks.append(f"{percent(best['chance_of_failure'])} {failure}{dying}")
+    if best.get("chance_past_limits"):
+        risks.append(f"{percent(best['chance_past_limits'])} break a limit")
+    return [Finding(words, warning=best["reliable_gain"] <= 0), Finding(f"Of the draws, {listed(risks)}.")]
 
 
 def sections(results: Results) -> list[Section]:
@@ -37,15 +41,24 @@ def sections(results: Results) -> list[Section]:
         f"{change}, with its 95% interval": pd.DataFrame({end: plans[f"gain_{end}"] for end in _ENDS}),
         f"reliable {change}": pd.DataFrame(dict.fromkeys(_ENDS, plans["reliable_gain"])),
     }
-    title = f"{'Rise' if results.settings['sign'] > 0 else 'Fall'} in {_goal(results)} ({_unit(results)})"
+    title = f"{'Rise' if results.settings['sign'] > 0 else 'Fall'} in {_goal(results)}"
+    title += f" ({unit})" if (unit := _unit(results)) else ""
     caption = (
         f"The reliable {change} is the mean over the worse half of the draws. A draw that fails or breaks a limit "
         f"counts as no {change}."
     )
-    brief = plans.filter(regex="^(condition|reliable_gain|chance_.*)$")
+    brief = plans.filter(
+        regex=f"^(condition|({results.settings['kind']}|growth)_median|reliable_gain|chance_.*)$"
+    )
+    changed = set(rows["name"][rows["kind"] == "enzyme"])
+    genes = pd.DataFrame(
+        [(r.enzyme, r.id, r.genes) for r in results.model.reactions if r.genes and r.enzyme in changed],
+        columns=["enzyme", "reaction", "genes"],
+    )
     blocks = [
         figure(interval_chart(list(plans["condition"]), series, title, (BLUE, VERMILION)), caption, "gains"),
         table(brief, "Best first", folded=False),
+        *[table(genes, "The genes of those enzymes", folded=False)] * (not genes.empty),
         table(rows, "Their inputs, with every figure"),
     ]
     return [Section("Interventions", blocks)]
@@ -58,12 +71,14 @@ def _change(results: Results) -> str:
 def _goal(results: Results) -> str:
     settings = results.settings
     when = "" if settings["at"] is None else f" at {settings['at']:g} {results.model.units.time}"
-    return f"the {settings['kind']} of {settings['goal']}{when}"
+    return (
+        f"the {'yield' if settings['kind'] == 'ratio' else settings['kind'] + ' of'} {settings['goal']}{when}"
+    )
 
 
 def _unit(results: Results) -> str:
     if results.settings["kind"] == "ratio":
-        return "as a yield"
+        return ""
     if results.settings["relative"]:
         return "times the reference's"
     return unit_of(results.settings["kind"], results.settings["goal"], results.model)

@@ -59,12 +59,16 @@ class Goal:
 
 
 class Verdict(NamedTuple):
-    """All are `[plan, draw]`, and NaN where the solve failed. `excess` is how far the limits are broken."""
+    """All are `[plan, draw]`, and NaN where the solve failed. `excess` is how far the limits are broken.
+
+    `growth` is NaN too in a model without it.
+    """
 
     value: np.ndarray
     gain: np.ndarray
     excess: np.ndarray
     dies: np.ndarray
+    growth: np.ndarray
 
     @property
     def risk(self) -> np.ndarray:
@@ -100,8 +104,10 @@ class Judge:
     ) -> None:
         self.bench, self.base, self.levers, self.sign = bench, base, levers, sign
         self._terms, self.outputs = len(goal), [*goal, *limits.outputs]
+        self._limited, self._growth = slice(len(goal), len(self.outputs)), bench.problem.model.growth
+        self.outputs += [Slot("flux", self._growth.id, False)] if self._growth else []
         start = bench.expect(multiplied(base, {"base": {}}), self.outputs).values
-        self.before, self.limits = self._goal(start)[0], limits.above(start[0, -1, self._terms :])
+        self.before, self.limits = self._goal(start)[0], limits.above(start[0, -1, self._limited])
 
     def rows(self, plans: list[Plan]) -> pd.DataFrame:
         changes = [{lever: fold for i, fold in plan for lever in self.levers[i]} for plan in plans]
@@ -113,7 +119,8 @@ class Judge:
             values, _, dies = self.bench.expect(self.rows(plans[first : first + PLANS_AT_ONCE]), self.outputs)
             gain = self.sign * ((value := self._goal(values)) - self.before)
             gain[np.abs(gain) < ROUNDING * np.abs(self.before)] = 0.0
-            parts.append((value, gain, self.limits.excess(values[:, :, self._terms :]), dies))
+            growth = values[:, -1, -1] if self._growth else np.full_like(value, nan)
+            parts.append((value, gain, self.limits.excess(values[:, :, self._limited]), dies, growth))
         return Verdict(*map(np.concatenate, zip(*parts, strict=True)))
 
     def scores(self, risk: float, plans: list[Plan]) -> tuple[np.ndarray, np.ndarray]:
@@ -169,6 +176,8 @@ def optimize(
         rows = judge.rows(plans)
     kind = "ratio" if terms[1:] else output.kind
     summary = _summary(rows["condition"].unique(), verdict, kind, bool(limits.outputs))
+    if model.growth:
+        summary["growth_median"] = predicted_summary({}, verdict.growth)["median"]
     summary["total_enzyme"] = [1 + search.cost(plan) for plan in plans]
     summary = summary.iloc[_ranked(plans, verdict, goal, summary)]
     inputs = bench.as_input_table(summary[["condition"]].merge(rows))
