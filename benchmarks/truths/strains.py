@@ -108,7 +108,7 @@ def steady_fluxes(levels: Mapping[str, float], scatter: np.ndarray | float = 1.0
     def changes(_: float, logs: np.ndarray) -> np.ndarray:
         return BALANCES @ rates(logs) / np.exp(logs)
 
-    end = solve_ivp(changes, (0, 1e4), np.zeros(len(INSIDE)), "LSODA", rtol=1e-9, atol=1e-10).y[:, -1]
+    end = solve_ivp(changes, (0, 1e4), np.zeros(len(INSIDE)), "BDF", rtol=1e-6, atol=1e-8).y[:, -1]
     is_steady = np.abs(BALANCES @ rates(end)).max() < 1e-6
     return pd.Series(rates(end) if is_steady else np.nan, list(STEPS))
 

@@ -78,7 +78,7 @@ def test_a_reliable_gain_beats_a_lucky_one():
     sure, lucky, fragile = np.full(100, 1.0), np.r_[np.full(70, 0.2), np.full(30, 9.0)], np.full(100, 1.1)
     fragile[:8] = np.nan
     gains = np.array([sure, lucky, fragile])
-    scores = Verdict(gains, gains, np.zeros_like(gains), np.zeros_like(gains)).score(0.1)
+    scores = Verdict(gains, gains, *np.zeros((3, *gains.shape))).score(0.1)
     assert np.nanmean(gains, axis=1).argmin() == scores.argmax() == 0
 
 

@@ -55,7 +55,8 @@ def adaptation_blocks(results: Results) -> Iterator[Markup]:
         "The fit lets enzymes differ from their set levels in each condition, so a close match alone proves little: "
         "validate tests the predictions. The fold is a reaction's flux over what its rate law gives without that "
         "change. The share is the part of the change in the flux's logarithm that the fold explains. Metabolites and "
-        "the enzymes that were set explain the rest, and work against it where the share is over 1."
+        "the enzymes that were set explain the rest, and work against it where the share is over 1. An effector "
+        "that the model lacks looks like a change of enzyme too."
     )
     folds = rows[rows["quantity"] == "fold"]
     cells = folds.assign(**{end: np.log2(folds[end]) for end in ("median", "lower", "upper")})

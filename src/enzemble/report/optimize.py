@@ -50,11 +50,10 @@ def sections(results: Results) -> list[Section]:
     brief = plans.filter(
         regex=f"^(condition|({results.settings['kind']}|growth)_median|reliable_gain|chance_.*)$"
     )
+    brief = brief.rename(columns=lambda name: name.removesuffix("_median")).rename(columns={"ratio": "yield"})
     changed = set(rows["name"][rows["kind"] == "enzyme"])
-    genes = pd.DataFrame(
-        [(r.enzyme, r.id, r.genes) for r in results.model.reactions if r.genes and r.enzyme in changed],
-        columns=["enzyme", "reaction", "genes"],
-    )
+    rules = {r.enzyme: r.genes for r in results.model.reactions if r.genes and r.enzyme in changed}
+    genes = pd.DataFrame(rules.items(), columns=["enzyme", "genes"])
     blocks = [
         figure(interval_chart(list(plans["condition"]), series, title, (BLUE, VERMILION)), caption, "gains"),
         table(brief, "Best first", folded=False),

@@ -7,6 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from enzemble.analysis.score_test import STRONG, threshold
+from enzemble.model.model import Model
 from enzemble.report.blocks import Finding, Section, figure, table
 from enzemble.report.charts import chart
 from enzemble.report.compare import unconverged_fits
@@ -33,13 +34,23 @@ def _baselines(results: Results) -> Iterator[Finding]:
     for kind, part in rows.groupby("kind", sort=False):
         if len(part) > 1:
             ours, best = part.iloc[0], part.iloc[1:].sort_values("error").iloc[0]
-            errors = f"misses {kind} by {number(best['error'])}, and the model by {number(ours['error'])}"
+            unit = f" {_unit(str(kind), results.model)}".rstrip()
+            theirs, own = (f"{number(row['error'])}{unit}" for row in (best, ours))
             if is_beaten := bool(best["error"] < ours["error"]):
-                text = f"A plain baseline predicts better than this model: {best['method']} {errors} (RMS)."
+                text = f"A plain baseline predicts better than this model: for {kind}, the RMS error of "
+                text += f"{best['method']} is {theirs}, and the model's {own}."
             else:
-                text = f"The model beats the plain baselines: the best, {best['method']}, {errors} (RMS)."
+                text = f"For {kind}, the model beats the plain baselines: its RMS error is {own}, against {theirs} "
+                text += f"for the best of them ({best['method']})."
             found.append(Finding(text, warning=is_beaten))
     yield from sorted(found, key=lambda finding: not finding.warning)[:MOST_KINDS]
+
+
+def _unit(kind: str, model: Model) -> str:
+    growth = model.flux_unit(model.growth.id) if model.growth else ""
+    return {"flux": model.units.rate, "growth": growth, "concentration": model.units.concentration}.get(
+        kind, ""
+    )
 
 
 def _predictions(results: Results) -> Iterator[Finding]:
@@ -55,8 +66,8 @@ def _predictions(results: Results) -> Iterator[Finding]:
         warning=inside < POOR_COVERAGE,
     )
     yield Finding(
-        f"The predictions miss by {number(miss**0.5, 2)} errors (RMS); predicting no change would miss by "
-        f"{number(idle**0.5, 2)}. The hardest is {worst['condition']}, missed by {number(worst['miss'], 2)}.",
+        f"The predictions miss by {number(miss**0.5, 2)} times the measurements' error (RMS), and no change by "
+        f"{number(idle**0.5, 2)} times. The hardest is {worst['condition']}, at {number(worst['miss'], 2)} times.",
         warning=miss > max(idle, 4),
     )
     if (doubted := rows[rows["failed_draws"] > 0.5])["condition"].any():
@@ -100,7 +111,7 @@ def _comparison(results: Results) -> Section:
             f"Predictions of {kind}: shorter is better. The interval score is the width of the 95% interval plus a "
             "penalty for each miss. A baseline's interval comes from its own misses on these data, which flatters it."
         )
-        drawn = interval_chart(names, series, "As a multiple of the model's", guide=1.0)
+        drawn = interval_chart(names, series, f"For {kind}, as a multiple of the model's", guide=1.0)
         blocks.append(figure(drawn, caption, f"baselines-{len(blocks) + 1}"))
     return Section("Beside plain baselines", [*blocks, table(rows, "Scores", "baselines.csv", folded=False)])
 
@@ -132,7 +143,7 @@ def _held_out(results: Results) -> Section:
     blocks = [
         figure(
             chart(panels, key, columns=2, size=(340, 300)),
-            "Each measurement with its error (across), and its 95% interval from the other conditions (up).",
+            "Each measurement with its error (across), and the 95% interval of its prediction (up).",
             "held_out",
         ),
         figure(
