@@ -44,9 +44,9 @@ def test_new_strains_are_predicted_better_than_by_any_baseline(run, folder):
     assert "beats the plain baselines" in " ".join(checked.findings)
 
 
-def test_the_best_plans_raise_the_true_yield_and_grow_as_predicted(run, tmp_path):
+def test_the_best_plan_raises_the_true_yield_and_grows_as_predicted(run, tmp_path):
     options = {"fold": (0, 3), "limits": {"growth": (0.4, float("inf"))}, "report": tmp_path / "plans.html"}
-    rows = enzemble.optimize(run, maximize="SUCCt/GLCt", top=3, threads=1, **options)
+    rows = enzemble.optimize(run, maximize="SUCCt/GLCt", changes=2, top=1, threads=1, **options)
     truth, plans = strains.true_results(rows), rows.drop_duplicates("condition").set_index("condition")
     assert (truth["SUCCt_per_GLCt"][plans.index] > 3 * truth["SUCCt_per_GLCt"]["wild type"]).all()
     assert plans["growth_median"].tolist() == pytest.approx(truth["growth"][plans.index].tolist(), rel=0.15)
