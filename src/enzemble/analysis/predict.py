@@ -1,6 +1,7 @@
 """What an ensemble expects in new conditions."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -49,10 +50,9 @@ def predict(
     threads: int | None = None,
 ) -> pd.DataFrame:
     """`results` that hold no draws stand for their model's prior. No `conditions` stand for the reference."""
-    conditions, problem = (
-        conditions or Measurements(measurement_rows([])),
-        Problem(results.model, results.data),
-    )
+    problem = Problem(results.model, results.data)
+    conditions = conditions or Measurements(measurement_rows([]))
+    conditions = _with_given_inputs(conditions, given, problem.model) if given else conditions
     rows, notices = conditions.rows, []
     if results.groups:
         ensemble = Ensemble.of(results, discrepancy, draws)
@@ -61,7 +61,7 @@ def predict(
         notices += [*results.model.notices, *ensemble.kinetics.reference.notices]
     planned = problem.planned(rows) if len(rows) else [Condition(REFERENCE)]
     outputs, forecast = all_outputs(ensemble.kinetics), None
-    if given:
+    if given and not is_input(given.rows, problem.model).all():
         known = problem_of(_with_inputs(given, conditions, problem), problem)
         planned = [known.conditions.get(own.name, own) for own in planned]
         forecast = Forecast(Likelihood(ensemble.kinetics, known))
@@ -112,20 +112,40 @@ def predict(
     return table
 
 
-def _with_inputs(given: Measurements, conditions: Measurements, problem: Problem) -> Measurements:
-    """The results among `given`, with the inputs that `conditions` set for them."""
-    rows, found = conditions.rows, given.rows[~is_input(given.rows, problem.model)]
-    names = rows["condition"].unique()
+def _with_given_inputs(conditions: Measurements, given: Measurements, model: Model) -> Measurements:
+    """What is given may be an input, as an uptake with a fixed flux is. It is then set."""
+    rows, inputs = conditions.rows, given.rows[is_input(given.rows, model)]
+    if len(rows):
+        _refuse_strangers(inputs, rows)
+    keys = ["condition", "time", "kind", "name"]
+    both = inputs.merge(rows.groupby(keys, dropna=False)["value"].agg(list).rename("set"), "left", keys)
+    is_new = both["set"].isna().to_numpy()
+    refuse(
+        InputProblem(row.place, f"the conditions set {row.name} to another value", "Keep one of the two")
+        for row in both[~is_new].itertuples()
+        if not np.isclose(row.value, row.set).any()
+    )
+    return replace(conditions, rows=joined_rows(rows, inputs[is_new])) if is_new.any() else conditions
+
+
+def _refuse_strangers(given: pd.DataFrame, conditions: pd.DataFrame) -> None:
+    names = conditions["condition"].unique()
     refuse(
         InputProblem(
             row.place,
             f"there are no inputs for {row.condition}",
             did_you_mean(row.condition, names, "Add them to the conditions"),
         )
-        for row in found[~found["condition"].isin([*names, REFERENCE])]
+        for row in given[~given["condition"].isin([*names, REFERENCE])]
         .drop_duplicates("condition")
         .itertuples()
     )
+
+
+def _with_inputs(given: Measurements, conditions: Measurements, problem: Problem) -> Measurements:
+    """The results among `given`, with the inputs that `conditions` set for them."""
+    rows, found = conditions.rows, given.rows[~is_input(given.rows, problem.model)]
+    _refuse_strangers(found, rows)
     inputs = as_planned(rows[rows["condition"].isin([*found["condition"], REFERENCE])], problem.model)
     return Measurements(joined_rows(inputs[is_input(inputs, problem.model)], found), given.source)
 

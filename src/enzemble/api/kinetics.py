@@ -166,7 +166,8 @@ def predict(
     else:
         results = read_run(cast("RunSource", run))
     inputs = None if conditions is None else load_table(conditions, results.model, results.data)
-    known = None if given is None else load_table(given, results.model, results.data)
+    planned = set(inputs.rows["condition"]) if inputs else set()
+    known = None if given is None else load_table(given, results.model, results.data, planned)
     from enzemble.analysis.predict import predict
 
     rows = predict(

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from enzemble.errors import InputError, InputProblem, listing, refuse
+from enzemble.formats.covariance import square_table
 from enzemble.formats.entries import readers
 from enzemble.formats.findings import Findings
 from enzemble.formats.headings import Labels, Vocabulary
 from enzemble.formats.names import Names, letters
-from enzemble.formats.numerals import is_numeral
 from enzemble.formats.quantities import ROLES, by_reaction, range_word
-from enzemble.formats.sheets import Sheet, Table, Tables, files_of
+from enzemble.formats.sheets import Table, Tables, files_of
 from enzemble.formats.titles import loose_units
-from enzemble.model.constant_checks import MAX_CORRELATED, correlation_faults
+from enzemble.model.constant_checks import correlation_faults
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.model.solvent import with_unit_activities
@@ -63,7 +63,7 @@ def with_gibbs_table(model: Model, energies: Tables, covariance: Table | None = 
         raise InputError.at(
             sheet.source, "the covariance may not be in (kJ/mol)²", "Give it so, under the title '(kJ/mol)²'"
         )
-    return with_covariance(model, *_matrix(sheet, Names(standard)), sheet.source)
+    return with_covariance(model, *square_table(sheet, Names(standard)), sheet.source)
 
 
 def _own_word(text: str) -> Labels | None:
@@ -71,34 +71,6 @@ def _own_word(text: str) -> Labels | None:
         return range_word(text)
     is_standard = found[1] or re.search("[°˚]", text) or re.search("[0oº⁰](prime)?$", found[0])
     return {"kind": "standard" if is_standard else "actual"}
-
-
-def _matrix(sheet: Sheet, names: Names) -> tuple[list[str], np.ndarray]:
-    named = [
-        (name, row, column)
-        for row in sheet.filled
-        for column, cell in enumerate(sheet.rows[row])
-        if isinstance(cell, str) and not is_numeral(cell) and (name := names.find(cell))
-    ]
-    columns = {name: column for name, row, column in named if row == named[0][1]}
-    rows = {name: row for name, row, _ in named if row != named[0][1]}
-    if not columns or rows.keys() != columns.keys():
-        lone = listing(sorted(rows.keys() ^ columns.keys())) or "each reaction"
-        fault = f"{lone} needs both a row and a column"
-        raise InputError.at(sheet.source, fault, "Head the rows and the columns with the same reactions")
-    if len(rows) > MAX_CORRELATED:
-        raise InputError.at(
-            sheet.source, f"more than {MAX_CORRELATED} reactions", "Model a part of the network"
-        )
-    cells_of = [[sheet.number(row, columns[name]) for name in rows] for row in rows.values()]
-    matrix = np.array(cells_of, dtype=float)
-    matrix = np.where(np.isnan(matrix), matrix.T, matrix)  # one triangle is enough
-    wrong = ~np.isclose(matrix, matrix.T, rtol=1e-3, atol=1e-9) | np.diag(matrix.diagonal() < 0)
-    for i, j in np.argwhere(wrong)[:1]:
-        place = sheet.place(list(rows.values())[i], columns[list(rows)[j]])
-        fault = "the entry is empty, a negative variance, or unlike its mirror image"
-        raise InputError.at(place, fault, "Give the covariance matrix itself, not its square root")
-    return list(rows), matrix
 
 
 def with_energies(model: Model, values: Mapping[str, Quantity], *, is_standard: bool) -> Model:

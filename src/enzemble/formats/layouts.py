@@ -108,7 +108,11 @@ def _take_roles(layout: Layout, named: Named) -> None:
         roles, heading = list(filter(None, map(words.role, stack.values()))), layout.heading(column)
         if has_value and _OURS.fullmatch(heading):
             del stacks[column]
-        elif has_value and words.has_samples and heading in ("censored", "per"):
+        elif (
+            has_value
+            and words.has_samples
+            and heading in ("censored", "per", *["correlations"] * layout.is_ours)
+        ):
             found[heading] = {column: {}}
         elif has_value and heading.lower() == "relative":
             if all(cell.lower() in FLAGS for cell in layout.below(column)):

@@ -44,6 +44,7 @@ class Record(NamedTuple):
     sample: str
     censored: int
     per: str
+    correlations: str
 
 
 class Records:
@@ -200,7 +201,7 @@ class Records:
         if scale == "absolute":
             self.amounts.add(place)
         is_relative = scale not in ("", "absolute")
-        more = labels.get("sample", ""), int(labels.get("censored", 0)), per
+        more = labels.get("sample", ""), int(labels.get("censored", 0)), per, labels.get("correlations", "")
         self.rows.append(
             Record(
                 labels["condition"], time, kind, name, value * ratio, sd * ratio, is_relative, place, *more

@@ -1,6 +1,6 @@
 """The front door for input: whatever a user passes as a model or as data becomes the nouns."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -76,17 +76,20 @@ def _is_spreadsheet(path: PathName) -> bool:
     return Path(path).suffix.lower() in SPREADSHEETS
 
 
-def load_table(data: DataSource, model: Model, fitted: Measurements | None = None) -> Measurements:
+def load_table(
+    data: DataSource, model: Model, fitted: Measurements | None = None, planned: Collection[str] = ()
+) -> Measurements:
     """Measurements with names spelt as in `model`, from one table, several, or a workbook.
 
-    `fitted` are the data of the run that they are for, which give the enzymes' reference levels.
+    `fitted` are the data of the run that they are for, which give the enzymes' reference levels. The `planned`
+    conditions have their inputs in another table.
     """
     if isinstance(data, Measurements):
         return _matched(data, model)
     files = files_of(data)
     if len(files) == 1 and is_workbook(files[0]):
         return workbook_data(files[0], model)
-    return table_from_files(files, model, fitted=fitted.rows if fitted else None)
+    return table_from_files(files, model, fitted=fitted.rows if fitted else None, planned=planned)
 
 
 def _matched(data: Measurements, model: Model) -> Measurements:

@@ -1,10 +1,12 @@
 """Tables of measurements, long or wide, matched to a model. `docs/tables.md` describes what is read."""
 
+from collections.abc import Collection
 from unicodedata import normalize
 
 import pandas as pd
 
 from enzemble.errors import InputError, listing, shown
+from enzemble.formats.covariance import correlate, is_covariance
 from enzemble.formats.entries import readers
 from enzemble.formats.enzyme_levels import mark_multiples
 from enzemble.formats.findings import Findings
@@ -23,10 +25,13 @@ def table_from_files(
     given: Labels | None = None,
     reference: str = REFERENCE,
     fitted: pd.DataFrame | None = None,
+    planned: Collection[str] = (),
 ) -> Measurements:
     """The sheets of all files make one table, so that one may hold the reference of another."""
     findings, variables = Findings(), Variables(model)
     source = ", ".join(sheets[0].source for sheets in files)
+    matrices = [sheet for sheets in files for sheet in sheets if is_covariance(sheet)]
+    files = [own for sheets in files if (own := [sheet for sheet in sheets if sheet not in matrices])]
     records, amounts, references = [], set(), {reference} - {REFERENCE}
     names = listing(variables.all_names(), 4)
     remedy = f"Head the columns condition, kind, name and value, or use the model's names ({names})"
@@ -46,8 +51,11 @@ def table_from_files(
     mark_multiples(rows, amounts, findings, fitted, any(reaction.flux for reaction in model.reactions))
     findings.add(measurement_problems(rows, model))
     _rescale_ratios(rows, findings)
+    if matrices:
+        with findings.collecting():
+            correlate(rows, matrices, model, min(references, default=REFERENCE), findings)
     findings.refuse()
-    return Measurements(rows, source, (*findings.notices, *measurement_notices(rows, model, source)))
+    return Measurements(rows, source, (*findings.notices, *measurement_notices(rows, model, source, planned)))
 
 
 def _unify_conditions(rows: pd.DataFrame, reference: str, source: str, findings: Findings) -> None:

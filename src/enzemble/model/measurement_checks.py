@@ -1,6 +1,6 @@
 """What is wrong or doubtful in measurements whose names are known, whichever file they came from."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from math import inf
 
 import pandas as pd
@@ -73,14 +73,16 @@ def culture_problems(rows: pd.DataFrame, model: Model) -> Iterator[InputProblem]
         yield InputProblem(row.place, f"{row.name} belongs to a culture, but the model has no medium", remedy)
 
 
-def measurement_notices(rows: pd.DataFrame, model: Model, source: str) -> Iterator[str]:
-    """Signs that a column was lost, or that merged cells left gaps."""
+def measurement_notices(
+    rows: pd.DataFrame, model: Model, source: str, planned: Collection[str] = ()
+) -> Iterator[str]:
+    """Signs that a column was lost, or that merged cells left gaps. `planned` conditions have inputs elsewhere."""
     is_output = ~is_input(rows, model)
     outputs = rows[is_output & (rows["condition"] != REFERENCE)]
     timed, steady = (outputs["condition"][mask] for mask in (outputs["time"].notna(), outputs["time"].isna()))
     if len(mixed := steady[steady.isin(timed)]):
         yield f"{source}: {listing(mixed)}: rows without a time are read as the steady state."
-    if len(idle := steady[~steady.isin(timed) & ~steady.isin(rows["condition"][~is_output])]):
+    if len(idle := steady[~steady.isin(timed) & ~steady.isin([*rows["condition"][~is_output], *planned])]):
         yield f"{source}: {listing(idle)}: no row here sets an input, such as an enzyme level."
     controls = steady[steady.str.fullmatch(UNPERTURBED, case=False)]
     if len(controls) and not (rows["condition"] == REFERENCE).any():

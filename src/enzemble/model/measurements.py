@@ -11,11 +11,8 @@ UNPERTURBED = r"wt|wild[\W_]?type|control|ctrl|ref|baseline|untreated|parent(?:a
 KINDS: tuple[str, ...] = ("flux", "concentration", "enzyme", "active_enzyme", "pool", "initial", "clamp")
 KINDS += ("observable", "parameter", "biomass")
 COLUMNS = ("condition", "time", "kind", "name", "value", "sd", "relative", "place")
-OPTIONAL = {
-    "sample": "",
-    "censored": 0,
-    "per": "",
-}  # further columns, and what a row has that does not use one
+# Further columns, and what a row has that does not use one.
+OPTIONAL = {"sample": "", "censored": 0, "per": "", "correlations": ""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +24,7 @@ class Measurements:
 
     The `OPTIONAL` columns are there only if some row uses them. Rows of one `sample` share an error. A `censored`
     value is a limit that the reading is below (-1) or above (+1). A flux is a fraction of that of the reaction `per`.
+    `model.covariance` describes `correlations`.
     """
 
     rows: pd.DataFrame

@@ -188,7 +188,8 @@ class Model:
     `cell_volume` is in mL/gDW, and `biomass` is a culture's start in gDW/L. `formulas` are (name, formula) for
     use in others, as `observables` may be too.
     `source` and `places` say where things were written, for messages; `notices` are what the reader assumed.
-    `table_places` are the rows of a table from which reference values were taken.
+    `table_places` are the rows of a table from which reference values were taken, and `flux_correlations`
+    are the reactions and the correlation matrix of those of its fluxes that state one.
     """
 
     name: str
@@ -204,6 +205,7 @@ class Model:
     places: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     notices: tuple[str, ...] = field(default=(), compare=False)
     table_places: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    flux_correlations: tuple[tuple[str, ...], tuple[tuple[float, ...], ...]] = ((), ())
     compartments: tuple[Compartment, ...] = ()
     prior: str = PRIORS[0]
     cell_volume: float | None = None

@@ -6,6 +6,7 @@ from math import inf, isclose, isnan
 import numpy as np
 import pandas as pd
 
+from enzemble.model.covariance import estimates
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
@@ -69,6 +70,11 @@ def with_reference(model: Model, rows: pd.DataFrame) -> tuple[Model, pd.DataFram
             metabolites[index] = replace(metabolites[index], concentration=quantity)
             absorbed.append(row.Index)
     model = replace(model, metabolites=tuple(metabolites), reactions=tuple(reactions), table_places=places)
+    # Replicates of an estimate have its correlations, and are pooled already.
+    for part, matrix in estimates(given[given.index.isin(absorbed)]):
+        if len(part) > max(len(model.flux_correlations[0]), 1):
+            stated = tuple(part["name"]), tuple(map(tuple, matrix.tolist()))
+            model = replace(model, flux_correlations=stated)
     return _with_course_concentrations(model, rows), rows.drop(absorbed)
 
 
@@ -90,7 +96,9 @@ def _in_units(model: Model, given: pd.DataFrame) -> pd.DataFrame:
         else:
             continue
         errors = np.hypot(shares["sd"] * mean, shares["value"] * np.nan_to_num(sd))
-        parts.append(shares.assign(value=shares["value"] * mean, sd=errors, per=""))
+        # Under an uncertain whole, the correlations of shares are not those of fluxes.
+        stated = "" if sd > 0 else optional(shares, "correlations")
+        parts.append(shares.assign(value=shares["value"] * mean, sd=errors, per="", correlations=stated))
     return pd.concat([plain, *parts])
 
 

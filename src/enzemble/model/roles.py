@@ -21,7 +21,7 @@ CELL = ("condition", "time", *QUANTITY)  # rows that agree in these are replicat
 
 
 def completed(rows: pd.DataFrame) -> pd.DataFrame:
-    """A copy of `rows` with the columns `sample`, `censored` and `per`, which are empty or 0 where nothing is said."""
+    """A copy of `rows` with all `OPTIONAL` columns, which are empty or 0 where nothing is said."""
     return rows.assign(**{column: optional(rows, column) for column in OPTIONAL})
 
 

@@ -48,7 +48,7 @@ def new_readings(
     is_logged = per_log_of(results.model, rows) > 0
     rows = _completed(rows).assign(value=np.where(is_logged & ~(centres > 0), 1.0, np.nan_to_num(centres)))
     # Apart, so that nothing is taken for a replicate or for one estimate.
-    rows = rows.assign(condition=rows.index.astype(str), sample="", censored=0)
+    rows = rows.assign(condition=rows.index.astype(str), sample="", censored=0, correlations="")
     known, (share, floor, knees) = stored_sizes(results), _laws(results, rows)
     noise = Noise(results.model, rows.assign(sd=_sds(results, rows, share, floor)), knees, weigh=False)
     sizes = noise.sizes.stored(known, rng.standard_normal((len(noise.labels), predicted.shape[1])))

@@ -2,7 +2,8 @@
 
 A residual is taken on the reading's scale (`scales`) and divided by its sd, which is given or estimated
 (`error_sizes`). It is then mapped to a normal score, which tames outliers (`tails`). The scores of one sample are
-correlated (`sharing`), and those of one estimate are weighted (`redundancy`). A censored reading counts by the
+correlated (`sharing`), and those of one estimate are weighted (`redundancy`). Where its correlations are stated
+instead, each residual is taken given those before it, through their Cholesky factor. A censored reading counts by the
 probability of lying beyond its limit.
 
 An observable with an `error`, or a row of one with an sd, has none of that: it is compared as it states, which is as
@@ -17,6 +18,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import log_ndtr
 
+from enzemble.model.covariance import cholesky, estimates
 from enzemble.model.model import Model
 from enzemble.model.roles import CELL, completed
 from enzemble.posterior.error_sizes import ErrorSizes, Sizes
@@ -86,7 +88,9 @@ class Noise:
         ]
 
         is_itself = (rows["per"] == rows["name"]).to_numpy()  # the 100% of a table of shares
-        may_share = ~is_exact & (self._side[:, 0] == 0) & ~is_itself
+        may_share = ~is_exact & (self._side[:, 0] == 0) & ~is_itself & (rows["correlations"] == "").to_numpy()
+        self._roots = [(part.index.to_numpy(), cholesky(matrix)) for part, matrix in estimates(rows)]
+        self._whiteners = [(own, np.linalg.inv(root)) for own, root in self._roots]
         usual = (
             rows["value"]
             .abs()
@@ -104,6 +108,8 @@ class Noise:
             np.where(is_laplace, log(2), _LOG_ROOT) + np.log(scales.unit[:, 0])
         )
         self._constants += constant * (weights < 1) / max((weights < 1).sum(), 1)
+        for own, root in self._roots:
+            self._constants[own] -= np.log(root.diagonal())
         self._constant = float(self._constants.sum()) + constant * (weights == 1).all()
         # The log likelihood of exact predictions, with each sd as given, or else as large as the reading.
         self.perfect = self._constant - float(self._density @ np.log(self._base[:, 0]))
@@ -127,7 +133,10 @@ class Noise:
     @property
     def widening(self) -> np.ndarray:
         """`[reading, 1]`: what multiplies the errors, for a method that takes the readings as independent."""
-        return np.maximum(self.weights, 1e-12)[:, None] ** -0.5
+        widening = np.maximum(self.weights, 1e-12)[:, None] ** -0.5
+        for own, root in self._roots:  # which bounds the covariance from above, by Gershgorin's theorem
+            widening[own, 0] = np.sqrt(np.abs(root @ root.T).sum(axis=1))
+        return widening
 
     def errors(self, sizes: Sizes, stated: np.ndarray | None = None) -> np.ndarray:
         """The sd of each reading, as given or estimated, `[reading, draw]` or `[reading, 1]`."""
@@ -181,6 +190,8 @@ class Noise:
             squares, own = self._ratios(samples, sizes) ** 2, by_logs[samples.rows]
             total -= len(own) / 2 * np.log1p(squares.sum(axis=0))
             by_ratios[self._places(samples)] += own.sum(axis=0) * squares / (1 + squares.sum(axis=0))
+        for own, whitener in self._whiteners:
+            pulls[own] = whitener.T @ pulls[own]
         pulls *= precision
         by_sizes = Sizes(
             self._by_quantity @ by_logs, by_ratios[:-1], by_threshold[None][: len(sizes.threshold)]
@@ -225,11 +236,15 @@ class Noise:
         drawn = residuals_of(scores, sizes.threshold) if self.sizes.has_tails else scores
         drawn[~self._has_tails] = scores[~self._has_tails]
         drawn[self._laplace] = rng.laplace(size=drawn[self._laplace].shape)
+        for own, root in self._roots:
+            drawn[own] = root @ drawn[own]
         return drawn / self._precision(np.ones((len(drawn), 1)), sizes)
 
     def _scores(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> _Scores:
         precision, residuals = self._precision(errors, sizes), self.scales.residuals(predicted)
         residuals *= precision
+        for own, whitener in self._whiteners:
+            residuals[own] = whitener @ residuals[own]
         threshold = self.stretch * sizes.threshold[0] if self.sizes.has_tails else np.ones(predicted.shape[1])
         return _Scores(
             precision, residuals, scores_of(residuals, threshold, self._has_tails, self._power), threshold

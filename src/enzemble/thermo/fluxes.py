@@ -6,10 +6,12 @@ from math import inf
 import numpy as np
 
 from enzemble.errors import InputProblem, listing
+from enzemble.model.covariance import cholesky
 from enzemble.model.estimates import as_one_estimate
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
 from enzemble.polytope.elimination import null_space
+from enzemble.polytope.system import Correlated
 from enzemble.thermo.claims import Claim, Claims, last_digit
 
 # An exact flux may move by half its last digit to balance, kept within these shares of its size: "1" is not
@@ -25,8 +27,13 @@ def flux_claims(model: Model) -> Claims:
     laws = (*(f"the balance of {name}" for name in balanced), *["an even split of isoenzymes"] * len(splits))
     largest = max((abs(r.flux.centre) for r in model.reactions if r.flux), default=0.0) or 1.0
     claims, fluxes = [], [r.flux for r in model.reactions]
+    names, matrix = model.flux_correlations
+    stated, correlated = np.array([model.reaction_index[name] for name in names]), Correlated()
+    if names:
+        correlated = Correlated(stated, np.linalg.inv(cholesky(np.array(matrix))))
     if model.prior != "grasp":  # which takes them as independent
-        fluxes = as_one_estimate(fluxes, equations)
+        others = as_one_estimate([None if j in stated else own for j, own in enumerate(fluxes)], equations)
+        fluxes = [other or own for other, own in zip(others, fluxes, strict=True)]
     for j, reaction in enumerate(model.reactions):
         unit = model.flux_unit(reaction.id)
         if not reaction.native and reaction.flux != Quantity.exactly(0.0):
@@ -42,7 +49,7 @@ def flux_claims(model: Model) -> Claims:
             place = model.place(f"reactions.{reaction.id}.flux")
             claims.append(Claim(j, flux, place, f"the flux of {reaction.id}", unit, rounding, cost))
     doubts = {f"the balance of {name}": remedy for name, remedy in _dead_ends(model).items()}
-    return Claims(equations, laws, tuple(claims), doubts=doubts)
+    return Claims(equations, laws, tuple(claims), correlated, doubts)
 
 
 def idle_notices(model: Model, directions: np.ndarray) -> Iterator[str]:
