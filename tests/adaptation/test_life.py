@@ -32,6 +32,24 @@ def test_a_collapse_is_counted_and_never_averaged():
     assert 0.1 < half["lower"] < half["median"] < 10
 
 
+def test_a_time_course_dies_when_it_collapses_but_not_when_it_is_starved():
+    run = enzemble.sample(COLLAPSE / "model.toml", draws=128)
+    steady, course = (
+        enzemble.predict(run, COLLAPSE / "c.csv", times=times).query(
+            "name == 'UPPER' and condition == 'UPPER 0.5'"
+        )
+        for times in (None, [0, 1e4])
+    )
+    assert (
+        list(course["dies"]) == pytest.approx([0, steady["dies"].item()], abs=0.02)
+        and course["dies"].max() > 0.3
+    )
+    assert list(course["median"]) == pytest.approx([5, steady["median"].item()], rel=0.03)
+    starved = pd.DataFrame({"condition": ["starved"], "kind": "concentration", "name": "glc", "value": 0})
+    rows = enzemble.predict(run, starved, times=[1e4]).query("kind == 'flux'")
+    assert (rows["dies"] == 0).all() and np.allclose(rows["median"], 0, atol=1e-3)
+
+
 def test_a_pathway_that_is_cut_has_no_flux_and_does_not_die():
     run = enzemble.sample(pathway := chain(), draws=64)
     cut = pd.DataFrame({"condition": ["cut"], "kind": "enzyme", "name": pathway.reactions[0].id, "value": 0})

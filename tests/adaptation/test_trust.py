@@ -40,6 +40,19 @@ def test_a_given_result_weighs_the_draws_as_bayes_rule_does(adapted):
     assert found.loc["uptake", "sd"] < 0.6 * free["uptake"].std()
 
 
+def test_an_input_that_is_given_is_set_and_no_notice_misses_the_others(adapted):
+    more = NEW.assign(name="uptake", value=2)
+    found = enzemble.predict(adapted, NEW, given=more)
+    pd.testing.assert_frame_equal(found, enzemble.predict(adapted, [NEW, more]))
+    uptake = more.assign(kind="flux", value=fluxes(found).loc["uptake", "median"], sd=1)
+    alone = enzemble.predict(adapted, given=[NEW, more, uptake])
+    apart = enzemble.predict(adapted, [NEW, more], given=uptake)
+    pd.testing.assert_frame_equal(alone, apart)
+    assert not [text for text in apart.attrs["notices"] if "sets an input" in text]
+    with pytest.raises(enzemble.InputError, match="set left to another value"):
+        enzemble.predict(adapted, NEW, given=NEW.assign(value=0.3))
+
+
 def test_results_that_are_given_for_no_condition_are_refused(adapted):
     given = pd.DataFrame({"condition": ["nwe"], "kind": "flux", "name": "uptake", "value": 9, "sd": 1})
     with pytest.raises(enzemble.InputError, match="no inputs for nwe"):

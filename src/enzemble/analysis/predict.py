@@ -95,8 +95,8 @@ def predict(
         predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
     if noise:
         predicted = new_readings(results, keys, predicted, generator(seed, 11))
-    dies = (outcomes == Outcome.DIES).mean(axis=1).repeat(len(keys) // len(outcomes))
-    table = draw_table(keys, predicted, per_draw, dies)
+    will_die = (outcomes == Outcome.DIES).repeat(len(keys) // len(outcomes), axis=0)
+    table = draw_table(keys, predicted, per_draw, (will_die & np.isnan(predicted)).mean(axis=1))
     if not per_draw and not (len(ensemble.values) or simulator.labels or noise):  # nothing is uncertain
         table = table.assign(sd=0 * table["mean"].abs(), lower=table["mean"], upper=table["mean"])
     notices += [*failure_notices(simulator.names, outcomes), *planned_input_notices(problem, rows)]
