@@ -52,7 +52,10 @@ def square_table(sheet: Sheet, names: Names) -> tuple[list[str], np.ndarray]:
 
 def is_covariance(sheet: Sheet) -> bool:
     """Whether its first cell says so."""
-    return _corner(sheet) is not None
+    try:
+        return _corner(sheet) is not None
+    except InputError:  # which the reader of tables reports
+        return False
 
 
 def correlate(

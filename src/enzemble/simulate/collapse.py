@@ -52,10 +52,10 @@ class Forecaster(Simulator):
             return solution
         outputs, is_still = solution.outputs[:, :-1], solution.outputs[:, -1] < NO_FLUX
         if is_still.any():
-            has_run_out = (self.last_states(solution)[:, self._is_present] < RUN_OUT).any(axis=1)
+            least = self.last_states(solution)[:, self._is_present].min(axis=1, initial=np.inf)
             for i in self._mortal:
                 moments = slice(self.firsts[i], self.firsts[i] + len(self.experiments[i].times))
-                is_dead = np.logical_and.accumulate(is_still[moments][::-1])[::-1] & has_run_out[i]
+                is_dead = np.logical_and.accumulate(is_still[moments][::-1])[::-1] & (least[i] < RUN_OUT)
                 if is_dead.any() and not self._is_cut(self.experiments[i].condition):
                     solution.outcomes[i, is_dead[-1]] = Outcome.DIES
                     np.copyto(outputs[moments], np.nan, where=is_dead[:, None])
