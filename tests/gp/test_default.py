@@ -9,7 +9,7 @@ from enzemble.gp.design import LOG_RATIOS, Family
 from enzemble.gp.evidence import Scale, draw
 from enzemble.gp.priors import squared_exponential
 from enzemble.gp.series import Constraints, Series
-from enzemble.gp.smooth import Smoother, series_draws
+from enzemble.gp.smooth import Smoother
 from enzemble.gp.transforms import LINEAR
 
 TIMES, FINE = np.linspace(0, 10, 30), np.linspace(0.1, 10, 60)
@@ -153,7 +153,7 @@ def test_a_precise_series_sharpens_a_noisy_one_at_other_times():
 def test_an_exact_value_is_met_in_every_draw():
     rng, sd = np.random.default_rng(8), np.r_[0, np.full(29, np.nan)]
     values = np.r_[1, rng.normal(CURVES["relaxing"](TIMES[1:]), 0.2)]
-    draws = series_draws(TIMES, values, sd, np.array([0, 10]), rng, 203)
+    draws = Smoother(rng, 203)([[Series("y", TIMES, values, sd)]])["y"].at(np.array([0.0, 10.0]))
     assert draws.shape == (2, 203)
     assert np.abs(draws[0] - 1).max() < 1e-3 < 0.02 < draws[1].std()
 

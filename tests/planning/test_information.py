@@ -7,7 +7,14 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 from enzemble.analysis.planning.assay import Assay
-from enzemble.analysis.planning.information import Everything, Predictions, Rivals, best_times, spread, tamed
+from enzemble.analysis.planning.information import (
+    Everything,
+    Predictions,
+    Rivals,
+    best_times,
+    spread,
+    winsorised,
+)
 from enzemble.posterior.new_readings import error_law
 
 RNG = np.random.default_rng(0)
@@ -68,7 +75,7 @@ def test_a_few_wild_or_failed_draws_promise_nothing():
     spoilt = readings.copy()
     spoilt[..., :5] *= 1e4
     spoilt[..., 5:200] = np.nan
-    clean, wild = (Everything(spread(tamed(own))).gains()[0, 0] for own in (readings, spoilt))
+    clean, wild = (Everything(spread(winsorised(own))).gains()[0, 0] for own in (readings, spoilt))
     assert wild == pytest.approx(clean, rel=0.1)
 
 

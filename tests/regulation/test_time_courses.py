@@ -8,7 +8,6 @@ import pytest
 
 import enzemble
 from enzemble.regulation_analysis import dynamic
-from enzemble.regulation_analysis.trajectory import course_rates
 from regulation_cases import (
     CHAIN,
     TIMES,
@@ -236,12 +235,6 @@ def test_the_order_of_rows_and_stretches_of_time_do_not_matter(monkeypatch):
     pieces = analyse(CHAIN, A[::-1], E[::-1])
     for name in ("rates", "regulation", "fits"):
         pd.testing.assert_frame_equal(whole.tables[name], pieces.tables[name], atol=0.01)
-
-
-def test_draws_of_rates_for_other_analyses():
-    rates = course_rates(CHAIN, enzemble.read_table(A, CHAIN), "step", AT, np.random.default_rng(0), 200)
-    assert (rates.names, rates.draws.shape) == (["v1", "v2"], (2, 4, 200))
-    np.testing.assert_allclose(rates.draws.mean(axis=2), [inflow(AT), 2 * amount(AT)], rtol=0.01)
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,8 @@ from enzemble.simulate.rosenbrock import PRECISE
 from enzemble.simulate.simulator import Simulator
 
 MAX_STEPS = 20_000
-FIRST_TIME, HORIZONS = (
-    1e-9,
-    (1e5, 1e15),
-)  # most settle by the first; far beyond it, rounding shortens the steps
+FIRST_TIME = 1e-9
+HORIZONS = 1e5, 1e15  # most settle by the first; far beyond it, rounding shortens the steps
 SETTLED = 1e-10  # net over gross rate of change of each variable
 ROUNDING = 1e-6  # the most of that ratio that is put down to rounding, which can keep it above SETTLED
 TURNS, LOOKS = 40, 500  # changes of direction that show an oscillation, among so many times

@@ -73,9 +73,8 @@ def _merged(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str) -> dict
             raise InputError.at(f"model: {prefix}{key}", f"the model has no {shown(key)}", remedy)
         if prefix in _BARE and isinstance(old.get(key), Mapping) and value is not None:
             value = value if isinstance(value, Mapping) else {_BARE[prefix]: value}
-            value = dict.fromkeys(_NUMBERS * ("value" in value)) | dict(
-                value
-            )  # a new prior, with the old unit
+            # A new prior, with the old unit.
+            value = dict.fromkeys(_NUMBERS * ("value" in value)) | dict(value)
         if value is None:
             merged.pop(key, None)
         elif isinstance(value, Mapping) and prefix.count(".") < 5:

@@ -26,9 +26,8 @@ _NOTES = re.compile("(?i)note|read|info|legend|unit")
 _LIMIT = re.compile(r"(?:([<≤])|[>≥])=?\s*(?=[-+−.,]?\d)")
 _WITH_UNIT = re.compile(rf"(.{{0,99}}?[\d.])\s*({UNIT})")
 
-Companions = dict[
-    str, tuple[int, int, Labels, Cell]
-]  # by statistic: the row, the column, their labels, the cell
+# By statistic: the row, the column, their labels, the cell.
+Companions = dict[str, tuple[int, int, Labels, Cell]]
 
 
 class Entry(NamedTuple):

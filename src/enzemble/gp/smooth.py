@@ -64,16 +64,3 @@ class Smoother:
         coefficients = np.zeros((basis.size, self.draws))
         coefficients[0] = self.rng.normal(series.values[0], noise / np.sqrt(len(series.sd)), self.draws)
         return Curve(basis, coefficients, noise, "constant")
-
-
-def series_draws(
-    times: np.ndarray,
-    values: np.ndarray,
-    sd: np.ndarray,
-    at: np.ndarray,
-    rng: np.random.Generator,
-    draws: int = 1000,
-) -> np.ndarray:
-    """Joint draws (`at` by draws) of one series from time 0 on. `sd` is NaN where unknown, and 0 where exact."""
-    series = Series("series", np.asarray(times, float), np.asarray(values, float), np.asarray(sd, float))
-    return Smoother(rng, draws)([[series]])[series.name].at(np.asarray(at, float))

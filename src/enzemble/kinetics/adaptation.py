@@ -27,9 +27,8 @@ from enzemble.kinetics.state import DRIFT, GIVEN, Slot, State
 from enzemble.lanes.graph import Value, dot, exp, log, maximum, minimum, product, sqrt, where_positive
 from enzemble.model.model import Model, Reaction
 
-GROWTH_SIGNAL = (
-    "<growth>"  # the growth rate over the reference's. As a variable, it keeps the Jacobian sparse
-)
+# The growth rate over the reference's. As a variable, it keeps the Jacobian sparse.
+GROWTH_SIGNAL = "<growth>"
 EXTENT = "adaptation extent"
 STANDSTILL = 0.3  # added to that signal, because a cell that stops growing keeps its enzymes
 WHOLE, FADING = -1.2, 3.0  # the normal below which the extent falls from 1, and how fast

@@ -45,9 +45,8 @@ def balanced_weighting(
             return Weighting(weights, alone)
         scatter, log_density = scatter_of(squares := residuals @ residuals, relations, independent)
         log_density -= strays * log(3 * len(values))
-        gain = (
-            log_density + (squares + relations * log(2 * pi)) / 2
-        )  # over values that are surely independent
+        # Over values that are surely independent.
+        gain = log_density + (squares + relations * log(2 * pi)) / 2
         alone = alone if strays else gain
         if scatter < 1 and gain >= alone:
             break

@@ -4,14 +4,11 @@ from math import log
 
 import numpy as np
 
-from enzemble.gp.smooth import Smoother
 from enzemble.model.dependence import ALLOSTERIC, DEAD_ENDS
-from enzemble.model.measurements import Measurements
-from enzemble.model.model import Model, Reaction
+from enzemble.model.model import Reaction
 from enzemble.regulation_analysis.courses import SmoothedCourse
 from enzemble.regulation_analysis.culture import GROWTH
-from enzemble.regulation_analysis.levels import Levels
-from enzemble.regulation_analysis.observations import ASSUMED_ERROR, ENZYME_KINDS, Observations
+from enzemble.regulation_analysis.observations import ENZYME_KINDS
 from enzemble.regulation_analysis.rates import Rates, Solver, State
 
 CONTINUOUS = 0.85  # the prior probability that the perturbation does not act on a given inner step
@@ -76,22 +73,3 @@ def _is_inner(reaction: Reaction, course: SmoothedCourse) -> bool:
     touched = [("concentration", name) for name, _ in reaction.products]
     touched += [(kind, reaction.enzyme) for kind in ENZYME_KINDS]
     return course.continuous.issuperset(causes) and not course.stepped.intersection(touched)
-
-
-def course_rates(
-    model: Model,
-    data: Measurements,
-    condition: str,
-    times: np.ndarray,
-    rng: np.random.Generator,
-    draws: int = 1000,
-) -> Rates:
-    """The determined rates and the net rates of a time course at `times`, which lie within its span."""
-    observations = Observations(model, data)
-    course = SmoothedCourse(Levels(observations, ASSUMED_ERROR, draws, rng), condition, Smoother(rng, draws))
-    solver = Solver(observations, draws)
-    start = solver.starting_sides(course)
-    equations = solver.equations(start)
-    targets = equations.determined + equations.net_rates
-    before = solver.solve(targets, 1, *solver.reference_sides(condition, course.reference, start))
-    return Trajectory(course, solver, before, rng).at(np.asarray(times, float)).rates

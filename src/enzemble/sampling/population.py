@@ -41,9 +41,8 @@ class Population:
     log_evidence: np.ndarray
     variance: float = 0.0  # of the log evidence, if the moves were perfect
     temperature: float = 0.0
-    pace: float = (
-        1.0  # the least factor by which a stage raises it. Where that binds, the variance is infinite
-    )
+    # The least factor by which a stage raises it. Where that binds, the variance is infinite.
+    pace: float = 1.0
     tuning: Tuning = Tuning()
     metrics: tuple[Metric, ...] = ()
     expected_steps: float = 9.0  # that the next stage of tempering will need

@@ -45,14 +45,6 @@ def tempering(target: Target, population: Population, seed: int, workers: Worker
         yield (population := advance(target, _rescued(population), seed, workers))
 
 
-def temper(target: Target, population: Population, seed: int, workers: Workers) -> Population:
-    """The last stage of `tempering`."""
-    last = population
-    for stage in tempering(target, population, seed, workers):
-        last = stage
-    return last
-
-
 def advance(target: Target, population: Population, seed: int, workers: Workers) -> Population:
     """One stage. That which reaches temperature 1 makes no moves, since the evidence needs none."""
     prolonging = _prolonging(population.particles)

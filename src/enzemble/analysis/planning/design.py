@@ -8,7 +8,7 @@ import pandas as pd
 
 from enzemble.analysis.planning import information
 from enzemble.analysis.planning.assay import Assay, assay_for
-from enzemble.analysis.planning.information import Belief, best_times, spread, tamed
+from enzemble.analysis.planning.information import Belief, best_times, spread, winsorised
 from enzemble.analysis.planning.limits import CEILING
 from enzemble.analysis.planning.trials import (
     Bench,
@@ -83,7 +83,9 @@ def design(
             fault = f"every candidate fails in more of the draws; the safest, {names[failure.argmin()]}, in "
             raise InputError.at("risk", f"{fault}{failure.min():.0%}", "Allow more, or try gentler changes")
         count = len(assay.outputs)
-        readings = [tamed(assay.in_errors(expected.values[is_feasible, :, :count])) for expected in found]
+        readings = [
+            winsorised(assay.in_errors(expected.values[is_feasible, :, :count])) for expected in found
+        ]
         piling = np.max(
             [(expected.values[:, :, count:] > CEILING).any(axis=(1, 2)).mean(axis=1) for expected in found],
             axis=0,

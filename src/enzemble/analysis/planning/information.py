@@ -13,7 +13,9 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 BIT = log(2)
-TAMED = 0.95  # draws further out than this quantile are pulled in, so that a few wild ones promise nothing
+WINSORISED = (
+    0.95  # draws further out than this quantile are pulled in, so that a few wild ones promise nothing
+)
 # That the normal laws tell rivals apart, which bounds the cost of a draw in their tails. Each doubt gives a lower bound
 # on the information (Barber & Agakov 2003, NIPS 16), and a large one is best if predictions are far from normal.
 DOUBTS = (0.01, 0.1, 0.3, 0.6)
@@ -33,7 +35,7 @@ class Belief(Protocol):
         """The same, with no other experiment on offer."""
 
 
-def tamed(readings: np.ndarray) -> np.ndarray:
+def winsorised(readings: np.ndarray) -> np.ndarray:
     """`readings[..., output, draw]` without NaN. Failed draws sit at the mean, and the rest keep the variance."""
     solved = np.isfinite(readings).all(axis=-2, keepdims=True)
     share = np.maximum(solved.mean(axis=-1, keepdims=True), 1e-9)
@@ -43,7 +45,7 @@ def tamed(readings: np.ndarray) -> np.ndarray:
         mean /= np.maximum(usual.sum(axis=-1, keepdims=True), 1)
         offsets = np.where(solved, readings - mean, 0.0)
         lengths = np.linalg.norm(offsets, axis=-2, keepdims=True)
-        reach = np.quantile(lengths, TAMED, axis=-1, keepdims=True)
+        reach = np.quantile(lengths, WINSORISED, axis=-1, keepdims=True)
         usual = solved & (lengths <= reach)
     return mean + offsets * (np.minimum(1.0, reach / (lengths + 1e-300)) / np.sqrt(share))
 

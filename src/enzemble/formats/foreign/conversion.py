@@ -95,9 +95,8 @@ def convert_foreign(
     ):
         findings.notice(f"The compartment {cell.outside} is the medium, so these go: {listing(exchanges)}.")
         fluxes = measured_at_membranes(source, cell, fluxes)
-    must_stay = (
-        wanted if workbooks else list(named)
-    )  # K-FIT's mutants use reactions that the wild type does not
+    # K-FIT's mutants use reactions that the wild type does not.
+    must_stay = wanted if workbooks else list(named)
     reactions = _usable(source, cell, wanted, must_stay, fluxes, findings)
     part = cut(source, reactions, fluxes.values, {*constant, *(cell.medium if cell else ())}, balanced)
     if part.held:
