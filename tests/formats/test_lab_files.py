@@ -6,6 +6,7 @@ from datetime import time, timedelta
 
 import pytest
 from openpyxl import Workbook
+from openpyxl.styles import Font
 
 import enzemble
 from enzemble import InputError
@@ -351,6 +352,13 @@ READ = {
     "condition,G6P,,all in µM|a,250": "a _ G6P 0.25",
     "condition,G6P,G6P peak area|a,1,25000": "a _ G6P 1",
     "condition,time,kind,name,value|a,5,enzyme,PFK,2": "a 5 PFK 2",
+    "run,G6P_0,time,FBP|r1,5,1,2|r1,5,2,3|r2,8,1,4": "r1 0 G6P 5; r1 1 FBP 2; r1 2 FBP 3; r2 0 G6P 8; r2 1 FBP 4",
+    "condition,time,kind,name,value|a,1,initial,G6P,2|a,2,initial,G6P,2": "a 1 G6P 2; a 2 G6P 2",
+    "condition,G6P|a,1|,1.2|b,2|,1.7": "a _ G6P 1; a _ G6P 1.2; b _ G6P 2; b _ G6P 1.7",
+    "condition,G6P|a,1|a,0.1": "a _ G6P 1; a _ G6P 0.1",
+    "condition,replicate,G6P|a,1,1|,2,0.1": "a _ G6P 1; a _ G6P 0.1",
+    "condition,replicate,G6P,NADH|a,1,1,0.3|a,2,1.2,0.4": "a _ G6P 1; a _ G6P 1.2",
+    "condition,Glc,G6P|a,5,1|a,5.2,1.1": "a _ Glc 5; a _ Glc 5.2; a _ G6P 1; a _ G6P 1.1",
 }
 ASKED = {
     "All samples were diluted 1:10|condition,G6P (mM)|a,0.25": "row 1: .* a factor",
@@ -388,6 +396,16 @@ ASKED = {
     "condition,G6P,DF|a,0.05,10|b,1,1": "'DF' is not understood",
     "time,G6P|23:30:00,1|00:30:00,2": "those of the day",
     "condition,time,kind,name,value,unit|a,5,enzyme,PFK,2,µM": "row 2: the levels of PFK look like amounts",
+    "condition,G6P|a,1|,0.1|b,2|,0.3": "row 3, column 2: .* or the error of a mean",
+    "condition,G6P|a,1|,1.2|,1.1|,1.1|,0.1": "row 6, column 2: .* or the error of a mean",
+    "condition,G6P,G6P,G6P|a,1,0.1,3": "row 2, column 3: .* or the error of a mean",
+    "name,KD log2FC,KD log2FC|G6P,-1,0.2|FBP,2,0.3": "row 2, column 3: .* or the error of a mean",
+    "condition,G6P,IPTG|a,1,0|a,1.4,10|a,2,100": "column 3: rows differ only in 'IPTG'",
+    "condition,replicate,G6P,IPTG|a,1,1,0|a,1,2,100": "column 4: rows differ only in 'IPTG'",
+    "time,Glc,G6P|0,2,1|5,2,1.4|0,20,1|5,20,2.6": "row 4, column 2: .* another experiment's input",
+    "condition,enzyme PFK,G6P|a,0.5,1|a,2,0.7": "row 3, column 2: .* another experiment's input",
+    "G6P_0,time,FBP|5,0,2|,1,3|6,0,2|,1,4": "row 4, column 1: G6P has a second start",
+    "name,1:00 AM,2:00 AM|G6P,1,2": "'1:00 AM' could be a condition",
     "condition,time,enzyme PFK,enzyme HK,enzyme PYK|a,0,5000,800,7000": "look like amounts",
 }
 VARIATIONS = [
@@ -397,6 +415,10 @@ VARIATIONS = [
     ("constants.csv", File("Km in µM, kcat in s-1|reaction,substrate,Km|HK,Glc,300", "HK _ km.Glc 0.3")),
     ("constants.csv", File("reaction,kcat,kcat/Km|HK,2,4000", refused="'kcat/Km' is not understood")),
     ("constants.csv", File("reaction,substrate,Km,GSD|HK,Glc,3,2", refused="'GSD' is not understood")),
+    (
+        "constants.csv",
+        File("reaction,Km (M) × 10^4,kcat|HK,1.2,200", refused="column 2: .* is not understood"),
+    ),
     ("gibbs.csv", File("reaction,ΔrG'° (kJ/mol),σ|HK,-17,1", "_ _ HK -17 1")),
     ("gibbs.csv", File("reaction,dG0,dGm,sd|HK,-17,-18,1", refused="'dGm' is not understood")),
     ("gibbs.csv", File("reaction,-dG0|HK,17", refused="negated")),
@@ -412,6 +434,21 @@ VARIATIONS = [
             refused="'2 x' is not a number",
             formats={"B3:B3": '0"x"'},
         ),
+    ),
+    (
+        "data.xlsx",
+        File([["condition", "G6P"], ["a", 1, 0.1]], refused="cell C2: .* error of a mean", merged=("B1:C1",)),
+    ),
+    (
+        "data.xlsx",
+        File([["condition", "G6P"], ["a", 1], [None, 0.1]], refused="cell B3: .* a mean", merged=("A2:A3",)),
+    ),
+    *(
+        (
+            "data.xlsx",
+            File([["time", "G6P"], [time(0, 30), 2]], refused="12:30:00 AM", formats={"A2:A2": code}),
+        )
+        for code in ("h:mm AM/PM", "h:mm:ss AM/PM", "[$-409]hh:mm:ss\\ AM/PM;@")
     ),
     (
         "data.xlsx",
@@ -432,6 +469,25 @@ def test_a_limit_that_a_format_shows_is_censored(model, tmp_path):
     assert enzemble.read_table(path, model).rows[["value", "censored"]].to_numpy().tolist() == [[0.05, -1]]
 
 
+@pytest.mark.parametrize("what", ["row", "column", "sheet", "font"])
+def test_a_number_that_is_hidden_or_struck_out_is_refused(what, model, tmp_path):
+    book = Workbook()
+    sheet = book.create_sheet("data")
+    for row in [["condition", "G6P", "FBP", "area"], ["a", 1, 2, 900], ["b", 3, "4 ± 1", 800]]:
+        sheet.append(row)
+    sheet.column_dimensions["D"].hidden = True  # no matter, since it is not read
+    book.save(path := tmp_path / "data.xlsx")
+    assert [row[3] for row in reading(path, model)] == [1, 2, 3, 4]
+    sheet.row_dimensions[3].hidden, sheet.column_dimensions["C"].hidden = what == "row", what == "column"
+    sheet.sheet_state, sheet["C3"].font = (
+        "hidden" if what == "sheet" else "visible",
+        Font(strike=what == "font"),
+    )
+    book.save(path)
+    with pytest.raises(InputError, match="cell C3: the cell is hidden or struck out"):
+        reading(path, model)
+
+
 def test_a_sheet_of_notes_gives_a_scale_or_a_doubt(model, spreadsheet):
     data = [["name", "KD"], ["G6P", 3]]
     path = spreadsheet({"README": [["All values are log2 fold changes"]], "data": data})
@@ -447,9 +503,11 @@ def test_a_title_is_named_as_left_out_unless_it_is_used(model, saved):
     )
 
 
-def test_a_reference_flux_beside_a_reversed_equation_is_refused(saved):
+def test_a_reference_flux_in_another_direction_or_unit_is_refused(saved):
     terms = {"in": {"s": 1}, "use": {"s": -1, "a": 1}, "out": {"a": -1}}
     reactions = [{"id": name, "metabolites": own, "upper_bound": 10} for name, own in terms.items()]
     network = {"metabolites": [{"id": "s"}, {"id": "a"}], "reactions": reactions, "genes": []}
     with pytest.raises(InputError, match="row 2, column 2: this equation runs against"):
         enzemble.convert(saved(json.dumps(network), "a.json"), fluxes=saved("id,equation,flux\nuse,a -> s,1"))
+    with pytest.raises(InputError, match="'mM/h' is not a unit for flux. Give it in mmol/gDW/h"):
+        enzemble.convert(saved(json.dumps(network), "a.json"), fluxes=saved("id,flux (mM/h)\nuse,1"))

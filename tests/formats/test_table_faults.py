@@ -314,9 +314,15 @@ def test_percentages_and_merges_in_xls(chain, tmp_path):
     sheet.write(1, 3, 0.08, xlwt.easyxf(num_format_str="0%"))
     book.save(tmp_path / "a.xls")
     check(enzemble.read_table(tmp_path / "a.xls", chain), value=[0.3, 0.6], sd=[0.024, None])
+    sheet.row(1).hidden = True
+    sheet.write(3, 0, "A")
+    sheet.write(3, 1, 5, xlwt.easyxf("font: struck_out on"))
+    book.save(tmp_path / "a.xls")
+    with pytest.raises(InputError, match="(?s)cell B2: the cell is hidden.*cell B4: the cell is hidden"):
+        enzemble.read_table(tmp_path / "a.xls", chain)
 
 
-def ods(saved, last):
+def ods(saved, last, old="", new=""):
     from zipfile import ZipFile
 
     def cell(value, keys=""):
@@ -333,8 +339,29 @@ def ods(saved, last):
     with ZipFile(path := saved("", "a.ods"), "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="data">{body}</table:table>')
+        archive.writestr(
+            "content.xml", f'<table:table table:name="data">{body}</table:table>'.replace(old, new, 1)
+        )
     return path
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cell"),
+    [
+        ("row><table:table-row>", 'row><table:table-row table:visibility="filter">', "B2"),
+        ('"data">', '"data"><table:table-column/><table:table-column table:visibility="collapse"/>', "B2"),
+        (
+            "<table:table ",
+            '<style:style style:name="ce1"><style:text-properties style:text-line-through-style="solid"/>'
+            "</style:style><table:table ",
+            "D3",
+        ),
+    ],
+)
+def test_hidden_and_struck_cells_in_ods(old, new, cell, chain, saved):
+    last = '<table:table-cell table:style-name="ce1" office:value-type="float" office:value="8"/>'
+    with pytest.raises(InputError, match=f"cell {cell}: the cell is hidden or struck out"):
+        enzemble.read_table(ods(saved, last, old, new), chain)
 
 
 def test_percentages_merges_errors_and_formulas_in_ods(chain, saved):

@@ -16,6 +16,7 @@ from enzemble.formats.units import TIME
 _OF_A_ROW = words_of("note notes comment comments remark remarks source ref description date operator")
 _OF_A_SAMPLE = words_of("sample well id file filename run injection batch plate no nr index vial tube flask")
 _OF_AN_ASSAY = words_of("ph temp temperature od year pmid pubmed doi ec ionic mg page expr adj position")
+FEW = 20  # with more names that the model lacks, a table is a survey
 _ERRORS = ("sd", "se", "cv", "high")
 _HARMLESS = _OF_A_ROW | _OF_A_SAMPLE | _OF_AN_ASSAY | OF_A_COMPOUND
 # A remark that changes the number in its row.
@@ -70,6 +71,7 @@ def _check_meaning(layout: Layout, unread: dict[int, str]) -> None:
                 and (words_of(heading) & OF_MEANING or (said and not rest and not words.role(heading)))
             )
             or (is_attached and cells - texts and not {letters(heading), *words_of(heading)} & _HARMLESS)
+            or (not words.has_samples and cells - texts and any(map(words.own_word, parts[:1])))
             or (len(parts) == 2 + ("(" in heading) and words.is_name(parts[0]) and parts[1].isdecimal())
             or any(any(loose_units(t)) or letters(t) in SCALE_WORDS or _OF_A_NUMBER.search(t) for t in texts)
             or ("±" in texts and column + 1 in unread)
@@ -96,12 +98,14 @@ def _check_replicates(layout: Layout, unread: dict[int, str]) -> None:
     """Rows with the same labels are replicates, so nothing that is left out may tell them apart."""
     roles, first = layout.roles, min(layout.values)
     if not (layout.says("condition") or "name" in roles):
+        initial = [column for column, said in layout.values.items() if said.get("kind") == "initial"]
+        starts = [r for c in initial for r in layout.sheet.filled if is_numeral(layout.sheet.cell(r, c))]
         for column in (column for column in unread if column < first):
             cells = layout.below(column)
-            is_group = letters(unread[column]) in ("", "sample", "samplename") and len(set(cells)) < len(
-                cells
-            )
-            if not is_numeric(cells) and (is_group or "time" not in roles):
+            # Runs that each have their own start are experiments, whatever they are called.
+            has_starts = set(cells) == {layout.sheet.text(row, column) for row in starts}
+            is_group = has_starts or letters(unread[column]) in ("", "sample", "samplename")
+            if not is_numeric(cells) and ((is_group and len(set(cells)) < len(cells)) or "time" not in roles):
                 roles["condition"] = [column]
                 del layout.stacks[column], unread[column]
                 break
@@ -112,24 +116,19 @@ def _check_replicates(layout: Layout, unread: dict[int, str]) -> None:
     is_named = "condition" in roles or len({said.get("condition") for said in layout.values.values()}) > 1
     harmless = _OF_A_ROW | (_OF_A_SAMPLE if is_named else set())
     statistics = {column: said.get("statistic") for column, said in layout.values.items()}
-    factors = [
-        c
-        for c in statistics
-        if statistics[c] == "n" and is_counting(layout.below(c)) and "sd" in statistics.values()
-    ]
+    counts = [c for c in statistics if statistics[c] == "n" and "sd" in statistics.values()]
+    factors = {column: labels for column in counts if is_counting(layout.below(column))}
     for column, heading in unread.items() if not (layout.is_wide and "name" in roles) else ():
         cells = layout.below(column)
-        # Numbers that repeat, or that stand among the labels, were set and not measured.
+        if words_of(heading) & harmless or all(summary(t) or letters(t) == "value" for t in set(cells)):
+            continue
         is_leading = heading and column < first <= len(labels) + 2 and "replicate" not in roles
-        is_set = not is_numeric(cells) or 2 * len(set(cells)) <= len(cells) or is_leading
-        if (
-            is_set
-            and not words_of(heading) & harmless
-            and not all(summary(t) or letters(t) == "value" for t in set(cells))
-        ):
-            factors.append(column)
-    count = layout.count_distinct(labels) if factors else 0
-    for column in factors[:10]:
-        if layout.count_distinct([column, *labels]) > count:
-            remedy = "Make it part of the condition's name, or head it 'condition', 'time' or 'replicate'"
+        if not is_numeric(cells) or 2 * len(set(cells)) <= len(cells) or is_leading:
+            factors[column] = labels
+        elif heading and len(unread) <= FEW and not words_of(heading) & (OF_A_COMPOUND | {"od"}):
+            # Numbers that do not repeat may have been measured, so numbered replicates may differ in them.
+            factors[column] = [*(labels or [first]), *roles.get("replicate", ())]
+    for column, others in list(factors.items())[:FEW]:
+        if layout.count_distinct([column, *others]) > layout.count_distinct(others):
+            remedy = f"Make it part of the condition's name, head it 'condition' or 'time', or {LEAVE_OUT}"
             layout.refuse(column, "rows differ only in {}, so they may not be replicates", remedy)

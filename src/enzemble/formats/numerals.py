@@ -10,7 +10,7 @@ from enzemble.errors import shown
 UNDETECTED = frozenset(("nd", "n/d", "n.d.", "n.d", "n. d.", "not detected", "none", "-", "--", "–", "—"))
 MISSING = UNDETECTED | {"", ".", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "missing"}
 MISSING |= {"nm", "n.m.", "not determined", "not measured"}
-NO_RESULT = "#FORMULA!"
+NO_RESULT, HIDDEN = "#FORMULA!", "#HIDDEN!"
 ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+|####+")
 NUMBER_LIKE = re.compile(
     rf"(?:[<>]=?|[≤≥~])?\s*[-+−–]?[.,]?\d[\d.,\s'’]*+([eE][-+−]?\d+\s*)?($|[±%(*]|\+/?-|\S?M\b|\S?mol)"
@@ -57,6 +57,8 @@ def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
 def refuse_error(cell: str) -> None:
     if cell == NO_RESULT:
         raise ValueError("the formula has no stored result", "Open the file in a spreadsheet and save it")
+    if cell == HIDDEN:
+        raise ValueError("the cell is hidden or struck out", "Show it plainly to use it, or delete it")
     if ERROR.fullmatch(cell):
         raise ValueError(f"{shown(cell)} is a spreadsheet's error", "Mend the formula, or empty the cell")
 
@@ -84,7 +86,9 @@ def _from_text(cell: str, marks: Callable[[], frozenset[str]]) -> float:
         if re.match(r"[<>≤≥]|(bdl|lod|loq|blq)$", cell, re.IGNORECASE):
             remedy = "Give a number; a measurement may also be written with its limit, as in <0.05"
             raise ValueError(f"{shown(cell)} is a limit, not a value", remedy)
-        raise ValueError(f"{shown(cell)} is not a number", "Give a plain number, or leave the cell empty")
+        raise ValueError(
+            f"{shown(cell)} is not a number", "Write it like 1.5 or 1.5 ± 0.1, or leave it empty"
+        )
     # A point needs no proof that it marks decimals, but any sign of the other convention casts doubt on it.
     if "." in cell and "," not in marks():
         return readings["."]

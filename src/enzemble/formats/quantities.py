@@ -19,8 +19,8 @@ def range_word(text: str) -> Labels | None:
     return {"statistic": end} if end else None
 
 
-def quantity(reader: Reader, entry: Entry, kind: str, *targets: str) -> Quantity | None:
-    """A number, a mean with its sd, or a range, in the first of the units `targets` that it converts to.
+def quantity(reader: Reader, entry: Entry, kind: str, target: str) -> Quantity | None:
+    """A number, a mean with its sd, or a range, in the unit `target`.
 
     Bounds cut off a mean with an sd. None where the value is missing.
     """
@@ -33,10 +33,8 @@ def quantity(reader: Reader, entry: Entry, kind: str, *targets: str) -> Quantity
         scale = "negated"
     if scale not in ("", "absolute"):
         raise ValueError(f"the values are said to be {scale}", "Give the values themselves")
-    if not (ratio := next(filter(None, (factor(unit or target, target) for target in targets)), None)):
-        remedy = (
-            f"Give it in {targets[0]}" if targets[0] else "Give no unit, and the value in the model's units"
-        )
+    if not (ratio := factor(unit or target, target)):
+        remedy = f"Give it in {target}" if target else "Give no unit, and the value in the model's units"
         raise ValueError(f"{shown(unit)} is not a unit for {kind}", remedy)
     value, sd, low, high = (
         None if number is None else float(f"{number * ratio:.14g}") for number in entry[3:]
@@ -63,13 +61,13 @@ def scaled(value: Quantity, factor: float) -> Quantity:
 
 
 def by_reaction(
-    tables: Iterable[Reader], names: Names, kind: str, *targets: str
+    tables: Iterable[Reader], names: Names, kind: str, target: str
 ) -> dict[str, tuple[Quantity, Labels]]:
     """Each reaction's quantity, and its labels. The tables may be for a larger network."""
     values: dict[str, tuple[Quantity, Labels]] = {}
 
     def add(entry: Entry) -> None:
-        amount, name = quantity(reader, entry, kind, *targets), names.find(entry.labels["name"])
+        amount, name = quantity(reader, entry, kind, target), names.find(entry.labels["name"])
         if amount and name and values.setdefault(name, (amount, entry.labels))[0] != amount:
             raise ValueError(f"{name} has two different values", "Keep one row, and one column of values")
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from enzemble.errors import shown
 from enzemble.formats.entries import Entry, Reader
 from enzemble.formats.headings import CLOCK, SCALE_WORDS, Labels, split_time
+from enzemble.formats.leftovers import FEW
 from enzemble.formats.names import letters
 from enzemble.formats.numerals import UNDETECTED, is_missing, is_numeral, parse_number
 from enzemble.formats.units import factor, factor_for, unit_of
@@ -21,13 +22,12 @@ from enzemble.model.units import SECONDS
 
 _LOG_BASES = {"log2": 2.0, "log10": 10.0, "ln_ratio": e}
 INTERVAL_IN_SDS = 2 * 1.959964  # the width of a normal 95% interval
-FEW = 20  # with more names that the model lacks, a table is a survey
 # What instruments and statistics put among the samples.
 _NO_CONDITION = re.compile(
     r"p|(?i:(?:\w+[ _])?blank[\W_]*\d*|(?:pooled.?)?qc(?![a-z]).*|(?:cal\w*|std|standard)[\W_]*\d[\d.]*|l?lo[dq]"
     r"|[pq].?val(?:ue)?|t.?test|anova|difference|fold.?change|slope|intercept|pubchem.*|chebi.*|monoisotopic.*"
     r"|median|minimum|maximum|(?:grand|sub).?total|mittelwert|moyenne|.*95 ?% ?ci\b.*)"
-    r"|(?:\d{4}|\d\d?)([-./])\d\d?\1(?:\d{4}|\d\d)(?:[ T].*)?"
+    r"|(?:\d{4}|\d\d?)([-./])\d\d?\1(?:\d{4}|\d\d)(?:[ T].*)?|\d\d?:[\d:]+ ?(?i:[ap]m)"
 )
 MORNING = 6  # a course whose first h:mm:ss is later than this hour may be timed by the clock on the wall
 
@@ -47,16 +47,29 @@ class Record(NamedTuple):
     correlations: str
 
 
+def _like_an_sd(entries: list[Entry]) -> Entry | None:
+    """The second of a mean, an sd and perhaps a count; or the last, after readings and their mean."""
+    *readings, mean, sd = [entry.value or 0.0 for entry in entries[: 2 if len(entries) == 3 else None]]
+    is_mean = not readings or isclose(mean * len(readings), sum(readings), rel_tol=0.02)
+    return entries[len(readings) + 1] if is_mean and (0 < sd < mean / 2 or mean < 0 < sd) else None
+
+
+def _like_a_dose(entries: list[Entry]) -> Entry | None:
+    low, *_, high = sorted(entries, key=lambda entry: abs(entry.value or 0))
+    return high if abs(high.value or 0) >= 2 * abs(low.value or 0) and high.value else None
+
+
 class Records:
     """`given` says what the table does not. `amounts` are the places of values stated to be absolute."""
 
     def __init__(self, reader: Reader, variables: Variables, given: Labels) -> None:
         self.reader, self.variables, self.units = reader, variables, variables.model.units
         self.rows: list[Record] = []
-        self.row_numbers: list[int] = []
+        self.entries: list[Entry] = []
         self.amounts: set[str] = set()
         self.last_unit: dict[str, str] = {}
         self.clock_hours: list[float] = []
+        self.starts: dict[tuple[str, int, str | None], Entry] = {}
         self.time, self.conversion = cache(self._time), cache(self._conversion)
         layout, sheet, titles = reader.layout, reader.sheet, reader.titles
         is_named = reader.is_one_of_many and sheet.name and reader.words.read(sheet.name)[0]
@@ -87,6 +100,31 @@ class Records:
             remedy = "Give the time since the start, as in '8 h'"
             reader.findings.problem(sheet.place(layout.start), fault, remedy)
         self._check_strangers()
+        self._check_replicates()
+
+    def _check_replicates(self) -> None:
+        """Readings that nothing numbers are replicates only if they look alike, in most of the table."""
+        groups: dict[tuple[str, ...], list[Entry]] = {}
+        for entry, row in zip(self.entries, self.rows, strict=True):
+            if entry.sd is None and not entry.labels.keys() & {"replicate", "sample", "censored"}:
+                groups.setdefault((row.kind, row.name, row.condition, repr(row.time)), []).append(entry)
+        repeats, below = {key: own for key, own in groups.items() if own[1:]}, self.reader.rows.unlabelled
+        bare = [own for own in repeats.values() if own[-1].row == own[0].row or own[-1].row in below]
+        inputs = [own for key, own in repeats.items() if self.variables.is_input(key[0], key[1], "")]
+        for odd, other, remedy in (
+            (list(map(_like_an_sd, bare)), "the error of a mean", "Label it 'sd'"),
+            (
+                list(map(_like_a_dose, inputs)),
+                "another experiment's input",
+                "Name each in a column 'condition'",
+            ),
+        ):
+            if 2 * len(found := list(filter(None, odd))) > len(odd):
+                self.reader.findings.problem(
+                    self.reader.sheet.place(found[0].row, found[0].column),
+                    f"this could be a replicate, or {other}",
+                    f"{remedy}; or number the replicates, in a column 'replicate' or like 'rep 1'",
+                )
 
     def _take_rows_as_conditions(self) -> None:
         """Each is named by what it sets. Where the model has no steady reference, they are initial rates."""
@@ -99,7 +137,7 @@ class Records:
         elif not is_assay and ("replicate" in layout.roles or layout.count_distinct(layout.values) < 2):
             return
         rows = []
-        for _, part in groupby(zip(self.row_numbers, self.rows, strict=True), lambda pair: pair[0]):
+        for _, part in groupby(zip(self.entries, self.rows, strict=True), lambda pair: pair[0].row):
             own = [row._replace(time=0.0) if is_assay else row for _, row in part]
             for i, row in enumerate(own):
                 if is_assay and row.kind == "concentration" and row.name in model.balanced:
@@ -162,7 +200,7 @@ class Records:
             raise ValueError("the condition is empty", f"Name it; the unperturbed state is {REFERENCE!r}")
         named = entry.labels.get("condition", "")
         if "time" not in labels and _NO_CONDITION.fullmatch(named[:99]) and not self.reader.layout.is_ours:
-            remedy = "Start its row or heading with #, or give the condition a fuller name"
+            remedy = "Put # before it, give the condition a fuller name, or give the elapsed time as 'time'"
             raise ValueError(
                 f"{shown(named)} could be a condition, or a control, a statistic or a time", remedy
             )
@@ -197,6 +235,16 @@ class Records:
         if not isfinite(value * ratio):
             raise ValueError(f"{value:g} is too large", "Check its unit")
         time = self.time(labels.get("time", ""), labels.get("time_unit", ""))
+        if kind == "initial" and time > -inf and "name" in self.reader.layout.values[entry.column]:
+            # A column of starts is often filled down, and must not set the level anew at every time.
+            known = self.starts.setdefault(
+                (labels["condition"], entry.column, labels.get("replicate")), entry
+            )
+            if known.value != entry.value:
+                raise ValueError(f"{name} has a second start", "Name each run in a column 'condition'")
+            if known is not entry:
+                return
+            time = 0.0
         place = self.reader.place(entry.row, entry.column)
         if scale == "absolute":
             self.amounts.add(place)
@@ -207,7 +255,7 @@ class Records:
                 labels["condition"], time, kind, name, value * ratio, sd * ratio, is_relative, place, *more
             )
         )
-        self.row_numbers.append(entry.row)
+        self.entries.append(entry)
 
     def _conversion(
         self, kind: str, name: str, unit: str, written: str, is_as_model: bool
@@ -277,7 +325,7 @@ class Records:
             self.reader.titles.refuse_doubt("time", "the unit of time", "Head it like 'time (min)'")
         unit = own_unit or unit or self.reader.titles.units.get("time", self.units.time)
         if not is_numeral(number):
-            remedy = "Write it like 0.5, 30 min or 0:30:00"
+            remedy = "Give the time since the start, like 0.5, 30 min or 0:30:00"
             raise ValueError(f"the time {shown(text)} is not a number", remedy)
         if (seconds_each := factor(unit, "s")) is None:
             raise ValueError(f"{shown(unit)} is not a unit of time", "Use s, min, h or d")

@@ -27,11 +27,12 @@ class Row(NamedTuple):
 
 
 class Rows:
-    """`strangers` are the places of the names that the model lacks."""
+    """`strangers` are the places of names that the model lacks. `unlabelled` rows share the labels above."""
 
     def __init__(self, layout: Layout, titles: Titles, findings: Findings) -> None:
         self.layout, self.sheet, self.words, self.findings = layout, layout.sheet, layout.words, findings
         self.strangers: dict[str, str] = {}
+        self.unlabelled: set[int] = set()
         sheet, rows, notes, above, section = self.sheet, [], [], Labels(), None
         for row, column in product(layout.header, layout.roles.get("name", ())):
             if not self.words.role(corner := sheet.text(row, column)):
@@ -95,6 +96,9 @@ class Rows:
         for role, text in labels.items():
             if text[:1] == "#" and ERROR.fullmatch(text) and not self.layout.is_ours:
                 sheet.number(row, roles[role][0])
+        cells = [(row, c) for role in ("condition", "time", "name") for c in roles.get(role, ())]
+        if all(sheet.cell(*at) == "" or sheet.origins.get(at, at)[0] < row for at in cells):
+            self.unlabelled.add(row)
         if is_continued := labels.get("condition") == "" and bool(above.get("condition")):
             self.findings.notice(f"{sheet.place()}: an empty condition continues the one above it.")
             labels["condition"] = above["condition"]

@@ -19,10 +19,9 @@ import pandas as pd
 from enzemble.errors import InputError
 from enzemble.formats.files import MEGABYTE, read_bytes, read_text
 from enzemble.formats.numerals import decimal_marks, is_missing, is_numeral, parse_number
-from enzemble.formats.spreadsheets import TRIM, Grid, TooLarge, check_cells, open_spreadsheet
+from enzemble.formats.spreadsheets import MAX_COLUMNS, TRIM, Grid, TooLarge, check_cells, open_spreadsheet
 
 MAX_BYTES = 20 * MEGABYTE
-MAX_COLUMNS = 10_000
 SAMPLED_ROWS = 1_000
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 

@@ -1,7 +1,7 @@
 """A spreadsheet's cells as its user sees them.
 
-Calamine reads values, times and errors. What it does not report is looked up in the file: formats, formulas
-without a result, an .ods file's merged ranges, and a sheet's extent, whose whole rectangle it would fill.
+Calamine reads values, times and errors. What it does not report is looked up in the file: formats, hidden
+cells, formulas without a result, an .ods file's merged ranges, and a sheet's extent, which it would fill.
 """
 
 import io
@@ -10,25 +10,29 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from datetime import time
+from functools import cache, partial
 from typing import Any
 from xml.etree.ElementTree import fromstring
 
 from enzemble.errors import InputError
 from enzemble.formats.files import MEGABYTE
-from enzemble.formats.numerals import NO_RESULT
+from enzemble.formats.numerals import HIDDEN, NO_RESULT, NUMBER_LIKE
 
-MAX_CELLS = 2_000_000
+MAX_CELLS, MAX_COLUMNS = 2_000_000, 10_000
 MAX_UNPACKED = 50 * MEGABYTE
 TRIM = "Delete the rows and columns that the model does not need"
 
 Range = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell, as (row, column)
 Grid = tuple[list[list[Any]], list[Range]]
 
-_PERCENT = "{}%"
+_PERCENT, _OF_THE_DAY = "{}%", "{} AM/PM"
 _FORMAT = re.compile(r'((?:"[^"]*"|\\.|[^0#"\\])*?)(?:General|[0#][0#?.,]*(?:[Ee][-+]0+)?)(.*)')
 _CELL = rb"""<(?:\w++:)?c\s(?=[^<>]{0,200}?\br=["']([A-Za-z]{1,8})(\d{1,12})["'])"""
-_ODS_PART = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^<>]*+)>")
+_ODS_PART = re.compile(
+    rb"<table:(table|table-row|table-column|(?:covered-)?table-cell)(?=[\s/>])([^<>]*+)>"
+    rb"(\s*+<text:p>[\d:]++\W{0,3}[AP]M)?"
+)
 
 
 class TooLarge(InputError):
@@ -51,7 +55,7 @@ def check_cells(count: int, place: str) -> None:
 
 def open_spreadsheet(content: bytes, source: str) -> dict[str, Callable[[], Grid]]:
     """What reads each sheet, by its name. Only the sheets that are read count towards the limits."""
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     cells = unpacked = 0
 
@@ -72,14 +76,12 @@ def open_spreadsheet(content: bytes, source: str) -> dict[str, Callable[[], Grid
             cells += found.cells
             sheet = book.get_sheet_by_index(index, load_merged_cells=not is_ods)
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            if book.sheets_metadata[index].visible != SheetVisibleEnum.Visible:
+                found.marks = {(row, c): HIDDEN for row, own in enumerate(rows) for c in range(len(own))}
             for (row, column), mark in found.marks.items():
                 rows += [[] for _ in range(row + 1 - len(rows))]
                 rows[row] += [""] * (column + 1 - len(rows[row]))
-                if mark[0] == "#":
-                    rows[row][column] = mark
-                elif type(value := rows[row][column]) in (int, float):  # the last 0 rules out 1.250 as 1250
-                    text = f"{value * (100 if mark == _PERCENT else 1):.15g}"
-                    rows[row][column] = mark.replace("{}", re.sub(r"\.\d{3}$", r"\g<0>0", text))
+                rows[row][column] = _marked(rows[row][column], mark)
             return rows, found.merges if is_ods else sheet.merged_cell_ranges
 
     with _readable(source):
@@ -92,6 +94,15 @@ def open_spreadsheet(content: bytes, source: str) -> dict[str, Callable[[], Grid
             survey = _xlsx(archive.namelist(), unpack) if archive else _xls(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     return {name: partial(read, index) for index, name in enumerate(book.sheet_names)}
+
+
+def _marked(value: Any, mark: str) -> Any:
+    if mark[0] == "#":  # hidden text still labels the numbers
+        return mark if mark != HIDDEN or NUMBER_LIKE.match(str(value)) else value
+    if type(value) in (int, float):  # the last 0 rules out 1.250 as 1250
+        text = f"{value * (100 if mark == _PERCENT else 1):.15g}"
+        return mark.replace("{}", re.sub(r"\.\d{3}$", r"\g<0>0", text))
+    return f"{value:%I:%M:%S} {'AP'[value.hour // 12]}M" if isinstance(value, time) else value
 
 
 @contextmanager
@@ -109,6 +120,8 @@ def _shown(code: str) -> str:
     """How a format such as `0.0%`, `"<"0.0` or `0 "µM"` shows a number, if it adds words or a limit."""
     if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", code):
         return _PERCENT
+    if re.search("(?i)AM/PM|A/P", code):
+        return _OF_THE_DAY
     if not (parts := _FORMAT.fullmatch(re.sub(r"\[[^\]]*\]|[_*].", "", code[:200].partition(";")[0]))):
         return ""
     before, after = (re.sub(r'["\\]', "", part).strip() for part in parts.groups())
@@ -119,9 +132,14 @@ def _xlsx(names: list[str], unpack: Callable[..., list[bytes]]) -> Callable[[int
     shared = [name for name in names if re.search(r"(?i)(workbook|styles|strings)\.xml(\.rels)?$", name)]
     parts = {name.lower().rpartition("/")[2]: xml for name, xml in zip(shared, unpack(*shared), strict=True)}
     styles = fromstring(parts.get("styles.xml", b"<none/>"))
-    codes = {"9": "0%", "10": "0.00%"}  # built in: ECMA-376, 18.8.30
+    codes = {"9": "0%", "10": "0.00%", "18": "AM/PM", "19": "AM/PM"}  # built in: ECMA-376, 18.8.30
     codes |= {f.get("numFmtId", ""): f.get("formatCode", "") for f in styles.iterfind("{*}numFmts/*")}
-    forms = [_shown(codes.get(xf.get("numFmtId", ""), "")) for xf in styles.iterfind("{*}cellXfs/*")]
+    strikes = (font.find("{*}strike") for font in styles.iterfind("{*}fonts/*"))
+    struck = {str(i) for i, s in enumerate(strikes) if s is not None and s.get("val") not in ("0", "false")}
+    forms = [
+        HIDDEN if xf.get("fontId") in struck else _shown(codes.get(xf.get("numFmtId", ""), ""))
+        for xf in styles.iterfind("{*}cellXfs/*")
+    ]
     marked = "|".join(str(style) for style, form in enumerate(forms) if form).encode()
     targets = {link.get("Id"): link.get("Target", "") for link in fromstring(parts["workbook.xml.rels"])}
     sheets = fromstring(parts["workbook.xml"]).iterfind("{*}sheets/*")
@@ -144,6 +162,11 @@ def _xlsx(names: list[str], unpack: Callable[..., list[bytes]]) -> Callable[[int
             found.marks[int(row) - 1, column(letters)] = forms[int(style)]
         for letters, row in re.findall(_CELL + formula, xml) if re.search(rb"[<:]f[ >]", xml) else ():
             found.marks[int(row) - 1, column(letters)] = NO_RESULT
+        hidden = rb"""<(?:\w++:)?%b\s(?=[^<>]*?\bhidden=["'][1t])""" + rb"(?=[^<>]*?\b%b=.(\d{1,9}))" * 2
+        rows = {first for first, _ in re.findall(hidden % (b"row", b"r", b"r"), xml)}
+        spans = [range(int(a) - 1, int(b)) for a, b in re.findall(hidden % (b"col", b"min", b"max"), xml)]
+        is_hidden = cache(lambda letters: any(column(letters) in span for span in spans))
+        found.marks |= {(int(r) - 1, column(c)): HIDDEN for c, r in filled if r in rows or is_hidden(c)}
         if marked and not filled and re.search(rb"[<:]v>", xml):
             raise ValueError("its formatted cells have no addresses")
         return found
@@ -155,17 +178,18 @@ def _xls(content: bytes) -> Callable[[int], _Survey]:
     from xlrd import open_workbook
 
     book = open_workbook(file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO())
-    forms = [_shown(book.format_map[xf.format_key].format_str or "") for xf in book.xf_list]
+    fonts, codes = book.font_list, book.format_map
+    forms = [
+        HIDDEN if fonts[xf.font_index].struck_out else _shown(codes[xf.format_key].format_str or "")
+        for xf in book.xf_list
+    ]
 
     def survey(index: int) -> _Survey:
         sheet = book.sheet_by_index(index)
-        cells = [
-            (row, c)
-            for row in range(sheet.nrows)
-            for c, cell in enumerate(sheet.row_values(row))
-            if cell != ""
-        ]
+        cells = [(r, c) for r in range(sheet.nrows) for c, x in enumerate(sheet.row_values(r)) if x != ""]
+        rows, columns = ({i for i in at if at[i].hidden} for at in (sheet.rowinfo_map, sheet.colinfo_map))
         marks = {cell: mark for cell in cells if (mark := forms[sheet.cell_xf_index(*cell)])}
+        marks |= {(row, c): HIDDEN for row, c in cells if row in rows or c in columns}
         return _Survey((cells[-1][0] + 1) * sheet.ncols if cells else 0, marks)
 
     return survey
@@ -178,25 +202,36 @@ def _ods(xml: bytes, source: str) -> list[_Survey]:
 
     surveys: list[_Survey] = []
     rows, column, width, before = range(0), 0, 0, 0
+    hidden, is_row_hidden = set[int](), False
+    styles = re.findall(rb'<style:style [^<>]*?style:name=("\w+")((?:[^<]++|<(?!/?style:style\b))*+)', xml)
+    struck = {name for name, style in styles if re.search(b'through-style="(?!none)', style)}
     for part in _ODS_PART.finditer(xml):
-        tag, keys = part.groups()
+        tag, keys, clock = part.groups()
+        is_hidden = b'visibility="collapse' in keys or b'visibility="filter' in keys
         if tag == b"table":
-            rows, width, before = range(0), 0, sum(survey.cells for survey in surveys)
+            rows, column, width, hidden = range(0), 0, 0, set()
+            before = sum(survey.cells for survey in surveys)
             surveys.append(_Survey())
         elif tag == b"table-row":
-            rows, column = range(rows.stop, rows.stop + count(b"-repeated")), 0
+            rows, column, is_row_hidden = range(rows.stop, rows.stop + count(b"-repeated")), 0, is_hidden
         else:
             columns = range(column, column := column + count(b"-repeated"))
+            hidden.update(range(columns.start, min(column, MAX_COLUMNS)) if is_hidden else ())
             if b"value" not in keys and b"formula" not in keys:
                 continue
             found, width = surveys[-1], max(width, column)
             found.cells = rows.stop * width
             check_cells(before + found.cells, source)
-            mark = NO_RESULT if b"value" not in keys and keys.endswith(b"/") else ""
-            mark = (
-                "#ERROR!" if b'type="error"' in keys else _PERCENT if b'type="percentage"' in keys else mark
-            )
-            found.marks |= {(row, c): mark for row in rows for c in columns} if mark else {}
+            signs = {
+                HIDDEN: is_row_hidden or (struck and struck.intersection(re.findall(rb'"\w+"', keys))),
+                "#ERROR!": b'type="error"' in keys,
+                _PERCENT: b'type="percentage"' in keys,
+                _OF_THE_DAY: clock,
+                NO_RESULT: b"value" not in keys and keys.endswith(b"/"),
+            }
+            mark = next(filter(signs.get, signs), "")
+            marked = columns if mark else hidden.intersection(columns)
+            found.marks |= {(row, c): HIDDEN if c in hidden else mark for c in marked for row in rows}
             if b"-spanned" in keys:
                 last = rows[0] + count(b"rows-spanned") - 1, columns[0] + count(b"columns-spanned") - 1
                 found.merges.append(((rows[0], columns[0]), last))

@@ -14,9 +14,7 @@ from enzemble.formats.names import letters
 from enzemble.formats.numerals import is_numeral
 from enzemble.formats.quantities import ROLES, by_reaction, range_word
 from enzemble.formats.sheets import Sheet, Tables, files_of
-from enzemble.formats.units import target_unit
 from enzemble.model.quantity import Quantity
-from enzemble.model.units import Units
 
 STEADY_STATE, PFBA, NONE = METHODS = ("steady-state", "pfba", "none")
 IDLE = 1e-9  # of the largest flux: the rounding of a solver
@@ -108,8 +106,7 @@ def _read(files: list[list[Sheet]], source: Source, findings: Findings) -> dict[
     headed = [sheets for sheets, layout in zip(files, bare, strict=True) if not layout]
     tables = [Reader(layout, findings, False) for layout in bare if layout]
     tables += readers(headed, words, findings, "fluxes", "Head the columns reaction, flux and sd")
-    units = [target_unit("flux", source.units or Units()), *(() if source.units else ["mmol/gDW/h"])]
-    found = by_reaction(tables, names, "flux", *units)
+    found = by_reaction(tables, names, "flux", source.units.rate if source.units else "mmol/gDW/h")
     for table in tables:
         table.check_directions({name: item.terms for name, item in source.reactions.items()})
     findings.refuse()
