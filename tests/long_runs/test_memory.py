@@ -25,6 +25,15 @@ def test_the_draws_that_a_refusal_offers_fill_the_memory_but_fit(branch, monkeyp
     assert free / 4 < peak < free
 
 
+def test_a_list_of_draws_is_refused_where_only_the_summary_fits(branch, monkeypatch):
+    run = enzemble.sample(branch.model, draws=100, threads=1)
+    count = len(enzemble.predict(run, per_draw=True, threads=1))
+    monkeypatch.setattr(memory, "memory_at_hand", lambda: 100.0 * count)
+    with pytest.raises(enzemble.InputError, match="the predictions need .* or for the summary"):
+        enzemble.predict(run, per_draw=True, threads=1)
+    assert 100 * len(enzemble.predict(run, threads=1)) == count
+
+
 def test_a_limit_on_the_process_counts():
     resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_AS)
