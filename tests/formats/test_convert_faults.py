@@ -197,6 +197,7 @@ def test_the_cause_of_a_failed_search_is_the_true_one(converted, monkeypatch, ch
         (["urn:miriam:obo.chebi:CHEBI%3A15422"], "chebi:CHEBI:15422"),
         (["https://identifiers.org/CHEBI:15422"], "chebi:CHEBI:15422"),
         (["https://identifiers.org/kegg.compound:C00002"], "kegg:C00002"),
+        (["http://identifiers.org/seed.compound/cpd00002"], "seed:cpd00002"),
         (["https://identifiers.org/CHEBI:16108", "https://identifiers.org/CHEBI:29052"], None),
     ],
 )

@@ -24,6 +24,8 @@ seeded = settings(derandomize=True, max_examples=200, deadline=None, database=No
         ("Lys →", {"Lys": 1}, {}),
         ("3PG = 2PG", {"3PG": 1}, {"2PG": 1}),
         ("NAD+ + 1.5*X --> NADH + H+", {"NAD+": 1, "X": 1.5}, {"NADH": 1, "H+": 1}),
+        ("NAD(+) + Fe(2+) -> H+[c] + H+_in", {"NAD(+)": 1, "Fe(2+)": 1}, {"H+[c]": 1, "H+_in": 1}),
+        ("A+(S)-malate -> B +_c", {"A": 1, "(S)-malate": 1}, {"B": 1, "_c": 1}),
         ("`a -> b` + 1e-3 glc-D[c] -> `2 x`", {"a -> b": 1, "glc-D[c]": 0.001}, {"2 x": 1}),
     ],
 )

@@ -13,7 +13,8 @@ QUOTED = r"`(?:[^`]|``)++`"
 NUMBER = r"(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
 _ARROW = r"<?[-=]{1,2}>|[=→⇌↔⇄⟶]"
 # A plus that ends a word is a charge, as in `NAD+ + H+`, unless a name follows it.
-_WORD = rf"(?:(?!{_ARROW})[^\s+`*<>])++(?:\++(?=\s*+(?:\+|{_ARROW}|\Z)))?"
+_CHARGE = r"\+(?=\d?[)\]]|_|[(\[][a-z]\w*[)\]](?![^\s+]))"  # within one: NAD(+), H+_in, H+[c]
+_WORD = rf"(?:(?!{_ARROW})[^\s+`*<>]|(?<=\S){_CHARGE})++(?:\++(?=\s*+(?:\+|{_ARROW}|\Z)))?"
 _TERM = re.compile(rf"\s*+(?:({NUMBER})(?:\s*+\*\s*+|\s++))?({QUOTED}|{_WORD})\s*+")
 _PARTS = re.compile(rf"{QUOTED}|({_ARROW})")
 

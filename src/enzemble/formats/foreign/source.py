@@ -28,6 +28,8 @@ DATABASES = {
     "kegg.compound": "kegg",
     "chebi": "chebi",
     "metanetx.chemical": "metanetx.chemical",
+    "seed.compound": "seed",
+    "hmdb": "hmdb",
 }
 
 Effect = Literal["activator", "inhibitor", "competitive", "uncompetitive", "mixed", "unknown"]
