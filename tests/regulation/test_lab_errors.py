@@ -108,6 +108,41 @@ def test_enzymes_stay_positive_at_any_induction(fold):
     assert fit["lower"].min() > 0 and fit["lower"].iloc[0] < 1.1 and fit["upper"].iloc[0] > 0.9
 
 
+@pytest.mark.parametrize(("first", "sd"), [(0, None), (-0.3, None), (1, 2)])
+def test_an_induced_enzyme_whose_first_reading_is_lost_in_the_noise_starts_low(first, sd):
+    times, levels = [0, 3, 6, 10, 16, 24, 34, 48, 70], [first, 34, 40, 45, 47, 49, 50, 51, 48]
+    induced = course("E", lambda _: levels, "enzyme", 0, times).assign(sd=sd)
+    reference = picked(analyse(CHAIN, induced), "reference", name="E").iloc[0]
+    assert 0 < reference["lower"] < 1 and reference["upper"] < 8
+
+
+@pytest.mark.parametrize("sd", [0.05, None])
+@pytest.mark.parametrize("slip", [20, 0.2, -2])
+def test_an_outlier_among_steady_replicates_is_named_and_set_aside(slip, sd):
+    rows = steady(*(("c", "flux", "v1", value, sd) for value in (2.03, slip, 1.97, 2)))
+    run = analyse(network({"v1": "-> A", "v2": "A ->"}), rows)
+    assert picked(run, "rates", reaction="v1")["median"].item() == pytest.approx(2, abs=0.01)
+    assert told(run, "row 3: far from the other replicates of v1")
+
+
+@pytest.mark.parametrize(
+    ("values", "sd"), [([2] * 9, 0.1), ([1.9, 2.1, 2.15, 1.85, 1.95, 2.05, 2, 2, 2], 0.033)]
+)
+def test_steady_fluxes_count_as_often_as_they_are_independent(values, sd):
+    chain = network({f"v{i}": f"x{i} -> x{i + 1}" for i in range(1, 8)} | {"v0": "-> x1", "v8": "x8 ->"})
+    run = analyse(chain, steady(*(("c", "flux", f"v{i}", y, 0.1) for i, y in enumerate(values))), draws=2000)
+    assert picked(run, "rates", reaction="v0")["sd"].item() == pytest.approx(sd, rel=0.1)
+
+
+@pytest.mark.parametrize("correlation", [0.9, -0.9])
+def test_a_stated_covariance_reaches_the_rates(correlation):
+    branch = network({"uptake": "-> A", "left": "A ->", "right": "A ->"})
+    rows = steady(("c", "flux", "left", 6, 0.5), ("c", "flux", "right", 4, 0.5))
+    matrix = pd.DataFrame({"correlation": ["left", "right"], "left": [1, correlation], "right": [None, 1]})
+    found = picked(enzemble.regulation(branch, [rows, matrix]), "rates", reaction="uptake")
+    assert found["sd"].item() == pytest.approx(0.5 * np.sqrt(2 + 2 * correlation), rel=0.1)
+
+
 def test_an_enzyme_that_starts_below_its_limit_has_coefficients():
     rows = course("E", lambda t: 0.04 + 2 * t**3 / (27 + t**3), "enzyme", 0.01)
     rows = rows.assign(value=rows["value"].astype(str).mask(rows["value"] < 0.1, "<0.1"))

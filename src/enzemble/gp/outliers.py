@@ -68,15 +68,16 @@ class Pilot:
 
 def fit_alone(family: Family, series: Series) -> Pilot:
     """Values are set aside while that raises the evidence, with each as likely anywhere in twice the range."""
-    series = _with_floor_noise(family, series)
-    pilot = _fit(family, series, np.arange(len(series.values)))
+    wide = series.sd[(np.abs(series.values) < 2 * series.sd) & (series.censored == 0)]
+    series, swamping = _with_floor_noise(family, series), float(np.median(wide)) if len(wide) else 0.0
+    pilot = _fit(family, series, np.arange(len(series.values)), swamping)
     penalty = -np.log(OUTLIER_PROBABILITY / (2 * np.ptp(series.values)))
     for _ in range(ROUNDS):
         for suspects in _suspects(pilot, series):
             kept = np.delete(pilot.kept, suspects)
             if np.ptp(series.values[kept]) == 0 or len(np.unique(series.times[kept])) < 3:
                 continue
-            alternative = _fit(family, series, kept)
+            alternative = _fit(family, series, kept, swamping)
             if alternative.log_evidence - penalty * len(suspects) > pilot.log_evidence:
                 pilot = alternative
                 break
@@ -102,9 +103,9 @@ def _with_proportional_noise(family: Family, series: Series, pilot: Pilot) -> Pi
     return Pilot(pilot.kept, (*pilot.scales, *_scales(family, series, LINEAR, profile / np.median(profile))))
 
 
-def _fit(family: Family, series: Series, kept: np.ndarray) -> Pilot:
+def _fit(family: Family, series: Series, kept: np.ndarray, swamping: float = 0.0) -> Pilot:
     rest = series.subset(kept)
-    transforms = [logarithmic(rest.values)] if series.grows else [LINEAR, compressing(rest.values)]
+    transforms = [logarithmic(rest.values)] if series.grows else [LINEAR, compressing(rest.values, swamping)]
     return Pilot(kept, tuple(scale for each in transforms for scale in _scales(family, rest, each)))
 
 

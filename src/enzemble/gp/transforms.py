@@ -47,9 +47,13 @@ def logarithmic(values: np.ndarray) -> Transform:
     return Transform("log", ceiling=log(HEADROOM * values.max()))
 
 
-def compressing(values: np.ndarray) -> Transform:
-    """The alternative to the linear scale. Values near zero rule out logarithms, whose evidence would be rounding."""
+def compressing(values: np.ndarray, swamping: float = 0.0) -> Transform:
+    """The alternative to the linear scale. Values near zero rule out logarithms, whose evidence would be rounding.
+
+    So does a `swamping` sd, about as large as its value: in logarithms, that would allow a hundred times the value.
+    """
     largest = float(np.abs(values).max())
-    if values.min() > 1e-3 * largest:
+    if values.min() > 1e-3 * largest and not swamping:
         return logarithmic(values)
-    return Transform("asinh", 0.03 * largest, asinh(HEADROOM / 0.03))
+    knee = max(0.03 * largest, 3 * swamping)
+    return Transform("asinh", knee, asinh(HEADROOM * largest / knee))

@@ -251,7 +251,8 @@ def _series(key: Key, readings: Readings, start: Readings | None) -> Series:
         times, values = np.append(times, np.zeros(len(start.values))), np.append(values, start.values)
         censored = np.append(censored, start.censored)
         independent = np.append(independent, np.ones(len(start.values), bool))
-    is_positive = bool(values.min() > 0)
+    # An enzyme that is induced may read as nothing at first.
+    is_present = len(np.unique(times[values <= 0])) <= 1 and bool(values.max() > 0)
     return Series(
         name,
         times,
@@ -260,8 +261,8 @@ def _series(key: Key, readings: Readings, start: Readings | None) -> Series:
         key[1],
         censored=censored,
         independent=independent,
-        positive=is_positive and key[0] in ENZYME_KINDS,
-        grows=is_positive and key == CELLS,
+        positive=is_present and key[0] in ENZYME_KINDS,
+        grows=bool(values.min() > 0) and key == CELLS,
     )
 
 

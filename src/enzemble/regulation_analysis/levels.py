@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from enzemble.model.covariance import cholesky
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.reference_rows import BEYOND_LIMIT
 from enzemble.regulation_analysis.laws import parameter_draws
@@ -32,13 +33,16 @@ class Levels:
         for key, readings in self.observations.references(condition).items():
             if key not in but:
                 if (owner := (condition if key in own else None, key)) not in self._references:
-                    self._references[owner] = self(key, readings)
+                    self._references[owner] = self(key, readings, None if key in own else REFERENCE)
                 values[key] = self._references[owner]
         shared = {key: value for key, value in values.items() if key not in own}
         return values | self.observations.whole_fluxes(REFERENCE, shared)
 
-    def __call__(self, key: Key, readings: Readings) -> np.ndarray:
-        """One row of draws. Amounts are log-normal, and so stay positive."""
+    def __call__(self, key: Key, readings: Readings, state: str | None = None) -> np.ndarray:
+        """One row of draws. Amounts are log-normal, and so stay positive.
+
+        Fluxes that are of one steady `state` have the correlations that the table states.
+        """
         values, sd = readings.values, readings.sd
         if key[0] == "parameter" and readings.relative.all():
             return self.parameters[key] * values.mean()
@@ -51,7 +55,9 @@ class Levels:
             deviations = self._estimated(key, values) / np.sqrt(len(values))
         else:
             mean = np.average(values, weights=sd**-2)
-            deviations = self._mirrored(self.rng.standard_normal(self.draws)) / np.sqrt((sd**-2).sum())
+            normals = self._correlated.get((state, key))
+            normals = self.rng.standard_normal(self.draws) if normals is None else normals
+            deviations = self._mirrored(normals) / np.sqrt((sd**-2).sum())
         if key[0] != "flux" and mean > 0:
             return (mean * np.exp(np.clip(deviations / mean, -20, 20)))[None].astype(np.float32)
         return (mean + deviations)[None].astype(np.float32)
@@ -87,6 +93,18 @@ class Levels:
             self.assumed |= {key: None} if size else {}
             return self.error * size * self._mirrored(self.rng.standard_normal(self.draws))
         return np.sqrt(squares / freedom) * size * self._mirrored(self.rng.standard_t(freedom, self.draws))
+
+    @cached_property
+    def _correlated(self) -> dict[tuple[str | None, Key], np.ndarray]:
+        return {
+            (row.condition, ("flux", row.name)): normals
+            for rows, matrix in self.observations.estimates
+            for row, normals in zip(
+                rows.itertuples(),
+                cholesky(matrix) @ self.rng.standard_normal((len(rows), self.draws)),
+                strict=True,
+            )
+        }
 
     @cached_property
     def _scatter(self) -> dict[Key | str, tuple[float, int]]:

@@ -8,15 +8,20 @@ import numpy as np
 import pandas as pd
 
 from enzemble.errors import InputError
+from enzemble.model.covariance import estimates
 from enzemble.model.declarations import BIOMASS
+from enzemble.model.estimates import as_one_estimate
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
+from enzemble.model.roles import CELL, completed
+from enzemble.posterior.redundancy import weighting
 
 Key = tuple[str, str]  # the kind and the name
 Values = dict[Key, np.ndarray]  # times (or one row for all times) by draws
 ENZYME_KINDS = ("enzyme", "active_enzyme")
 ASSUMED_ERROR = 0.1
+OUTLYING = 6.0  # sds from the median of its replicates
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,19 @@ class Readings:
 
     def subset(self, kept: np.ndarray | list[int]) -> "Readings":
         return Readings(*(column[kept] for column in vars(self).values()))
+
+    def outliers(self) -> np.ndarray:
+        """Among three replicates or more, by Hampel's identifier (Davies & Gather 1993).
+
+        Its scale is no less than the sd, since a few replicates often agree by chance.
+        """
+        is_judged = (self.censored == 0) & (self.sd != 0)
+        if is_judged.sum() < 3 or len(set(self.relative)) > 1:
+            return np.zeros_like(is_judged)
+        gaps = np.abs(self.values - (centre := np.median(self.values[is_judged])))
+        sd = np.where(np.isnan(self.sd), ASSUMED_ERROR * abs(centre), self.sd)
+        scale = np.maximum(sd, max(np.median(sd[is_judged]), 1.48 * np.median(gaps[is_judged])))
+        return is_judged & (gaps > OUTLYING * scale) & (scale > 0)
 
     def by_sample(self) -> "Readings":
         """Repeated readings of a sample at one time share its error, so their mean counts once."""
@@ -65,18 +83,16 @@ class Observations:
         is_formula = data.rows["kind"] == "observable"
         self.unused = data.rows["name"][is_formula].unique().tolist()
         rows = data.rows[~is_formula] if self.unused else data.rows
-        times, values, errors, relative = (
-            rows[column].to_numpy() for column in ("time", "value", "sd", "relative")
+        rows = completed(rows).reset_index(drop=True)
+        times, values, relative, censored = (
+            rows[column].to_numpy() for column in ("time", "value", "relative", "censored")
         )
-        censored = (
-            rows["censored"].fillna(0).to_numpy(int) if "censored" in rows else np.zeros(len(rows), int)
-        )
-        samples = (
-            rows["sample"].where(rows["sample"] != "").factorize()[0]
-            if "sample" in rows
-            else np.full(len(rows), -1)
-        )
-        table = Readings(times, values, errors, relative, censored, samples)
+        weights = _weights(model, rows)
+        self.repeated = rows["condition"][weights < 1].unique().tolist()
+        self.outliers: list[tuple[str, str]] = []  # the place and the name
+        self.estimates = list(estimates(rows))
+        samples = rows["sample"].where(rows["sample"] != "").factorize()[0]
+        table = Readings(times, values, rows["sd"].to_numpy() / np.sqrt(weights), relative, censored, samples)
         conditions, kinds, names = (rows[column].tolist() for column in ("condition", "kind", "name"))
         phases = np.where(np.isnan(table.times), 2, table.times >= 0).tolist()
         members = defaultdict(list)
@@ -91,11 +107,15 @@ class Observations:
             sd = self._errors(
                 readings.sd, key, is_reference=condition == REFERENCE or phase == 0, timed=phase < 2
             )
-            parts[phase].setdefault(condition, {})[key] = replace(readings, sd=sd).by_sample()
+            readings = replace(readings, sd=sd)
+            if phase != 1 and (is_out := readings.outliers()).any():
+                self.outliers += [(rows["place"][i], key[1]) for i in np.array(indices)[is_out]]
+                readings = readings.subset(~is_out)
+            parts[phase].setdefault(condition, {})[key] = readings.by_sample()
         self.before, self.during, self.steady = parts
         self.shared = self.steady.pop(REFERENCE, {})
         self.unscaled: set[Key] = set()
-        self.bases = self._bases(rows) if "per" in rows else {}
+        self.bases = self._bases(rows) if rows["per"].any() else {}
         self._scale()
 
     @staticmethod
@@ -159,7 +179,9 @@ class Observations:
     def declared(self) -> dict[Key, Quantity]:
         """The reference values in the model file."""
         amounts = {("concentration", m.id): m.concentration for m in self.model.metabolites}
-        amounts |= {("flux", reaction.id): reaction.flux for reaction in self.model.reactions}
+        model, fluxes = self.model, [reaction.flux for reaction in self.model.reactions]
+        fluxes = as_one_estimate(fluxes, model.balances(model.balanced)) if model.steady else fluxes
+        amounts |= {("flux", name): flux for name, flux in zip(model.reaction_index, fluxes, strict=True)}
         return {key: amount for key, amount in amounts.items() if amount is not None}
 
     def reference(self, condition: str, key: Key) -> Readings | None:
@@ -202,3 +224,13 @@ class Observations:
                 return float(readings.values[~readings.relative].mean())
         amount = self.declared.get(key)
         return amount.centre if amount and (amount.is_exact or amount.sd) else None
+
+
+def _weights(model: Model, rows: pd.DataFrame) -> np.ndarray:
+    """Under 1 for the steady fluxes of one estimate, as in a fit. `by_sample` sees to the replicates of a sample."""
+    is_judged = (rows["kind"] == "flux") & rows["time"].isna() & (rows["sd"] > 0) & (rows["censored"] == 0)
+    is_judged &= (rows["correlations"] == "") & ((rows["condition"] != REFERENCE) | model.steady)
+    if is_judged.sum() < 2:
+        return np.ones(len(rows))
+    is_judged &= (rows["sample"] == "") | ~rows.duplicated([*CELL, "sample"], keep=False)
+    return weighting(model, rows, rows["sd"].to_numpy(), is_judged.to_numpy()).weights

@@ -12,7 +12,7 @@ from enzemble.regulation_analysis.study import Study
 
 def analyse_steady_state(study: Study, condition: str, slopes: Slopes) -> None:
     given, options = study.seen.steady[condition], study.options
-    values = {key: study.levels(key, readings) for key, readings in given.items()}
+    values = {key: study.levels(key, readings, condition) for key, readings in given.items()}
     shares = study.seen.whole_fluxes(condition, values)
     values |= shares
     clamped = [name for kind, name in given if kind == "clamp"]

@@ -71,6 +71,17 @@ class Study:
                 f"{listing(names)}: no sd and no replicates, so an error of {100 * self.options.error:g}% is assumed. "
                 "Give an sd, or set the option error."
             )
+        found += [
+            f"{place}: far from the other replicates of {name}, so set aside as an outlier."
+            for place, name in self.seen.outliers[:ADVISED]
+        ]
+        if rest := [name for _, name in self.seen.outliers[ADVISED:]]:
+            found.append(f"{len(rest):,} more outliers were set aside, of {listing(rest)}.")
+        if self.seen.repeated:
+            found.append(
+                f"{listing(self.seen.repeated)}: the fluxes meet the balances or their replicates far better than "
+                "their errors allow, so count as one estimate."
+            )
         if self.seen.unused:
             found.append(f"{listing(self.seen.unused)}: observables enter no balance, so are left out.")
         return found
