@@ -72,6 +72,24 @@ def test_less_overflow_is_not_bought_with_the_life_of_the_cell(cell, limits, lea
     assert plans["reliable_gain"].iloc[0] > 0
 
 
+INOCULUM = pd.DataFrame(
+    {"condition": ["flask"], "time": 0, "kind": "initial", "name": "biomass", "value": 0.05}
+)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"at": 50}, {"at": 12, "base": INOCULUM}, {"limits": {"growth": (-np.inf, 1)}}],
+    ids=["course", "culture", "ceiling"],
+)
+def test_life_is_kept_in_a_course_and_under_a_ceiling_on_growth(cell, options):
+    goal = "ace" if "base" in options else "overflow"
+    plans = enzemble.optimize(cell, minimize=goal, fold=(0, 1), enzymes=["uptake"], changes=1, **options)
+    plan = plans[plans["name"] == "uptake"]
+    assert plan["value"].item() < 0.9 and (growth(cell, plan)["growth"] >= 0.05).mean() >= 0.85
+    assert not [text for text in enzemble.read_table(plans, cell.model).notices if "not read" in text]
+
+
 def test_a_yield_is_the_ratio_in_each_draw(cell):
     plans = enzemble.optimize(cell, "growth/uptake", changes=1)
     found = growth(cell, plans)

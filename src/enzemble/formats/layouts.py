@@ -18,7 +18,7 @@ FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0":
 # What Enzemble's own tables hold besides the inputs.
 _OURS = re.compile(
     r"place|amount|sample_at|reliable_gain|total_enzyme|information(_alone)?|chance_(of|past)_\w+"
-    r"|failed|dies|caution|(flux|concentration|gain)_(mean|sd|median|lower|upper)"
+    r"|failed|dies|caution|(flux|concentration|observable|biomass|ratio|growth|gain)_(mean|sd|median|lower|upper)"
 )
 
 

@@ -78,4 +78,6 @@ def _is_fed(model: Model, experiment: Experiment) -> bool:
     """Whether a course has a steady supply. A batch, or one from which something is taken away, just runs out."""
     condition = experiment.condition
     is_starved = any(own.mean <= ABSENT and own.slot.kind != "enzyme" for own in condition.settings)
-    return model.steady and not (model.medium or model.events or condition.drivers or is_starved)
+    return model.steady and not (
+        condition.is_culture(model) or model.events or condition.drivers or is_starved
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from enzemble.errors import InputProblem, listing
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import DRIFT, GIVEN, Slot
-from enzemble.model.declarations import DILUTION_RATE
+from enzemble.model.declarations import BIOMASS, DILUTION_RATE
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.thermo.pools import conserved_pools
@@ -69,6 +69,11 @@ class Condition:
     def changes(self) -> np.ndarray:
         """Time 0, and the times at which something is set."""
         return np.unique([0.0, *(setting.time for setting in self.settings)])
+
+    def is_culture(self, model: Model) -> bool:
+        """Whether there are cells to change the medium over time."""
+        is_inoculated = any(own.slot.name == BIOMASS and own.mean > 0 for own in self.settings)
+        return bool(model.medium) and (is_inoculated or bool(model.biomass))
 
     def is_like(self, other: "Condition") -> bool:
         """Whether both set the same, wherever that was written."""

@@ -22,12 +22,16 @@ ALIVE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """Where `is_default`, the ends are multiples of the level before any change."""
+    """Where `is_default`, the ends are multiples of the level before any change.
+
+    A culture stops when its medium runs out, so what `is_peak` counts by its greatest value over the times.
+    """
 
     outputs: list[Slot]
     low: np.ndarray
     high: np.ndarray
     is_default: np.ndarray
+    is_peak: np.ndarray
 
     @property
     def notices(self) -> list[str]:
@@ -41,18 +45,22 @@ class Limits:
         return [text for kind, text in texts.items() if kind in kinds]
 
     def above(self, before: np.ndarray) -> "Limits":
-        """For a base condition with the values `before[output, draw]`."""
-        levels = np.where(self.is_default, pd.DataFrame(before).median(axis=1).to_numpy(float), 1.0)
+        """For a base condition with the values `before[time, output, draw]`."""
+        last = np.where(self.is_peak[:, None], before.max(axis=0), before[-1])
+        levels = np.where(self.is_default, pd.DataFrame(last).median(axis=1).to_numpy(float), 1.0)
         return replace(self, low=self.low * np.fmin(levels, 1.0), high=self.high * np.fmax(levels, 1.0))
 
     def excess(self, values: np.ndarray) -> np.ndarray:
         """How far `values[plan, time, output, draw]` are outside at worst, as a log fold: `[plan, draw]`."""
+        values = np.where(self.is_peak[:, None], values.max(axis=1, keepdims=True), values)
         nearest = np.clip(values, self.low[:, None], self.high[:, None])
         least = np.minimum(np.abs(values), np.abs(nearest))
         return np.log1p((np.abs(values - nearest) / (least + 1e-30)).max(axis=(1, 2), initial=0.0))
 
 
-def limits_for(bench: Bench, ranges: Mapping[str, tuple[float, float]], within: float | None) -> Limits:
+def limits_for(
+    bench: Bench, ranges: Mapping[str, tuple[float, float]], within: float | None, is_culture: bool
+) -> Limits:
     """`ranges` are in the model's units. `within` is a fold of the reference, for every balanced metabolite."""
     kinetics = bench.ensemble.kinetics
     model = kinetics.model
@@ -67,14 +75,17 @@ def limits_for(bench: Bench, ranges: Mapping[str, tuple[float, float]], within: 
             raise InputError.at("limits", fault, "Give it one in the model, or limit the fold with `within`")
         limits[slot] = ends
     defaults = {Slot("concentration", name, True): (-inf, CEILING) for name in present if not bench.times}
-    if model.growth and kinetics.reference.direction[model.growth.id] and not bench.times:
-        defaults[Slot("flux", model.growth.id, True)] = ALIVE, inf
-    elif any(kinetics.reference.direction.values()) and not bench.times:
-        defaults[THROUGHPUT] = ALIVE, inf
-    named = {slot[:2] for slot in limits}
+    life = THROUGHPUT
+    if model.growth and kinetics.reference.direction[model.growth.id]:
+        life = Slot("flux", model.growth.id, True)
+    if any(kinetics.reference.direction.values()) and (model.steady or not bench.times):
+        defaults[life] = ALIVE, inf
+    # A ceiling on growth does not lift its floor.
+    named = {slot[:2] for slot, (low, _) in limits.items() if slot[:2] != life[:2] or low > -inf}
     limits |= (defaults := {slot: ends for slot, ends in defaults.items() if slot[:2] not in named})
     low, high = np.reshape(list(limits.values()), (-1, 2)).T
-    return Limits(list(limits), low, high, np.arange(len(limits)) >= len(limits) - len(defaults))
+    is_default = np.arange(len(limits)) >= len(limits) - len(defaults)
+    return Limits(list(limits), low, high, is_default, is_default & is_culture)
 
 
 def enzyme_shares(bench: Bench, base: pd.DataFrame, levers: Sequence[Change]) -> tuple[np.ndarray, str]:

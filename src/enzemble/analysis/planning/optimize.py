@@ -32,6 +32,7 @@ from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.runs.results import SUMMARY, Progress, Results, predicted_summary, silent, summarise
 from enzemble.sampling.workers import workers_for
+from enzemble.simulate.conditions import Condition
 
 SEARCH_DRAWS = 128  # the plans that they favour are then judged on every draw
 CHECKS = 8  # times along a course at which the limits must hold
@@ -107,7 +108,7 @@ class Judge:
         self._limited, self._growth = slice(len(goal), len(self.outputs)), bench.problem.model.growth
         self.outputs += [Slot("flux", self._growth.id, False)] if self._growth else []
         start = bench.expect(multiplied(base, {"base": {}}), self.outputs).values
-        self.before, self.limits = self._goal(start)[0], limits.above(start[0, -1, self._limited])
+        self.before, self.limits = self._goal(start)[0], limits.above(start[0, :, self._limited])
 
     def rows(self, plans: list[Plan]) -> pd.DataFrame:
         changes = [{lever: fold for i, fold in plan for lever in self.levers[i]} for plan in plans]
@@ -146,11 +147,17 @@ def optimize(
     model = results.model
     terms = _terms(model, "maximize" if goal.sign > 0 else "minimize", goal.name)
     output, is_limited = terms[0], bool(goal.limits or goal.within)
-    times = None if goal.at is None else np.linspace(0, goal.at, CHECKS**is_limited + 1)[1:].tolist()
+    times = (
+        None
+        if goal.at is None
+        else np.linspace(0, goal.at, CHECKS ** (is_limited or bool(model.medium)) + 1)[1:].tolist()
+    )
     with workers_for(threads) as workers:
         bench = replace(bench_for(results, times, draws, seed, workers), paired=True)
         kinetics, base = bench.ensemble.kinetics, base_rows(bench.problem, goal.base)
-        limits, levers = limits_for(bench, goal.limits, goal.within), changes_for(bench, base, goal.enzymes)
+        starts = bench.problem.planned(multiplied(base, {"base": {}})) or [Condition("base")]
+        limits = limits_for(bench, goal.limits, goal.within, bool(times) and starts[0].is_culture(model))
+        levers = changes_for(bench, base, goal.enzymes)
         terms = [
             own._replace(relative=own.kind == "concentration" and own.name not in kinetics.reference.known)
             for own in terms

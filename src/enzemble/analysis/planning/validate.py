@@ -99,9 +99,9 @@ def validate_against(
         for name, rows in forecast.rows.groupby("condition", sort=False)
     ]
     notices = list(table.notices)
-    if known := sorted(set(forecast.rows["condition"]) & set(fitted.measured["condition"])):
+    if again := sorted(set(forecast.rows["condition"]) & set(fitted.measured["condition"])):
         notices.append(
-            f"The run was fitted to {listing(known)}. If these are the same data, they are no test of it."
+            f"The run was fitted to {listing(again)}. If these are the same data, they are no test of it."
         )
     if (table.rows["condition"] == REFERENCE).any():
         notices.append("The run's reference stands: of the table's own, only its levels of enzyme count.")
