@@ -199,3 +199,8 @@ def test_a_model_stored_in_format_2_keeps_its_meaning(tmp_path):
     assert model.balanced == ("A", "H+") and len(a.products) == 2
     assert (a.gibbs.centre, a.standard_gibbs) == (-3, None) and b.gibbs_at_reference_only
     assert model_from_text(model_text(model)) == model
+
+
+def test_an_enzyme_with_a_catalyst_on_both_sides_has_a_vmax_above_its_flux():
+    found = enzemble.constants(enzemble.sample(FAULTS / "catalyst" / "model.toml", draws=200, threads=1))
+    assert found.set_index("constant").loc["vmax", "lower"] > 1
