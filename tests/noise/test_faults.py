@@ -36,6 +36,21 @@ def test_a_slipped_decimal_point_does_not_win_by_its_small_sd(sd):
     assert fit["error"].iloc[0] < 0.1
 
 
+def test_several_outliers_do_not_push_the_fit_away_from_the_other_replicates():
+    values = [0.7, 0.72, 0.69, 0.71, 0.68, 0.7, 0.73, 0.67, 7.1, 1.9, 3]
+    fit = fitted(table(UP, *(("up", "concentration", "A", v, 0.03) for v in values))).tables["fit"]
+    assert fit["median"].iloc[0] == pytest.approx(0.70, abs=0.01) and fit["outlier"][:8].max() < 0.1
+
+
+@pytest.mark.parametrize("sd", [0.02, None])
+def test_an_outlier_at_the_reference_is_named_and_stays_out_of_the_prior(sd):
+    pathway = enzemble.change_model(CHAIN, metabolites={"A": {"concentration": [0.01, 20]}})
+    data = table(UP, *(("reference", "concentration", "A", v, sd) for v in (0.5, 5.1, 0.52, 0.48)))
+    level = Problem(pathway, enzemble.read_table(data, pathway)).model.reference_value("concentration", "A")
+    assert (level.mean, level.sd) == pytest.approx((0.5, 0.02 / 3**0.5))
+    assert "row 4: far from the other replicates of A" in " ".join(enzemble.check(pathway, data).notices)
+
+
 def test_readings_in_the_wrong_unit_are_refused():
     fluxes = [("up", "flux", name, value, 0.05) for name, value in (("v1", 1.2), ("v2", 1.3), ("v3", 1.15))]
     levels = [("up", "concentration", "A", 700, 30), ("up", "concentration", "B", 350, 20)]

@@ -8,7 +8,7 @@ import pandas as pd
 from enzemble.errors import listing
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
-from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_in_vessel, is_input, pooled
+from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, is_in_vessel, is_input, pooled, strays
 from enzemble.posterior.problem import Problem
 
 ROUNDING, ERRORS = 0.02, 3.0  # a reference value may be off by this share, and by this many sd
@@ -18,6 +18,12 @@ def fitted_input_notices(model: Model, rows: pd.DataFrame) -> Iterator[str]:
     """For a table that is to be fitted. `model` already has the table's reference."""
     yield from _overruled_references(model, rows)
     is_set, is_reference = is_input(rows, model), rows["condition"] == REFERENCE
+    pooling = rows[(is_set | is_reference) & rows["time"].isna()]
+    if len(far := pooling[strays(pooling)]):
+        yield (
+            f"{listing(far['place'])}: far from the other replicates of {listing(far['name'])}, so set aside as "
+            "an outlier."
+        )
     causes = rows["condition"][is_set | (rows["time"] < 0) | is_in_vessel(rows, model)]
     idle = rows["condition"][rows["time"].notna() & ~is_reference & ~rows["condition"].isin(causes)]
     if len(idle) and model.steady and model.has_reference:

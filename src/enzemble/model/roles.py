@@ -18,6 +18,8 @@ ENZYME_KINDS = ("enzyme", "active_enzyme")
 Level = tuple[float, float]  # with its standard error
 QUANTITY = ("kind", "name", "relative", "per")
 CELL = ("condition", "time", *QUANTITY)  # rows that agree in these are replicates
+OUTLYING = 6.0  # sds from the median of its replicates
+USUAL_ERROR = 0.1  # of a value without an sd
 
 
 def completed(rows: pd.DataFrame) -> pd.DataFrame:
@@ -72,11 +74,37 @@ def as_planned(rows: pd.DataFrame, model: Model) -> pd.DataFrame:
     return rows
 
 
+def outlying(values: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Which of three replicates or more are gross outliers, by Hampel's identifier (Davies & Gather 1993).
+
+    Its scale is no less than the sd, since a few replicates often agree by chance. An sd of 0 takes no part.
+    """
+    is_judged = sd != 0
+    if is_judged.sum() < 3:
+        return np.zeros_like(is_judged)
+    gaps = np.abs(values - (centre := np.median(values[is_judged])))
+    sd = np.where(np.isnan(sd), USUAL_ERROR * abs(centre), sd)
+    scale = np.maximum(sd, max(np.median(sd[is_judged]), 1.48 * np.median(gaps[is_judged])))
+    return is_judged & (gaps > OUTLYING * scale) & (scale > 0)
+
+
+def strays(rows: pd.DataFrame) -> np.ndarray:
+    """The rows that are `outlying` in their cell."""
+    found = np.zeros(len(rows), bool)
+    if len(rows) > 2 and (rows := completed(rows)).duplicated(list(CELL)).any():
+        values, sd = rows["value"].to_numpy(), rows["sd"].mask(rows["censored"] != 0, 0.0).to_numpy()
+        for cell in rows.groupby(list(CELL), dropna=False).indices.values():
+            found[cell] = len(cell) > 2 and outlying(values[cell], sd[cell])
+    return found
+
+
 def pooled(rows: pd.DataFrame) -> Level:
     """The mean of replicates and its standard error, which is NaN for a single row without an sd.
 
-    The rows of one sample count as one.
+    The rows of one sample count as one, and `outlying` ones not at all.
     """
+    if len(rows) > 2:
+        rows = rows[~outlying(rows["value"].to_numpy(), rows["sd"].to_numpy())]
     if "sample" in rows and (is_named := optional(rows, "sample") != "").any():
         numbers = rows[["value", "sd"]]
         samples = pd.concat([numbers[is_named].groupby(rows["sample"]).mean(), numbers[~is_named]])

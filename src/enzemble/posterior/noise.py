@@ -20,7 +20,7 @@ from scipy.special import log_ndtr
 
 from enzemble.model.covariance import cholesky, estimates
 from enzemble.model.model import Model
-from enzemble.model.roles import CELL, completed
+from enzemble.model.roles import CELL, completed, strays
 from enzemble.posterior.error_sizes import ErrorSizes, Sizes
 from enzemble.posterior.readings import floors_of, has_formula
 from enzemble.posterior.redundancy import weighting
@@ -100,7 +100,8 @@ class Noise:
         judged = np.where(is_given, rows["sd"], NOMINAL_ERROR * np.hypot(self._base[:, 0], usual))
         weights, constant = weighting(model, rows, judged, may_share & weigh)
         self.weights = np.where(is_itself, 0.0, weights)
-        self._samples = samples_of(rows[may_share & (weights == 1)])
+        # An outlier that shared an error with its replicates would push the fit away from them.
+        self._samples = samples_of(rows[may_share & (weights == 1) & ~strays(rows)])
         # The weights of the terms of a density, which a censored reading lacks, and of the squared scores.
         self._density = np.where(self._side[:, 0], 0.0, self.weights)
         self._square = np.where(is_laplace, 0.0, self._density)[:, None]

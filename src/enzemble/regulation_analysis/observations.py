@@ -14,14 +14,13 @@ from enzemble.model.estimates import as_one_estimate
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.model.quantity import Quantity
-from enzemble.model.roles import CELL, completed
+from enzemble.model.roles import CELL, completed, outlying
 from enzemble.posterior.redundancy import weighting
 
 Key = tuple[str, str]  # the kind and the name
 Values = dict[Key, np.ndarray]  # times (or one row for all times) by draws
 ENZYME_KINDS = ("enzyme", "active_enzyme")
 ASSUMED_ERROR = 0.1
-OUTLYING = 6.0  # sds from the median of its replicates
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,19 +44,6 @@ class Readings:
 
     def subset(self, kept: np.ndarray | list[int]) -> "Readings":
         return Readings(*(column[kept] for column in vars(self).values()))
-
-    def outliers(self) -> np.ndarray:
-        """Among three replicates or more, by Hampel's identifier (Davies & Gather 1993).
-
-        Its scale is no less than the sd, since a few replicates often agree by chance.
-        """
-        is_judged = (self.censored == 0) & (self.sd != 0)
-        if is_judged.sum() < 3 or len(set(self.relative)) > 1:
-            return np.zeros_like(is_judged)
-        gaps = np.abs(self.values - (centre := np.median(self.values[is_judged])))
-        sd = np.where(np.isnan(self.sd), ASSUMED_ERROR * abs(centre), self.sd)
-        scale = np.maximum(sd, max(np.median(sd[is_judged]), 1.48 * np.median(gaps[is_judged])))
-        return is_judged & (gaps > OUTLYING * scale) & (scale > 0)
 
     def by_sample(self) -> "Readings":
         """Repeated readings of a sample at one time share its error, so their mean counts once."""
@@ -108,7 +94,8 @@ class Observations:
                 readings.sd, key, is_reference=condition == REFERENCE or phase == 0, timed=phase < 2
             )
             readings = replace(readings, sd=sd)
-            if phase != 1 and (is_out := readings.outliers()).any():
+            is_plain = phase != 1 and len(set(readings.relative)) == 1
+            if is_plain and (is_out := outlying(readings.values, np.where(readings.censored, 0, sd))).any():
                 self.outliers += [(rows["place"][i], key[1]) for i in np.array(indices)[is_out]]
                 readings = readings.subset(~is_out)
             parts[phase].setdefault(condition, {})[key] = readings.by_sample()
