@@ -51,6 +51,14 @@ def test_an_outlier_at_the_reference_is_named_and_stays_out_of_the_prior(sd):
     assert "row 4: far from the other replicates of A" in " ".join(enzemble.check(pathway, data).notices)
 
 
+def test_a_batch_that_reads_high_is_no_misfit():
+    levels = [("up", "concentration", "A", v, 0.01) for v in (0.67, 0.68, 0.66, 0.73, 0.74, 0.72)]
+    run = fitted(table(UP, *levels).assign(sample=["", *"aaabbb"]))
+    assert run.tables["fit"]["shared_error"].to_numpy() == pytest.approx(0.025, abs=0.01)
+    assert run.tables["fit"]["error"].to_numpy() == pytest.approx(0.01)
+    assert any(finding.startswith("The ensemble matches") for finding in run.findings)
+
+
 def test_readings_in_the_wrong_unit_are_refused():
     fluxes = [("up", "flux", name, value, 0.05) for name, value in (("v1", 1.2), ("v2", 1.3), ("v3", 1.15))]
     levels = [("up", "concentration", "A", 700, 30), ("up", "concentration", "B", 350, 20)]

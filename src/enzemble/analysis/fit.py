@@ -118,6 +118,10 @@ def fit(
             outliers = likelihood.outliers(predicted, errors, own)
             notices += error_notices(likelihood, predicted, errors, outliers)
     tables["fit"] = fit_table(rows, predicted, errors, outliers)
+    if method == "smc" and any(
+        shared.is_named and shared.is_given for shared in likelihood.noise.sizes.shared
+    ):
+        tables["fit"]["shared_error"] = np.median(likelihood.shared_errors(predicted, errors, own), axis=1)
     tables["failures"] = failure_table(posterior.tests[1:], start.tally[1:])
     diagnostics |= {
         "stable_share": prior.stable_share,

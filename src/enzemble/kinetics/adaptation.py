@@ -108,9 +108,8 @@ class Adaptation:
                     (state[GROWTH_SIGNAL] + STANDSTILL) / (1 + STANDSTILL)
                 )
             if reaction.id in self._gains and reaction.native:
-                share = where_positive(
-                    level, self._given_share, 0.0
-                )  # so that a deletion has exactly no flux
+                # So that a deletion has exactly no flux.
+                share = where_positive(level, self._given_share, 0.0)
                 gain = self._gains[reaction.id] * where_positive(is_given, share, 1.0)
                 rate = self._defended(
                     state, reaction, rate, gain, where_positive(is_given, minimum(level, 1.0), 1.0)

@@ -1,5 +1,6 @@
 """One reaction's mechanism under the GRASP prior, and its rate law by elimination of enzyme states.
 
+The parameters are those of Saa & Nielsen (2016).
 Write y for a state's abundance over its reference abundance e, and x for relative concentrations. A step a → b
 that carries the share w of the flux v and the share r of g = ΔG/RT has the net flux
 

@@ -73,6 +73,10 @@ class Likelihood:
         """The probability that each reading is an outlier, given what `predict` gave."""
         return self.noise.outliers(*self._for_noise(predicted, errors, own))
 
+    def shared_errors(self, predicted: np.ndarray, errors: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """What sharing adds, in quadrature, to each sd that was given."""
+        return errors * np.sqrt(self.noise.inflation(self._for_noise(predicted, errors, own)[1]) ** 2 - 1)
+
     def replicates(
         self, predicted: np.ndarray, errors: np.ndarray, own: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:

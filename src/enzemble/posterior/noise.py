@@ -149,6 +149,10 @@ class Noise:
             errors[self._with_formula] = stated
         return errors
 
+    def inflation(self, sizes: Sizes) -> np.ndarray:
+        """The whole sd over `errors`."""
+        return 1 / self._precision(np.ones_like(self._base), sizes)
+
     def evaluate(
         self, predicted: np.ndarray, own: np.ndarray, stated: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -239,7 +243,7 @@ class Noise:
         drawn[self._laplace] = rng.laplace(size=drawn[self._laplace].shape)
         for own, root in self._roots:
             drawn[own] = root @ drawn[own]
-        return drawn / self._precision(np.ones((len(drawn), 1)), sizes)
+        return drawn * self.inflation(sizes)
 
     def _scores(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> _Scores:
         precision, residuals = self._precision(errors, sizes), self.scales.residuals(predicted)

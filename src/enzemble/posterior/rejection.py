@@ -1,4 +1,4 @@
-"""The rejection sampler of Saa & Nielsen, with every measurement in the distance."""
+"""The rejection sampler of Saa & Nielsen (2016), with every measurement in the distance."""
 
 from dataclasses import dataclass
 

@@ -42,7 +42,8 @@ def findings(results: Results) -> list[Finding]:
 
 def residuals(fit: pd.DataFrame) -> pd.Series:
     """Model minus measurement, in units of the measurement's error. Beyond a censored reading's limit it is 0."""
-    gaps = (fit["median"] - fit["measured"]) / fit["error"].where(fit["error"] > 0)
+    whole = np.hypot(fit["error"], fit.get("shared_error", 0.0))
+    gaps = (fit["median"] - fit["measured"]) / whole.where(whole > 0)
     return gaps.mask(gaps * fit.get("censored", 0) > 0, 0.0)
 
 

@@ -1,4 +1,4 @@
-"""The one test by which every fit is judged."""
+"""The one test by which every fit is judged, after Vehtari et al. (2021)."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a draw does at and near its reference state: stability, elasticities and control."""
+"""What a draw does at and near its reference state: stability, elasticities and control (Reder 1988)."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -3,7 +3,7 @@
 For s > 0 the Cayley transform (s - J)⁻¹(s + J) shrinks every decaying mode of the Jacobian J and stretches every
 growing one, most strongly where |λ| is near s. A probe vector is passed through it while s sweeps the spectrum,
 and then aims at the largest mode that is left, at the cost of one sparse factorisation for each s. The probe
-vanishes only if nothing grows.
+vanishes only if nothing grows. Meerbergen, Spence & Roose (1994, BIT 34:409) find rightmost eigenvalues so.
 """
 
 import numpy as np
