@@ -143,6 +143,13 @@ def test_a_stated_covariance_reaches_the_rates(correlation):
     assert found["sd"].item() == pytest.approx(0.5 * np.sqrt(2 + 2 * correlation), rel=0.1)
 
 
+@pytest.mark.parametrize("levels", [[0, 0, 0, 5, 25, 45, 50, 51, 49], [50, 41, 30, 19, 8, 2, 0, 0, 0]])
+def test_an_enzyme_that_reads_zero_for_a_while_is_low_and_never_negative(levels):
+    times = np.array([0, 3, 6, 10, 16, 24, 34, 48, 70])
+    fit = picked(analyse(CHAIN, course("E", lambda _: levels, "enzyme", 0, times)), "fits", name="E")
+    assert fit["lower"].min() > 0 and fit["upper"].iloc[0 if levels[0] == 0 else -1] < 2.5
+
+
 def test_an_enzyme_that_starts_below_its_limit_has_coefficients():
     rows = course("E", lambda t: 0.04 + 2 * t**3 / (27 + t**3), "enzyme", 0.01)
     rows = rows.assign(value=rows["value"].astype(str).mask(rows["value"] < 0.1, "<0.1"))

@@ -20,6 +20,7 @@ from enzemble.regulation_analysis.subnetworks import subnetworks
 GRID = 101
 JUMP = 5  # standard deviations between the reference and time 0
 DISTANT = 10  # the fold between the reference and a later first sample that is worth a notice
+DETECTION_LIMIT = 0.03  # of its largest reading: the most that an enzyme may be where it reads 0
 
 
 class SmoothedCourse:
@@ -251,6 +252,10 @@ def _series(key: Key, readings: Readings, start: Readings | None) -> Series:
         times, values = np.append(times, np.zeros(len(start.values))), np.append(values, start.values)
         censored = np.append(censored, start.censored)
         independent = np.append(independent, np.ones(len(start.values), bool))
+    is_undetected = (values == 0) & (sd != 0) & (key[0] in ENZYME_KINDS)
+    if len(np.unique(times[is_undetected])) > 1 and values.min() == 0 < values.max():
+        limit = min(values[values > 0].min(), DETECTION_LIMIT * values.max())
+        values, censored = np.where(is_undetected, limit, values), np.where(is_undetected, -1, censored)
     # An enzyme that is induced may read as nothing at first.
     is_present = len(np.unique(times[values <= 0])) <= 1 and bool(values.max() > 0)
     return Series(
