@@ -13,9 +13,8 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 BIT = log(2)
-WINSORISED = (
-    0.95  # draws further out than this quantile are pulled in, so that a few wild ones promise nothing
-)
+# Draws further out than this quantile are pulled in, so that a few wild ones promise nothing.
+WINSORISED = 0.95
 # That the normal laws tell rivals apart, which bounds the cost of a draw in their tails. Each doubt gives a lower bound
 # on the information (Barber & Agakov 2003, NIPS 16), and a large one is best if predictions are far from normal.
 DOUBTS = (0.01, 0.1, 0.3, 0.6)
