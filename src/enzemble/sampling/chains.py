@@ -33,6 +33,7 @@ FEW, MANY = 1, 4
 FIRST_AUTOCORRELATION = 0.25  # between a chain's first draws, going by the last stage of tempering
 GROWTH = 0.4  # of a chain's length, for each new round. The oldest is dropped, so the first third is warm-up
 BUDGET = 4000  # leapfrog steps of each of many chains, of which the first draws take at most a quarter
+HOPE = 1.3  # effective draws seldom grow faster than this times the length, so the rest of the budget may be saved
 MAX_WORK = 7e12  # operations in all: about a quarter of an hour of one core
 
 
@@ -79,6 +80,8 @@ def converge(
             if (found := judge(now, quantities, draws, workers, hasty=True)).has_mixed:
                 verdict = found
                 return
+            if 4 * now.chain_steps > budget and found.is_beyond(HOPE * budget / now.chain_steps):
+                return
             steps = min(ceil(GROWTH * now.chain_steps), budget - now.chain_steps)
             yield (now := _lengthened(target, now, chains, each, ceil(steps / each), seed, workers))
 
@@ -95,7 +98,7 @@ def converge(
     if not verdict.islands_agree and np.ptp(population.log_evidence):
         population = population.weighed(generator(seed, 6))
         verdict = verdict.worse(judge(population, quantities, draws, workers))
-    if not verdict.has_mixed and population.chain_steps >= most:
+    if not verdict.has_mixed and budget == most and not ending:
         ending["budget_spent"] = True
     return Sampled(population, diagnostics(population, verdict, draws) | ending)
 

@@ -19,6 +19,7 @@ MAX_RESCUES = 1  # if more islands than this missed the best mode, all may have 
 FEWEST_JUDGED = 1000  # draws, of which a run that asks for fewer keeps a part
 CHUNK = 64_000  # numbers that are ranked together, so that they stay in the cache
 MOST_NAMED = 20
+LOG_LIKELIHOOD = "the log likelihood"
 
 
 class Block(NamedTuple):
@@ -48,6 +49,11 @@ class Verdict:
     @property
     def has_mixed(self) -> bool:
         return self.islands_agree and 10 * int((self.ess < USUAL_ESS).sum()) <= len(self.ess)
+
+    def is_beyond(self, growth: float) -> bool:
+        """Whether the fit has settled, and yet `growth` times the usual effective draws would still be too few."""
+        has_settled = (self.r_hat[self.names == LOG_LIKELIHOOD] <= MAX_R_HAT).all()
+        return bool(has_settled and growth * np.quantile(self.ess, 0.1) < USUAL_ESS)
 
     def worse(self, other: "Verdict") -> "Verdict":
         """For each quantity, the worse of two verdicts on it."""
@@ -84,7 +90,7 @@ def judge(
     rows = max(CHUNK // len(chosen), 1)
     verdict = Verdict(np.empty(0, object), np.empty(0), np.empty(0), len(chosen))
     particles = population.particles.take(chosen)
-    first = Block(["the log likelihood"], particles.log_likelihood.at(1.0)[None])
+    first = Block([LOG_LIKELIHOOD], particles.log_likelihood.at(1.0)[None])
     for names, values in chain([first], quantities(particles.position)):
         by_chain = np.argsort(chosen[: values.shape[1]]).reshape(ISLANDS, -1)
         chunks = [values[i : i + rows] for i in range(0, max(len(values), 1), rows)]
