@@ -33,6 +33,7 @@ FEW, MANY = 1, 4
 FIRST_AUTOCORRELATION = 0.25  # between a chain's first draws, going by the last stage of tempering
 GROWTH = 0.4  # of a chain's length, for each new round. The oldest is dropped, so the first third is warm-up
 BUDGET = 4000  # leapfrog steps of each of many chains, of which the first draws take at most a quarter
+OVERRUN = 3  # times the budget, for chains that have half the effective draws that they need
 HOPE = 1.3  # effective draws seldom grow faster than this times the length, so the rest of the budget may be saved
 MAX_WORK = 7e12  # operations in all: about a quarter of an hour of one core
 
@@ -68,7 +69,7 @@ def converge(
     most = ceil(min(BUDGET * each**1.5, MAX_WORK * each * ROUNDS / (FEWEST_JUDGED * target.cost)))
     spacing = ceil(min(wanted, most / 4 / (ROUNDS * each)))
     # No length of chain finds a mode that the islands have missed, so such a run stops at its first draws.
-    budget = most if population.rescues <= MAX_RESCUES else ROUNDS * each * spacing
+    budget = most if population.rescues <= MAX_RESCUES else 0
     verdict: Verdict | None = None
 
     def stages(now: Population) -> Iterator[Population]:
@@ -76,19 +77,22 @@ def converge(
         if not now.chain_steps:
             now = _started(now, chains, ROUNDS * each, seed)
             yield (now := _lengthened(target, now, chains, ROUNDS * each, spacing, seed, workers))
-        while now.chain_steps < budget:
+        while budget and now.chain_steps < OVERRUN * budget:
             if (found := judge(now, quantities, draws, workers, hasty=True)).has_mixed:
                 verdict = found
                 return
-            if 4 * now.chain_steps > budget and found.is_beyond(HOPE * budget / now.chain_steps):
+            limit = budget * (OVERRUN if found.is_halfway else 1)
+            steps = min(ceil(GROWTH * now.chain_steps), limit - now.chain_steps)
+            if steps <= 0 or (
+                4 * now.chain_steps > limit and found.is_beyond(HOPE * limit / now.chain_steps)
+            ):
                 return
-            steps = min(ceil(GROWTH * now.chain_steps), budget - now.chain_steps)
             yield (now := _lengthened(target, now, chains, each, ceil(steps / each), seed, workers))
 
     ending: dict[str, Any] = {}
     try:
         population = run_stages(
-            target, population, stages, workers, lambda p: progress(p.chain_steps / budget)
+            target, population, stages, workers, lambda p: progress(min(p.chain_steps / most, 1.0))
         )
     except Stopped as stopped:
         if not keep_unfinished:
@@ -98,7 +102,7 @@ def converge(
     if not verdict.islands_agree and np.ptp(population.log_evidence):
         population = population.weighed(generator(seed, 6))
         verdict = verdict.worse(judge(population, quantities, draws, workers))
-    if not verdict.has_mixed and budget == most and not ending:
+    if not verdict.has_mixed and budget and not ending:
         ending["budget_spent"] = True
     return Sampled(population, diagnostics(population, verdict, draws) | ending)
 

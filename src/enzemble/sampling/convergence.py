@@ -50,6 +50,10 @@ class Verdict:
     def has_mixed(self) -> bool:
         return self.islands_agree and 10 * int((self.ess < USUAL_ESS).sum()) <= len(self.ess)
 
+    @property
+    def is_halfway(self) -> bool:
+        return bool(2 * self.ess.min() >= LEAST_ESS and 2 * np.quantile(self.ess, 0.1) >= USUAL_ESS)
+
     def is_beyond(self, growth: float) -> bool:
         """Whether the fit has settled, and yet `growth` times the usual effective draws would still be too few."""
         has_settled = (self.r_hat[self.names == LOG_LIKELIHOOD] <= MAX_R_HAT).all()
