@@ -80,8 +80,9 @@ def regression(logs, left):
 def held_out(run, parts, left):
     logs = np.log(parts["concentration"])
     inputs = long("enzyme", parts["enzyme"][left])
-    rows = enzemble.predict(run, inputs, noise=True).query("kind == 'concentration'")
+    rows = enzemble.predict(run, inputs, noise=True, relative=True).query("kind == 'concentration'")
     print(f"At most {rows['failed'].max():.0%} of the draws failed")
+    rows[["lower", "median"]] = rows[["lower", "median"]].clip(1e-3)  # a new reading can be negative
     found = [
         np.log(rows.pivot(index="name", columns="condition", values=key).loc[logs.index, left].to_numpy())
         for key in ("lower", "median", "upper")

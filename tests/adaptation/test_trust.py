@@ -82,3 +82,18 @@ def test_the_first_finding_says_whether_a_baseline_is_better(adapted, fork, is_b
     assert ("A plain baseline predicts better" in page) == is_buffered
     ours = run.tables["baselines"].query("kind == 'flux' and method == 'enzemble'").iloc[0]
     assert (ours["coverage"] > 0.85) != is_buffered
+
+
+def test_multiples_do_not_depend_on_an_unknown_reference():
+    """First-order use: halving its enzyme doubles the metabolite, whatever the reference holds."""
+    chain = enzemble.build_model(
+        metabolites={"A": {"concentration": [0.01, 10]}},
+        reactions={
+            "make": {"equation": "-> A", "mechanism": "fixed", "flux": [1, 5]},
+            "use": {"equation": "A ->", "mechanism": "diffusion"},
+        },
+    )
+    less = pd.DataFrame({"condition": ["less"], "kind": "enzyme", "name": "use", "value": 0.5})
+    found = enzemble.predict(chain, less, relative=True, draws=64).set_index("name")
+    for end in ("lower", "upper"):
+        assert found[end].to_dict() == pytest.approx({"make": 1, "use": 1, "A": 2}, rel=1e-5)

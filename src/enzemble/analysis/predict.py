@@ -10,7 +10,7 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.given import simulate_given
 from enzemble.analysis.input_notices import planned_input_notices
-from enzemble.errors import InputProblem, did_you_mean, refuse
+from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
 from enzemble.model.declarations import BIOMASS
@@ -43,6 +43,7 @@ def predict(
     times: Sequence[float] | None = None,
     given: Measurements | None = None,
     noise: bool = False,
+    relative: bool = False,
     per_draw: bool = False,
     discrepancy: bool = True,
     draws: int | None = None,
@@ -60,7 +61,7 @@ def predict(
         ensemble = _prior(results.model, noise or bool((rows["sd"] > 0).any()), draws, seed, threads)
         notices += [*results.model.notices, *ensemble.kinetics.reference.notices]
     planned = problem.planned(rows) if len(rows) else [Condition(REFERENCE)]
-    outputs, forecast = all_outputs(ensemble.kinetics), None
+    outputs, forecast = (_multiples if relative else all_outputs)(ensemble.kinetics), None
     if given and not is_input(given.rows, problem.model).all():
         known = problem_of(_with_inputs(given, conditions, problem), problem)
         planned = [known.conditions.get(own.name, own) for own in planned]
@@ -94,7 +95,7 @@ def predict(
     if not results.model.has_reference:
         predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
     if noise:
-        predicted = new_readings(results, keys, predicted, generator(seed, 11))
+        predicted = new_readings(results, keys.assign(relative=relative), predicted, generator(seed, 11))
     will_die = (outcomes == Outcome.DIES).repeat(len(keys) // len(outcomes), axis=0)
     table = draw_table(keys, predicted, per_draw, (will_die & np.isnan(predicted)).mean(axis=1))
     if not per_draw and not (len(ensemble.values) or simulator.labels or noise):  # nothing is uncertain
@@ -168,6 +169,15 @@ def all_outputs(kinetics: Kinetics) -> list[Slot]:
     others = [Slot(BIOMASS, BIOMASS, False)] * bool(model.medium)
     others += [Slot("observable", item.id, False) for item in model.observables]
     return fluxes + [Slot("concentration", name, False) for name in names] + others
+
+
+def _multiples(kinetics: Kinetics) -> list[Slot]:
+    """Of the fluxes and concentrations that the reference has."""
+    if not kinetics.model.has_reference:
+        raise InputError.at("relative", "the model has no reference state", "Leave this option out")
+    flowing = [Slot("flux", name, True) for name, sign in kinetics.reference.direction.items() if sign]
+    present = [name for name in kinetics.model.balanced if name not in kinetics.reference.level]
+    return flowing + [Slot("concentration", name, True) for name in present]
 
 
 def draw_table(
