@@ -13,7 +13,7 @@ import numpy as np
 
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
-from enzemble.sampling.population import ISLANDS, Population, effective_share, resample
+from enzemble.sampling.population import ISLANDS, Population
 from enzemble.sampling.smc import tempering
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import Workers
@@ -69,9 +69,4 @@ def _tempered(target: Posterior, position: np.ndarray) -> np.ndarray:
 def _reweighted(before: Population, after: Population, seed: int) -> Population:
     """The same particles under another target, at the same temperature."""
     logs = before.temperature * (after.particles.tempered - before.particles.tempered).reshape(ISLANDS, -1)
-    weights, size = np.exp(logs - logs.max(axis=1, keepdims=True)), before.particles.size
-    return replace(
-        after.take(resample(weights, size // ISLANDS, generator(seed, 12, len(before.stages)))),
-        log_evidence=before.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1)),
-        variance=before.variance + (1 / effective_share(logs) - 1) / size,
-    )
+    return after.reweighted(logs, generator(seed, 12, len(before.stages)))

@@ -74,6 +74,17 @@ class Population:
         diverged = None if self.diverged is None else self.diverged[which]
         return replace(self, particles=self.particles.take(which), diverged=diverged)
 
+    def reweighted(
+        self, logs: np.ndarray, rng: np.random.Generator, inefficiency: float = 1.0
+    ) -> "Population":
+        """Resampled by the log weights `[island, n]`, with the evidence and its variance brought up to them."""
+        size, weights = self.particles.size, np.exp(logs - logs.max(axis=1, keepdims=True))
+        return replace(
+            self.take(resample(weights, size // ISLANDS, rng)),
+            log_evidence=self.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1)),
+            variance=self.variance + (1 / effective_share(logs) - 1) / size * inefficiency,
+        )
+
     def weighed(self, rng: np.random.Generator) -> "Population":
         """Each island's particles in proportion to its evidence (Vergé et al. 2015), cut into equal blocks again."""
         size, (evidence, error) = self.particles.size, self.evidence

@@ -19,7 +19,6 @@ from enzemble.sampling.population import (
     Population,
     Stage,
     effective_share,
-    resample,
 )
 from enzemble.sampling.target import Particles, Target, generator
 from enzemble.sampling.workers import Workers
@@ -80,21 +79,21 @@ def _reweighted(population: Population, rng: np.random.Generator) -> Population:
     tempered = population.particles.tempered.reshape(ISLANDS, -1)
     temperature = next_temperature(tempered, before)
     logs = (temperature - before) * tempered
-    weights, share = np.exp(logs - logs.max(axis=1, keepdims=True)), effective_share(logs)
-    log_evidence = population.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1))
     autocorrelation_time = (1 + AUTOCORRELATION) / (1 - AUTOCORRELATION)
-    variance = population.variance + (1 / share - 1) / size * autocorrelation_time / 2
+    population = population.reweighted(logs, rng, autocorrelation_time / 2)
     if temperature < (least := min(population.pace * max(before, FIRST * (population.pace > 1)), 1.0)):
         # Annealing: the gentler weights still weed out the worst particles, and the moves do the rest.
-        temperature, variance = least, inf
+        temperature, population = least, replace(population, variance=inf)
     stiffer = (temperature / before) ** 0.5 if before else 1.0
     return replace(
-        population.take(resample(weights, size // ISLANDS, rng)),
+        population,
         temperature=temperature,
-        log_evidence=log_evidence if variance < inf else np.zeros(ISLANDS),
-        variance=variance,
+        log_evidence=population.log_evidence if population.variance < inf else np.zeros(ISLANDS),
         metrics=tuple(Metric(axes, stiffness * stiffer) for axes, stiffness in population.metrics),
-        stages=(*population.stages, Stage(len(population.stages) + 1, temperature, share * size)),
+        stages=(
+            *population.stages,
+            Stage(len(population.stages) + 1, temperature, effective_share(logs) * size),
+        ),
     )
 
 
