@@ -17,6 +17,7 @@ import pandas as pd
 from benchmarks.truths.pathways import DATA
 
 import enzemble
+from enzemble.analysis.planning.baselines import interval_score
 
 REFERENCE, LIMITATIONS, RATES = "P0.11", "PCNLU", ("0.05", "0.11", "0.16", "0.22", "0.30")
 UPTAKE = "GLCt1"
@@ -93,11 +94,10 @@ def held_out(run, parts, left):
     methods["no change"] = [np.broadcast_to(z * rms, centre.shape) for z in (-1.96, 0, 1.96)]
     for method, (lower, median, upper) in methods.items():
         truth = logs[left].to_numpy()
-        outside = np.maximum(lower - truth, 0) + np.maximum(truth - upper, 0)
         columns = {
             "error": abs(median - truth),
-            "covered": outside == 0,
-            "score": upper - lower + 40 * outside,
+            "covered": (lower <= truth) & (truth <= upper),
+            "score": interval_score(truth, lower, upper),
         }
         yield pd.DataFrame({key: part.ravel() for key, part in columns.items()}).assign(method=method)
 

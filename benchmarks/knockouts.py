@@ -15,13 +15,12 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from benchmarks.truths.pathways import DATA
 
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.planning.baselines import moma
+from enzemble.analysis.planning.baselines import interval_score, moma
 from enzemble.kinetics.state import Slot
 from enzemble.simulate.conditions import Condition, Setting
 
@@ -94,9 +93,11 @@ def summary(rows):
     )
     half = 1.96 * (misses["mmol/gDW/h"] ** 2).mean() ** 0.5
     lower, upper = rows["lower"].fillna(rows["centre"] - half), rows["upper"].fillna(rows["centre"] + half)
-    outside = np.maximum(lower - rows["value"], 0) + np.maximum(rows["value"] - upper, 0)
     errors = ((misses**2).groupby(rows["condition"]).mean() ** 0.5).mean()
-    more = {"coverage": (outside == 0).mean(), "interval score": (upper - lower + 40 * outside).mean()}
+    more = {
+        "coverage": rows["value"].between(lower, upper).mean(),
+        "interval score": interval_score(rows["value"], lower, upper).mean(),
+    }
     return pd.Series({**errors, **more, "most failed": rows["failed"].max()})
 
 

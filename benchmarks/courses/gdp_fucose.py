@@ -13,6 +13,7 @@ import pandas as pd
 from benchmarks.courses.simulated import KEYS, option_parser, timed_fit
 
 import enzemble
+from enzemble.analysis.planning.baselines import interval_score
 
 MODEL = Path(__file__).with_name("gdp-fucose.toml")
 MEASURED = ["AMP", "ADP", "ATP", "GMP", "GDP", "GTP", "GDP_Fucose"]
@@ -54,10 +55,6 @@ def leave_out(batches, left, options):
     return levels.merge(found, on=KEYS).assign(copy=copied(levels, min(others, key=distance)[1]))
 
 
-def interval_score(values, lower, upper):
-    return (upper - lower + 40 * (np.maximum(lower - values, 0) + np.maximum(values - upper, 0))).mean()
-
-
 def scores(rows):
     values = rows["value"]
     ensemble, copy = (rows[["median", "copy"]].sub(values, axis=0) ** 2).mean() ** 0.5
@@ -67,8 +64,8 @@ def scores(rows):
             "copy": copy,
             "ratio": ensemble / copy,
             "coverage": values.between(rows["lower"], rows["upper"]).mean(),
-            "interval score": interval_score(values, rows["lower"], rows["upper"]),
-            "copy's": interval_score(values, rows["copy"] - 1.96 * copy, rows["copy"] + 1.96 * copy),
+            "interval score": interval_score(values, rows["lower"], rows["upper"]).mean(),
+            "copy's": interval_score(values, rows["copy"] - 1.96 * copy, rows["copy"] + 1.96 * copy).mean(),
         }
     )
 

@@ -6,6 +6,7 @@ import pytest
 
 import enzemble
 from enzemble import InputError
+from enzemble.analysis.planning.baselines import interval_score
 from enzemble.sampling import convergence
 
 ENDS = ["lower", "median", "upper"]
@@ -117,3 +118,7 @@ def test_a_time_course_is_predicted_from_the_others():
     assert held["median"].to_numpy() == pytest.approx(held["measured"], abs=0.005)
     assert held["time"].tolist() == [0.5, 1, 2] * 3
     assert "Leaving out each condition" in run.html()
+
+
+def test_the_interval_score_is_the_width_and_forty_times_a_miss():
+    assert interval_score([0.5, 2.0, 3.25], 1.0, 3.0) == pytest.approx([22.0, 2.0, 12.0])

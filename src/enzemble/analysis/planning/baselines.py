@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.optimize import lsq_linear
 from scipy.special import ndtri
 
@@ -102,9 +103,15 @@ def moma(ensemble: Ensemble, condition: Condition, flux: pd.Series) -> pd.Series
     return pd.Series(lsq_linear(terms, np.r_[flux, np.zeros(len(balances))], bounds, "bvls").x, flux.index)
 
 
+def interval_score(values: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> np.ndarray:
+    """Of each 95% interval: its width, plus a penalty for a miss (Gneiting & Raftery 2007, J Am Stat Assoc 102:359)."""
+    outside = np.maximum(np.subtract(lower, values), 0) + np.maximum(np.subtract(values, upper), 0)
+    return np.subtract(upper, lower) + 2 / ALPHA * outside
+
+
 def score_table(model: Model, held_out: pd.DataFrame) -> pd.DataFrame:
     """For each kind of reading and each method: the mean over the conditions of the RMS `error`, and of the 95%
-    intervals their `coverage` and `interval_score` (Gneiting & Raftery 2007, J Am Stat Assoc 102:359).
+    intervals their `coverage` and `interval_score`.
 
     A baseline's interval comes from its own residuals. Steady concentrations are compared in logarithms.
     """
@@ -135,13 +142,12 @@ def _scores(kind: str, rows: pd.DataFrame) -> Iterator[tuple[str, str, int, floa
         low, high = (values[name] + sign * half * squares.mean() ** 0.5 for sign in (-1, 1))
         if name == "median":
             low, high = values["reading_lower"], values["reading_upper"]
-        outside = (low - values["measured"]).clip(lower=0) + (values["measured"] - high).clip(lower=0)
         error = (squares.groupby(rows["condition"]).mean() ** 0.5).mean()
         yield (
             kind,
             BASELINES.get(name, OURS),
             len(rows),
             error,
-            (outside == 0).mean(),
-            (high - low + 2 / ALPHA * outside).mean(),
+            values["measured"].between(low, high).mean(),
+            interval_score(values["measured"], low, high).mean(),
         )
