@@ -2,8 +2,8 @@
 
 Every parameter is free, within 0.1 of its truth. Concentrations and fluxes are measured, in conditions that each
 change one enzyme. Chains and solves start at the truth, the runs are successive stretches of one chain, and
-compiling is not charged. The usual chain is charged for its share of a warm-up of 500 before 1,000 draws. The
-other is given the curvature at the truth, which no user has, and is charged for nothing but its draws.
+the metric is the curvature at the truth, which no user has. Only the draws are charged: not compiling, the
+curvature or tuning the step size.
 """
 
 import json
@@ -19,7 +19,7 @@ from enzax.examples.methionine import model, parameters, steady_state
 from jax.flatten_util import ravel_pytree
 
 RUNS, CONDITIONS = map(int, sys.argv[1:])
-WARM_UP, USUAL_DRAWS, TUNING, DRAWS, ACCEPTANCE, NUDGE = 500, 1000, 100, 50, 0.8, 1e-5
+TUNING, DRAWS, ACCEPTANCE, NUDGE = 100, 50, 0.8, 1e-5
 
 truth, unravel = ravel_pytree(parameters)
 enzymes = np.eye(len(parameters["log_enzyme"]))
@@ -49,32 +49,23 @@ slope = jax.jit(jax.value_and_grad(log_density))
 step = jax.jit(lambda key, state, size, metric: blackjax.nuts(log_density, size, metric).step(key, state))
 
 
-def usual(key):
-    """A state, step size and metric, and the seconds of warm-up that fall to one stretch."""
-    adaptation = blackjax.window_adaptation(blackjax.nuts, log_density, initial_step_size=0.01)
-    run = jax.jit(lambda key: adaptation.run(key, truth, WARM_UP)[0]).lower(key).compile()
-    began = process_time()
-    state, tuned = jax.block_until_ready(run(key))
-    share = (process_time() - began) * DRAWS / USUAL_DRAWS
-    return state, float(tuned["step_size"]), np.diag(tuned["inverse_mass_matrix"]), share
-
-
-def given_the_curvature(key):
+def tuned(key):
+    """A state, step size and metric."""
     curvature = np.array([-slope(truth + nudge)[1] / NUDGE for nudge in NUDGE * np.eye(len(truth))])
     metric = np.linalg.inv((curvature + curvature.T) / 2)
     state, size = blackjax.mcmc.hmc.HMCState(truth, *slope(truth)), 0.2
     for i, own in enumerate(jax.random.split(key, TUNING)):
         state, info = step(own, state, size, metric)
         size *= float(np.exp((info.acceptance_rate - ACCEPTANCE) / (1 + i) ** 0.5))
-    return state, size, metric, 0.0
+    return state, size, metric
 
 
-def sample(start):
-    keys = jax.random.split(jax.random.key(0), 2 + RUNS)
-    state, size, metric, warm_up = start(keys[0])
-    state = jax.block_until_ready(step(keys[1], state, size, metric)[0])
+def sample():
+    """The fluxes' means and variances in each run, and the seconds that a run takes."""
+    keys = jax.random.split(jax.random.key(0), 1 + RUNS)
+    state, size, metric = tuned(keys[0])
     spent, means, variances = 0.0, [], []
-    for run in keys[2:]:
+    for run in keys[1:]:
         positions, began = [], process_time()
         for key in jax.random.split(run, DRAWS):
             state = step(key, state, size, metric)[0]
@@ -84,7 +75,7 @@ def sample(start):
         found = np.array([predicted(position, guesses)[3].ravel() for position in positions])
         means.append(found.mean(axis=0).tolist())
         variances.append(found.var(axis=0, ddof=1).tolist())
-    return means, variances, spent / RUNS + warm_up
+    return means, variances, spent / RUNS
 
 
-print(json.dumps({start.__name__.replace("_", " "): sample(start) for start in (usual, given_the_curvature)}))
+print(json.dumps(sample()))

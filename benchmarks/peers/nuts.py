@@ -1,4 +1,4 @@
-"""Methionine: effective draws per CPU-second, beside enzax with NUTS on its own methionine example.
+"""Methionine: effective draws per CPU-second, beside enzax with NUTS, given the true curvature.
 
 Effective draws are the posterior variance over the variance of the posterior mean across `RUNS` runs, for the
 worst prediction.
@@ -42,19 +42,31 @@ def by_enzax(python, conditions):
     script = Path(__file__).with_name("enzax_side.py")
     core = [min(os.sched_getaffinity(0))]  # XLA's idle threads would spin on the others, and be counted
     line = [python, "-P", script, str(RUNS), str(conditions)]
-    found = json.loads(subprocess.check_output(line, preexec_fn=lambda: os.sched_setaffinity(0, core)))
-    return {name: effective_draws(*moments).min() / seconds for name, (*moments, seconds) in found.items()}
+    printed = subprocess.check_output(line, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    *moments, seconds = json.loads(printed)
+    return effective_draws(*moments), seconds
+
+
+def rate(draws, seconds):
+    return draws.min() / seconds
+
+
+def words(draws, seconds):
+    each = f"{rounded(draws.min())} in {rounded(seconds)} s; median {rounded(np.median(draws))}"
+    return f"{rounded(rate(draws, seconds))} ({each})"
 
 
 def rows(options):
     truth = load_truth("methionine", options.data)
-    for count, title in ((1, "1 condition"), (12, "12 conditions")):
+    for count, title in ((1, "one condition"), (12, "12 conditions")):
+        if options.only not in title:
+            continue
         conditions = truth.training_conditions.head(count)
-        draws, seconds = by_enzemble(truth.model, truth.measured(conditions), conditions)
-        ours, theirs = draws.min() / seconds, by_enzax(options.enzax, count) if options.enzax else {}
-        yield Row(
-            f"methionine, {title}: effective draws per CPU-second",
-            f"{rounded(ours)} ({rounded(draws.min())} in {rounded(seconds)} s)",
-            ", ".join(f"enzax {rounded(rate)} ({name})" for name, rate in theirs.items()),
-            ", ".join(f"{rounded(ours / rate)}x" for rate in theirs.values()),
-        )
+        ours = by_enzemble(truth.model, truth.measured(conditions), conditions)
+        row = Row(f"methionine, {title}: effective draws per CPU-second", words(*ours))
+        if options.enzax:
+            theirs = by_enzax(options.enzax, count)
+            row = row._replace(
+                other=f"enzax {words(*theirs)}", ratio=f"{rounded(rate(*ours) / rate(*theirs))}x"
+            )
+        yield row
