@@ -11,7 +11,8 @@ import pandas as pd
 from enzemble.analysis.adapted import adaptation_table
 from enzemble.analysis.constants import constants_table
 from enzemble.analysis.course_fits import course_tables
-from enzemble.analysis.summary import ensemble_results
+from enzemble.analysis.modes import modes_table
+from enzemble.analysis.summary import ensemble_results, ensemble_tables
 from enzemble.errors import InputError
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
@@ -29,6 +30,7 @@ from enzemble.posterior.starts import prior_of
 from enzemble.posterior.tempering import Fitted, tempered
 from enzemble.posterior.unadapted import is_ruled_out, unadapted
 from enzemble.runs.results import Progress, Results, Variable, labelled, silent
+from enzemble.sampling.modes import find_modes
 from enzemble.sampling.population import Population, Stage, population_size
 from enzemble.sampling.target import generator, prior_precision
 from enzemble.sampling.workers import Workers
@@ -117,6 +119,11 @@ def fit(
             groups |= _pointwise(likelihood, predicted, errors, own, seed)
             outliers = likelihood.outliers(predicted, errors, own)
             notices += error_notices(likelihood, predicted, errors, outliers)
+            if len((modes := find_modes(position)).weights) > 1:
+                groups["sample_stats"]["mode"] = Variable(("draw",), modes.of_draw + 1)
+                parts = (values[:, modes.of_draw == mode] for mode in range(len(modes.weights)))
+                claims = [_claims(model, posterior, likelihood, part, workers) for part in parts]
+                tables["modes"] = modes_table(model, modes, claims)
     tables["fit"] = fit_table(rows, predicted, errors, outliers)
     if method == "smc" and any(
         shared.is_named and shared.is_given for shared in likelihood.noise.sizes.shared
@@ -147,6 +154,20 @@ def fit(
     )
     coords = {**results.coords, "measurement": reading_names(rows), "error": list(error_keys["name"])}
     return replace(results, groups={**results.groups, **groups}, coords=coords)
+
+
+def _claims(
+    model: Model, posterior: Posterior, likelihood: Likelihood, values: np.ndarray, workers: Workers
+) -> dict[str, pd.DataFrame]:
+    """The tables of a fit, for some of its draws."""
+    values = np.ascontiguousarray(values)
+    return {
+        **ensemble_tables(model, posterior, values, workers),
+        **adaptation_table(likelihood, *posterior.split(values, likelihood), workers),
+        "constants": constants_table(posterior.kinetics, values),
+        "fit": fit_table(*predictions(posterior, likelihood, values)),
+        "discrepancy": _learned_sizes(posterior, likelihood, values),
+    }
 
 
 def _sample_stats(posterior: Posterior, drawn: Population) -> dict[str, Variable]:

@@ -37,31 +37,42 @@ def ensemble_results(
 ) -> Results:
     """`values` come from `Posterior.parameters`."""
     kinetics = posterior.kinetics
-    ensemble = Ensemble(kinetics, values[: len(kinetics.parameters.labels)])
     groups, coords = stored_draws(kind, kinetics, posterior.labels, values)
-    parts = [
-        labelled({"kind": kind, "name": own.index}, own.to_numpy())
-        for kind, own in ensemble.reference().items()
-    ]
-    reference = pd.concat([part for part in parts if len(part)], ignore_index=True)
-    tables = {"reference": reference, **tables}
-    if not model.runs_its_course:
-        tables["elasticities"] = elasticities(ensemble, posterior.reference)
+    described = ensemble_tables(model, posterior, values, workers)
+    tables = {"reference": described["reference"], **tables, **described}
     notices = [*model.notices, *(data.notices if data else ()), *kinetics.reference.notices, *notices]
-    if named := kinetics.reference.named:
-        tables["parameters"] = labelled(
-            {"name": list(named)}, kinetics.evaluate(list(named.values()), ensemble.values)
-        )
     notices += fitted_input_notices(kinetics.model, data.rows) if data else ()
     for term in posterior.terms:
-        notices += term.notices(ensemble.values) if isinstance(term, MeasuredConstants) else []
-    most = affordable_draws(model)
-    if stores_control(model):
-        tables |= sensitivities(Ensemble(kinetics, ensemble.values[:, :most]), posterior.reference, workers)
-    elif model.steady and not model.runs_its_course:
+        if isinstance(term, MeasuredConstants):
+            notices += term.notices(values[: len(kinetics.parameters.labels)])
+    if "control" not in tables and model.steady and not model.runs_its_course:
+        most = affordable_draws(model)
         notices.append(f"The network is too large to store its control: use `control` with {most:,} draws.")
     diagnostics = {"parameters": posterior.dimension, "chains": gcd(values.shape[1], ISLANDS), **diagnostics}
     settings = {**settings, "prior": kinetics.parameters.prior.settings}
     return Results(
         kind, model, data, settings, tables, groups, coords, diagnostics, tuple(dict.fromkeys(notices))
     )
+
+
+def ensemble_tables(
+    model: Model, posterior: Posterior, values: np.ndarray, workers: Workers
+) -> dict[str, pd.DataFrame]:
+    """The reference state, the named parameters and the coefficients."""
+    kinetics = posterior.kinetics
+    ensemble = Ensemble(kinetics, values[: len(kinetics.parameters.labels)])
+    parts = [
+        labelled({"kind": kind, "name": own.index}, own.to_numpy())
+        for kind, own in ensemble.reference().items()
+    ]
+    tables = {"reference": pd.concat([part for part in parts if len(part)], ignore_index=True)}
+    if not model.runs_its_course:
+        tables["elasticities"] = elasticities(ensemble, posterior.reference)
+    if named := kinetics.reference.named:
+        tables["parameters"] = labelled(
+            {"name": list(named)}, kinetics.evaluate(list(named.values()), ensemble.values)
+        )
+    if stores_control(model):
+        affordable = Ensemble(kinetics, ensemble.values[:, : affordable_draws(model)])
+        tables |= sensitivities(affordable, posterior.reference, workers)
+    return tables

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
+from enzemble.model.constant_names import constant_name
 from enzemble.report.blocks import Finding, figure, paragraph, table
 from enzemble.report.intervals import interval_chart
 from enzemble.report.markup import listed
@@ -12,7 +13,6 @@ from enzemble.runs.results import Results
 
 SHOWN = 12  # in each figure
 WIDEST = 1e6  # fold; a wider interval would squeeze the others
-SYMBOLS = {"vmax": "Vmax", "kcat": "kcat", "km": "Km", "ki": "Ki", "ka": "Ka", "keq": "Keq"}
 INTERVAL = ["median", "lower", "upper"]
 
 
@@ -64,9 +64,6 @@ def _narrowest_first(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _names(rows: pd.DataFrame) -> list[str]:
-    def name(reaction: str, constant: str, metabolite: str) -> str:
-        kind, _, variety = constant.partition("_")
-        symbol = f"{variety} {SYMBOLS.get(kind, kind)}".strip()
-        return f"{symbol} of {reaction}" + f" for {metabolite}" * bool(metabolite)
-
-    return [name(*row) for row in rows[["reaction", "constant", "metabolite"]].itertuples(index=False)]
+    return [
+        constant_name(*row) for row in rows[["reaction", "constant", "metabolite"]].itertuples(index=False)
+    ]

@@ -16,6 +16,7 @@ from enzemble.report.intervals import interval_chart
 from enzemble.report.kinetic_findings import MINOR_FLUX, levers, reference_values
 from enzemble.report.kinetic_findings import findings as findings
 from enzemble.report.markup import counted, number, percent
+from enzemble.report.modes import mode_blocks
 from enzemble.report.network_map import network_map
 from enzemble.report.parameters import parameter_blocks
 from enzemble.runs.results import Results
@@ -34,12 +35,14 @@ TABLES = (
     "stages",
     "discrepancy",
     "adaptation",
+    "modes",
 )
 LEVERS = 10  # of each kind
 
 
 def sections(results: Results) -> list[Section]:
     makers = {
+        "Separate modes": mode_blocks,
         "Parameters": parameter_blocks,
         "Initial rates": initial_rate_blocks,
         "Time courses": course_blocks,

@@ -11,6 +11,7 @@ from enzemble.report.adaptation import adaptation_findings
 from enzemble.report.blocks import Finding
 from enzemble.report.constants import constant_findings
 from enzemble.report.markup import counted, listed, number, percent, quantity
+from enzemble.report.modes import mode_findings
 from enzemble.report.parameters import parameter_findings
 from enzemble.runs.results import FEWEST_DRAWS, Results
 from enzemble.sampling.convergence import LEAST_ESS, MAX_R_HAT, MAX_RESCUES, USUAL_ESS
@@ -31,6 +32,7 @@ def findings(results: Results) -> list[Finding]:
     return [
         *parameter_findings(results),
         *_ensemble(results),
+        *mode_findings(results),
         *_agreement(results),
         *_errors(results),
         *adaptation_findings(results),

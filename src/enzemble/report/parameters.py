@@ -24,7 +24,8 @@ def parameter_findings(results: Results) -> Iterator[Finding]:
         stated = [f"{row.name} = {_estimate(row)}" for row in known.head(NAMED).itertuples()]
         more = f" {len(known) - NAMED:,} more are in parameters.csv." * (len(known) > NAMED)
         yield Finding(f"{listed(stated, NAMED)}. Brackets hold 95% intervals.{more}")
-    if len(unknown := rows["name"][~rows["determined"]]):
+    by_mode = results.tables["modes"]["quantity"] if "modes" in results.tables else ()
+    if len(unknown := rows["name"][~rows["determined"] & ~rows["name"].isin(by_mode)]):
         yield Finding(f"The data do not determine {listed(unknown.tolist())}: the prior shapes the interval.")
     if len(cut := rows["name"][rows["cut_off"]]):
         yield Finding(
