@@ -82,6 +82,16 @@ def test_a_resumed_fit_skips_its_finished_stages(branch, stopped, assert_same):
     assert not (stopped / CHECKPOINT).exists()
 
 
+def test_a_finished_run_is_not_fitted_again_unless_its_inputs_differ(branch, tmp_path, assert_same):
+    branch.whole.save(tmp_path)
+    with pytest.warns(enzemble.Notice, match="already holds this run"):
+        again = fit(branch, tmp_path, resume=True, progress=interrupt_at(1))
+    assert_same(again, branch.whole)
+    for change in ({"resume": False}, {"resume": True, "seed": 4}):
+        with pytest.raises(KeyboardInterrupt):
+            fit(branch, tmp_path, progress=interrupt_at(1), **change)
+
+
 def test_inputs_may_move_but_not_change(branch, stopped, assert_same):
     data = pd.read_csv(branch.data, float_precision="round_trip")
     changes = {

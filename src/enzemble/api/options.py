@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from enzemble.api.checks import duration, floats, not_negative, whole
 from enzemble.api.declaration import Option
+from enzemble.api.progress import as_progress
+from enzemble.api.progress import silent as silent
 from enzemble.api.spelling import numbers, one_or_all
 
 if TYPE_CHECKING:
@@ -23,10 +25,6 @@ PathLike = str | os.PathLike[str]
 
 tables_option = partial(Option, metavar="TABLE", parse=one_or_all, many=True)
 times_option = partial(Option, check=floats(not_negative, 1, MAX_TIMES), metavar="0,0.5,2", parse=numbers)
-
-
-def silent(task: str, finished: float) -> None:
-    """Shows no progress."""
 
 
 ModelInput = Annotated[
@@ -63,5 +61,9 @@ MaxTime = Annotated[
 ]
 Progress = Annotated[
     Callable[[str, float], None],
-    Option("Called with what is being done, and the share of it that is finished.", python_only=True),
+    Option(
+        "True prints it, with the time left. A function is called with each task and the share that is finished.",
+        as_progress,
+        python_only=True,
+    ),
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -12,11 +13,14 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
+from enzemble import __version__
+from enzemble.api.notices import CALLER, Notice
 from enzemble.errors import InputError
 from enzemble.formats.model_writer import model_text
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
 from enzemble.report.run import Run
+from enzemble.runs.folder import FINGERPRINT, finished_run
 from enzemble.runs.output import PathLike
 from enzemble.runs.results import Progress, Results
 from enzemble.sampling.workers import Workers, workers_for
@@ -50,10 +54,15 @@ class Running:
         """`inputs` are all that the draws depend on; a checkpoint of other ones is refused."""
         from enzemble.runs.checkpoint import Checkpoint
 
-        checkpoint = None
+        digests = {name: _digest(_text(value)) for name, value in inputs.items()}
+        fingerprint, checkpoint = _digest(repr((digests, __version__)))[:16], None
         if self.checkpoint is not None:
-            digests = {name: sha256(_text(value).encode()).hexdigest() for name, value in inputs.items()}
-            checkpoint = Checkpoint(Path(self.checkpoint), digests, self.resume)
+            folder = Path(self.checkpoint)
+            if self.resume and (finished := finished_run(folder, fingerprint)):
+                words = f"{folder} already holds this run, finished, so nothing was fitted again."
+                warnings.warn(words, Notice, stacklevel=CALLER)
+                return Run.of(finished)
+            checkpoint = Checkpoint(folder, digests, self.resume)
         with ExitStack() as stack:
             workers = stack.enter_context(workers_for(self.threads))
             workers = replace(workers, end=self.began + float(self.max_time or inf), checkpoints=checkpoint)
@@ -70,8 +79,14 @@ class Running:
                 raise
         if results.diagnostics.get("interrupted") and workers.is_late:
             results = replace(results, diagnostics={**results.diagnostics, "out_of_time": True})
+        if inputs:
+            results = replace(results, settings={**results.settings, FINGERPRINT: fingerprint})
         notices = dict.fromkeys(checkpoint.notices if checkpoint else ())
         return Run.of(replace(results, notices=(*results.notices, *notices)))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
 
 
 def _text(value: Any) -> str:

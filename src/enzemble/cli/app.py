@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import enzemble
-from enzemble.api.notices import Unconverged, Unfinished
+from enzemble.api.notices import Notice, Unconverged, Unfinished
 from enzemble.cli import presenters
 from enzemble.cli.commands import command_for
 from enzemble.cli.terminal import complain
@@ -59,13 +59,17 @@ def _options(
     pass
 
 
+def _show_warning(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+    complain(f"{'Notice' if category is Notice else 'Caution'}: {message}")
+
+
 def run(arguments: list[str] | None = None) -> int:
     """Carry out a command and give its exit status: 0 done, 2 bad input, 1 anything else."""
     try:
         with warnings.catch_warnings():
             for doubt in (Unconverged, Unfinished):  # whatever PYTHONWARNINGS says
                 warnings.simplefilter("default", doubt)
-            warnings.showwarning = lambda message, *_, **__: complain(f"Caution: {message}")
+            warnings.showwarning = _show_warning
             app(arguments, prog_name="enzemble")
     except SystemExit as end:
         if end.code == 130:  # Typer's answer to Ctrl-C

@@ -1,18 +1,14 @@
 """What commands print. Results go to standard output; progress, notices and errors to standard error."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from time import monotonic
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
-if TYPE_CHECKING:
-    from enzemble.runs.results import Progress
+from enzemble.api.progress import Forecast, Progress, progress_lines
 
 
 def say(words: str, stream: TextIO | None = None) -> None:
@@ -39,44 +35,34 @@ def notify(notices: Iterable[str]) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal. In a log, a line for each task and each further quarter of it."""
+    """A bar on a terminal. In a log, lines."""
     if not sys.stderr.isatty():
-        yield _progress_lines()
+        yield progress_lines(complain)
         return
     from rich import progress
     from rich.console import Console
+    from rich.text import Text
+
+    forecast = Forecast()
+
+    class TimeLeft(progress.ProgressColumn):
+        def render(self, task: progress.Task) -> Text:
+            return Text(forecast.words())
+
+    def show(task: str, finished: float) -> None:
+        forecast.note(task, finished)
+        bar.update(row, description=task, completed=finished, total=1.001)
 
     words = progress.TextColumn("{task.description}", markup=False)
-    columns = progress.SpinnerColumn(), words, progress.BarColumn(), progress.TimeElapsedColumn()
-    left = _time_left()
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    columns = (
+        progress.SpinnerColumn(),
+        words,
+        progress.BarColumn(10),
+        progress.TimeElapsedColumn(),
+        TimeLeft(),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
         row = bar.add_task("Starting", total=None)
-        yield lambda task, finished: bar.update(
-            row, description=task + left(task, finished), completed=finished, total=1.001
-        )
-
-
-def _time_left() -> Callable[[str, float], str]:
-    """Words for how long a task needs to finish at its pace so far, if that is worth a wait."""
-    first: dict[str, tuple[float, float]] = {}
-
-    def words(task: str, finished: float) -> str:
-        began, share = first.setdefault(task, (monotonic(), finished))
-        seconds = (monotonic() - began) * (1 - finished) / (finished - share) if finished > share else 0.0
-        amount = f"{seconds / 60:.0f} min" if seconds > 90 else f"{round(seconds, -1):.0f} s"
-        return f", up to about {amount} more" * (seconds > 10)
-
-    return words
-
-
-def _progress_lines() -> Progress:
-    told: set[tuple[str, int]] = set()
-    left = _time_left()
-
-    def tell(task: str, finished: float) -> None:
-        remark = left(task, finished)
-        if (step := (task, int(4 * finished))) not in told:
-            told.add(step)
-            complain(f"{task}: {finished:.0%}{remark}")
-
-    return tell
+        yield show

@@ -19,6 +19,7 @@ from enzemble.runs.results import Results
 RESULT, REPORT, MEASUREMENTS = "result.nc", "report.html", "measurements.csv"
 CHECKPOINT = ".enzemble-checkpoint"
 FITS = ("fit", "compare", "discover")  # the kinds of run that hold a posterior; `update` makes a fit
+FINGERPRINT = "fingerprint"  # the setting that stands for a run's inputs and release
 _REMEDY = "Move it, or choose another output folder"
 
 
@@ -47,6 +48,17 @@ def replace_run(folder: Path, results: Results, derived: Mapping[str, bytes]) ->
         is_new = checksums != earlier_checksums
         if results.kind in FITS and _is_finished(results) and is_new:
             shutil.rmtree(folder / CHECKPOINT, ignore_errors=True)
+
+
+def finished_run(folder: Path, fingerprint: str) -> Results | None:
+    """The run in `folder`, if it is finished, has that `fingerprint`, and no other has been begun there since."""
+    if any((folder / CHECKPOINT).glob("*.npz")) or not (folder / RESULT).is_file():
+        return None
+    try:
+        run = read_netcdf(folder / RESULT)
+    except InputError:
+        return None
+    return run if _is_finished(run) and run.settings.get(FINGERPRINT) == fingerprint else None
 
 
 def _is_finished(results: Results) -> bool:
