@@ -32,7 +32,6 @@ def scores(truth, run):
         "coverage": ((lower - rounding <= true) & (true <= upper + rounding)).mean(),
         "width over RMSE": (upper - lower).mean() / rmse,
         "control RMSE": np.sqrt(((control["mean"] - control["coefficient"]) ** 2).mean()),
-        "log evidence": run.diagnostics["log_evidence"],
         "seconds": run.diagnostics["seconds"],
     }
 

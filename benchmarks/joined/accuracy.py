@@ -74,7 +74,7 @@ def trial(name, case, seed, variant, options):
         "case": name,
         "model": variant,
         "seed": seed,
-        "ln Z": ensemble.diagnostics["log_evidence"],
+        "ln Z": ensemble.diagnostics.get("log_evidence"),
         "CPU s": process_time() - used,
         "named": named(run),
     }

@@ -69,7 +69,7 @@ def main():
             "seconds": perf_counter() - clock,
             "CPU seconds": process_time() - began,
             "peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
-            **{key: run.diagnostics[key] for key in ("log_evidence_error", "disagreement", "converged")},
+            **{key: run.diagnostics[key] for key in ("disagreement", "effective_draws", "converged")},
             **scores(run, hidden),
             **{f"prior's {name}": value for name, value in scores(prior, hidden).items()},
         }

@@ -1,6 +1,6 @@
 """The sampler on targets whose posterior and evidence have closed forms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,37 +16,11 @@ from enzemble.sampling.moves import move
 from enzemble.sampling.population import Population
 from enzemble.sampling.screening import screen
 from enzemble.sampling.smc import _rescued, tempering
-from enzemble.sampling.target import LogLikelihood, Particles
+from enzemble.sampling.target import Particles
 from enzemble.sampling.workers import workers_for
+from sampling_targets import Linear, Unaware, assert_follows
 
 SIZE = 1024
-OPEN = Polytope(np.zeros((0, 0)), np.zeros(0), np.zeros(0))
-
-
-@dataclass
-class Linear:
-    """`measured` = `design` · position + noise. Positions whose first coordinate is below `floor` fail."""
-
-    design: np.ndarray
-    measured: np.ndarray
-    sd: float
-    polytope: Polytope = OPEN
-    floor: float = -np.inf
-    cost = 1.0
-
-    @property
-    def dimension(self):
-        return self.design.shape[1]
-
-    def evaluate_with_gradient(self, position, state, wanted, temperature):
-        misses = (self.measured[:, None] - self.design @ position) / self.sd
-        fit = -0.5 * (misses**2).sum(axis=0) - len(misses) * np.log(self.sd * (2 * np.pi) ** 0.5)
-        untempered = np.where(wanted & (position[0] > self.floor), 0.0, -np.inf)
-        return LogLikelihood(untempered, fit, position[:0]), temperature * self.design.T @ misses / self.sd
-
-    def evaluate(self, position, wanted=None):
-        scores = self.evaluate_with_gradient(position, None, True if wanted is None else wanted, 1.0)[0]
-        return scores, np.isfinite(scores.untempered)[None].astype(np.int8)
 
 
 def tempered(target, seed=0):
@@ -59,11 +33,6 @@ def posterior(target):
     population, diagnostics = sampled(target)
     assert diagnostics["converged"]
     return population
-
-
-def assert_follows(draws, law):
-    """The limit is the 0.1% point of Kolmogorov's distance for 500 independent draws."""
-    assert stats.kstest(draws, law.cdf).statistic < 0.087
 
 
 def assert_evidence(population, truth):
@@ -187,15 +156,6 @@ def test_delayed_acceptance_draws_from_the_defining_likelihood():
 
 
 def test_delayed_acceptance_undoes_moves_to_where_the_defining_solve_fails():
-    class Unaware(Linear):
-        def evaluate_with_gradient(self, position, state, wanted, temperature):
-            return Linear(self.design, self.measured, self.sd).evaluate_with_gradient(
-                position, state, wanted, temperature
-            )
-
-        def evaluate(self, position, wanted=None):
-            return Linear(self.design, self.measured, self.sd, floor=0.0).evaluate(position, wanted)
-
     position = posterior(Unaware(np.eye(2)[:1], np.array([0.0]), 0.1)).particles.position
     assert position[0].min() > 0
     assert_follows(position[0], stats.halfnorm(scale=101**-0.5))

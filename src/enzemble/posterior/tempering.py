@@ -1,6 +1,5 @@
 """Fitting a kinetic posterior by SMC: its progress, and when to give up."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from enzemble.runs.results import Progress
 from enzemble.sampling.population import Population, population_size
 from enzemble.sampling.resuming import Stopped, run_stages
 from enzemble.sampling.screening import Screened
-from enzemble.sampling.smc import PACE, UNAFFORDABLE
+from enzemble.sampling.smc import ANNEALED_PARTICLES, UNAFFORDABLE, for_annealing
 from enzemble.sampling.workers import Workers
 
 HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
@@ -76,10 +75,11 @@ def tempered(
     `earlier` holds draws of the prior times the untempered terms. Measured constants alone need none.
     With `keep_unfinished`, running out of time gives the last stage that was finished.
     """
-    size = population_size(posterior, draws)
+    anneals = posterior.cost > UNAFFORDABLE and not needs_evidence
+    size = ANNEALED_PARTICLES if anneals else population_size(posterior, draws)
     start, population = first_population(posterior, size, seed, workers, progress, earlier)
-    if posterior.cost > UNAFFORDABLE and not needs_evidence:
-        population = replace(population, pace=PACE)
+    if anneals:
+        population = for_annealing(population)
 
     def watch(population: Population) -> None:
         progress("Fitting", share_done(population))

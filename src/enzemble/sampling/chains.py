@@ -20,10 +20,10 @@ from enzemble.sampling.convergence import (
     diagnostics,
     judge,
 )
-from enzemble.sampling.moves import Moves, move
+from enzemble.sampling.moves import move
 from enzemble.sampling.population import ISLANDS, Population, Stage, resample, whole_blocks
 from enzemble.sampling.resuming import Stopped, run_stages
-from enzemble.sampling.target import CHEAP, Particles, Target, generator
+from enzemble.sampling.target import CHEAP, Target, generator
 from enzemble.sampling.workers import Workers
 
 ROUNDS = 4  # whose draws are kept
@@ -31,6 +31,7 @@ ROUNDS = 4  # whose draws are kept
 # too small.
 FEW, MANY = 1, 4
 FIRST_AUTOCORRELATION = 0.25  # between a chain's first draws, going by the last stage of tempering
+FIRST_STEPS = 1000  # at most, of Langevin chains, whose need tempering cannot tell
 GROWTH = 0.4  # of a chain's length, for each new round. The oldest is dropped, so the first third is warm-up
 BUDGET = 4000  # leapfrog steps of each of many chains, of which the first draws take at most a quarter
 OVERRUN = 3  # times the budget, for chains that have half the effective draws that they need
@@ -57,7 +58,7 @@ def converge(
 ) -> Sampled:
     """At least `draws` from a tempered `population`, and whether their `quantities` can be trusted.
 
-    `progress` is told the share of the budget that is spent. If time runs out this raises `Stopped`, or with
+    `progress` is told the share of the expected steps that are done. If time runs out this raises `Stopped`, or with
     `keep_unfinished` gives what there is.
     """
     if population.temperature < 1:
@@ -67,37 +68,45 @@ def converge(
     each, size = FEW if target.cost < CHEAP else MANY, whole_blocks(max(draws, FEWEST_JUDGED))
     chains = ISLANDS * ceil(size / (ROUNDS * each * ISLANDS))
     most = ceil(min(BUDGET * each**1.5, MAX_WORK * each * ROUNDS / (FEWEST_JUDGED * target.cost)))
-    spacing = ceil(min(wanted, most / 4 / (ROUNDS * each)))
+    first = min(wanted * ROUNDS * each, most / 4)
+    if each == MANY:  # twice the draws, of which those of least weight are left out
+        population, each = population.unadjusted(), 2 * each
+        first = min(first, FIRST_STEPS)
+    spacing = ceil(first / (ROUNDS * each))
     # No length of chain finds a mode that the islands have missed, so such a run stops at its first draws.
     budget = most if population.rescues <= MAX_RESCUES else 0
     verdict: Verdict | None = None
+    expected = most
 
     def stages(now: Population) -> Iterator[Population]:
-        nonlocal verdict
+        nonlocal verdict, expected
         if not now.chain_steps:
             now = _started(now, chains, ROUNDS * each, seed)
             yield (now := _lengthened(target, now, chains, ROUNDS * each, spacing, seed, workers))
         while budget and now.chain_steps < OVERRUN * budget:
-            if (found := judge(now, quantities, draws, workers, hasty=True)).has_mixed:
+            if (found := judge(_evened(now, size, seed), quantities, draws, workers, hasty=True)).has_mixed:
                 verdict = found
                 return
-            limit = budget * (OVERRUN if found.is_halfway else 1)
+            limit = budget * (OVERRUN if found.shortfall <= 2 else 1)
             steps = min(ceil(GROWTH * now.chain_steps), limit - now.chain_steps)
             if steps <= 0 or (
                 4 * now.chain_steps > limit and found.is_beyond(HOPE * limit / now.chain_steps)
             ):
                 return
+            # Effective draws grow about as the length does.
+            expected = min(ceil(max(found.shortfall, (1 + GROWTH) ** 2) * now.chain_steps), limit)
             yield (now := _lengthened(target, now, chains, each, ceil(steps / each), seed, workers))
 
     ending: dict[str, Any] = {}
     try:
         population = run_stages(
-            target, population, stages, workers, lambda p: progress(min(p.chain_steps / most, 1.0))
+            target, population, stages, workers, lambda p: progress(min(p.chain_steps / expected, 1.0))
         )
     except Stopped as stopped:
         if not keep_unfinished:
             raise
         population, ending = stopped.population, {"interrupted": True, "converged": False}
+    population = _evened(population, size, seed)
     verdict = verdict or judge(population, quantities, draws, workers)
     if not verdict.islands_agree and np.ptp(population.log_evidence):
         population = population.weighed(generator(seed, 6))
@@ -125,16 +134,19 @@ def _lengthened(
     target: Target, population: Population, chains: int, count: int, spacing: int, seed: int, workers: Workers
 ) -> Population:
     """A stage in which each chain gains `count` draws, `spacing` leapfrog steps apart, and loses its oldest."""
-    size, number, moves = population.particles.size, len(population.stages) + 1, Moves()
-    kept = [population.take(np.arange(i, size, size // chains)) for i in range(size // chains)]
-    for i in range(count):
-        moved, more = move(target, kept[-1], spacing, (seed, 5, number, i), workers)
-        kept, moves = [*kept[1:], moved], moves.plus(more)
-    joined = replace(
-        kept[-1],
-        particles=Particles.joined([part.particles for part in kept]),
-        diverged=np.hstack([np.asarray(part.diverged) for part in kept]),
+    size, number = population.particles.size, len(population.stages) + 1
+    old, new = np.arange(size).reshape(chains, -1), size + np.arange(chains * count).reshape(chains, -1)
+    moved, moves = move(target, population.take(old[:, -1]), spacing, (seed, 5, number), workers, count)
+    return replace(
+        population.joined(moved).take(np.hstack([old, new])[:, count:].ravel()),
         chain_steps=population.chain_steps + moves.leapfrog_steps,
-        stages=(*population.stages, moves.noted(Stage(number, 1.0, np.nan), kept[-1].tuning)),
+        stages=(*population.stages, moves.noted(Stage(number, 1.0, np.nan), moved.tuning)),
     )
-    return joined.take(np.arange(size).reshape(-1, chains).T.ravel())
+
+
+def _evened(population: Population, size: int, seed: int) -> Population:
+    """Draws of equal weight: from each island's chains, at equal intervals of their time."""
+    if population.step_sizes is None:
+        return population
+    weights = population.step_sizes.reshape(ISLANDS, -1)
+    return replace(population.take(resample(weights, size // ISLANDS, generator(seed, 13))), step_sizes=None)

@@ -51,8 +51,9 @@ class Verdict:
         return self.islands_agree and 10 * int((self.ess < USUAL_ESS).sum()) <= len(self.ess)
 
     @property
-    def is_halfway(self) -> bool:
-        return bool(2 * self.ess.min() >= LEAST_ESS and 2 * np.quantile(self.ess, 0.1) >= USUAL_ESS)
+    def shortfall(self) -> float:
+        """The factor by which the effective draws are too few."""
+        return float(max(LEAST_ESS / self.ess.min(), USUAL_ESS / np.quantile(self.ess, 0.1)))
 
     def is_beyond(self, growth: float) -> bool:
         """Whether the fit has settled, and yet `growth` times the usual effective draws would still be too few."""

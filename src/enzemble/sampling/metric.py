@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_RANK = 300
-NEGLIGIBLE = 1.0  # curvature, beside the prior's 1
+MAX_RANK, SPARE_RANK = 300, 32
+NEGLIGIBLE = 4.0  # curvature, beside the prior's 1
 SPREAD_SHARE = 0.5  # slow directions mix no sooner with more, and the steps get shorter
 CLIPPED = 0.9  # the quantile of length at which gradients are cut, so that no corner sets the metric for all
 SOFT = 1e3  # the stiffness up to which single precision is ample
@@ -27,12 +27,17 @@ class Metric(NamedTuple):
         return cls(np.zeros((dimension, 0)), np.zeros(0))
 
     @classmethod
-    def of(cls, gradients: np.ndarray, positions: np.ndarray) -> "Metric":
-        """From samples `[d, m]`. In many dimensions the stiff ones are found by subspace iteration."""
-        dimension, count = gradients.shape
-        basis = np.eye(dimension) if dimension <= MAX_RANK else gradients[:, :: -(-count // MAX_RANK)]
-        if dimension > MAX_RANK:
-            basis = np.linalg.qr(gradients @ (gradients.T @ np.linalg.qr(basis)[0]))[0]
+    def of(cls, gradients: np.ndarray, positions: np.ndarray, last: "Metric | None" = None) -> "Metric":
+        """From samples `[d, m]`. In many dimensions the stiff ones are found by subspace iteration, from the `last`."""
+        (dimension, count), known = gradients.shape, last.axes if last else gradients[:, :0]
+        rank = min(3 * known.shape[1] // 2 + SPARE_RANK, MAX_RANK) if last else MAX_RANK
+        if dimension <= rank:
+            basis = np.eye(dimension)
+        else:
+            known = known[:, known.shape[1] - min(known.shape[1], rank - SPARE_RANK) :]
+            fresh = gradients[:, :: -(-count // (rank - known.shape[1]))]
+            basis = np.hstack([known, fresh - known @ (known.T @ fresh)])
+            basis = np.linalg.qr(gradients @ (gradients.T @ basis))[0]
         projected = basis.T @ gradients
         curvature, axes = np.linalg.eigh(projected @ projected.T / count)
         axes, root = basis @ axes[:, curvature > NEGLIGIBLE], np.sqrt(1 + curvature[curvature > NEGLIGIBLE])

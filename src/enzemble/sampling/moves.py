@@ -6,11 +6,13 @@ would bias the draws, and yet the metric suits an island that has found a region
 
 from dataclasses import replace
 from math import ceil
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from enzemble.sampling.dynamics import Dynamics
 from enzemble.sampling.hmc import Hamiltonian
+from enzemble.sampling.langevin import Langevin
 from enzemble.sampling.metric import Metric
 from enzemble.sampling.population import ISLANDS, Population, Stage
 from enzemble.sampling.target import Particles, Target, batch_size, generator
@@ -19,6 +21,8 @@ from enzemble.sampling.workers import Workers
 
 FEWEST_TRAJECTORIES = 3
 SAMPLES = 1536  # points along the trajectories of half the particles, which teach the next metric
+STRETCH = 64  # Langevin steps between checks. More frequent turns would make the slowest directions diffuse
+K = TypeVar("K", bound=Dynamics)
 
 
 class Moves(NamedTuple):
@@ -44,19 +48,26 @@ class Moves(NamedTuple):
 
 class _Job(NamedTuple):
     particles: Particles
+    step_sizes: np.ndarray
     temperature: float
     metric: Metric
     tuning: Tuning
     steps: int
+    draws: int
     samples: int
     rng: np.random.Generator
+
+
+class _Draw(NamedTuple):
+    particles: Particles
+    diverged: np.ndarray
+    step_sizes: np.ndarray
 
 
 class _Moved(NamedTuple):
     """`gradients` and `positions` are samples for the next metric."""
 
-    particles: Particles
-    diverged: np.ndarray
+    draws: list[_Draw]
     tuning: Tuning
     moves: Moves
     gradients: np.ndarray
@@ -64,33 +75,49 @@ class _Moved(NamedTuple):
 
 
 def move(
-    target: Target, population: Population, steps: int, purpose: tuple[int, ...], workers: Workers
+    target: Target,
+    population: Population,
+    steps: int,
+    purpose: tuple[int, ...],
+    workers: Workers,
+    draws: int = 1,
 ) -> tuple[Population, Moves]:
-    """`purpose` is the seed, followed by numbers that no other call shares."""
+    """Each particle gives way to the `draws` of its chain, which are `steps` apart.
+
+    `purpose` is the seed, followed by numbers that no other call shares.
+    """
     particles, batches = population.particles, _batches(target, population.particles.size)
     metrics, half = population.metrics or (Metric.plain(target.dimension),) * 2, len(batches) // 2
+    own = population.step_sizes
     jobs = [
         _Job(
             particles.take(batch),
+            np.full(len(batch), population.tuning.step_size) if own is None else own[batch],
             population.temperature,
             metrics[i // half],
             population.tuning,
             steps,
+            draws,
             ceil(2 * SAMPLES / particles.size),
             generator(*purpose, i),
         )
         for i, batch in enumerate(batches)
     ]
-    moved, order = workers.map(_move, target, jobs), np.argsort(np.hstack(batches))
+    moved = workers.map(_hamiltonian if own is None else _langevin, target, jobs)
+    drawn = [draw for part in moved for draw in part.draws]
+    order = np.argsort(np.hstack([draws * batch + i for batch in batches for i in range(draws)]))
+    halves = [(moved[half:], metrics[0]), (moved[:half], metrics[1])]
     population = replace(
         population,
-        particles=Particles.joined([part.particles for part in moved]).take(order),
-        diverged=np.hstack([part.diverged for part in moved])[order],
+        particles=Particles.joined([draw.particles for draw in drawn]).take(order),
+        diverged=np.hstack([draw.diverged for draw in drawn])[order],
+        step_sizes=None if own is None else np.hstack([draw.step_sizes for draw in drawn])[order],
         tuning=Tuning.mean([part.tuning for part in moved]),
-        metrics=tuple(workers.local.map(_learn, None, [moved[half:], moved[:half]])),
+        metrics=tuple(workers.local.map(_learn, None, halves)),
     )
     _, trajectories, accepted, _ = np.mean([part.moves for part in moved], axis=0).tolist()
-    return population, Moves(steps, trajectories, accepted, sum(part.moves.divergences for part in moved))
+    divergences = sum(part.moves.divergences for part in moved)
+    return population, Moves(steps * draws, trajectories, accepted, divergences)
 
 
 def _batches(target: Target, size: int) -> list[np.ndarray]:
@@ -101,27 +128,51 @@ def _batches(target: Target, size: int) -> list[np.ndarray]:
 
 
 @np.errstate(all="ignore")  # a trajectory that overflows is rejected
-def _move(target: Target, job: _Job) -> _Moved:
-    kernel = Hamiltonian(target, job.particles, job.temperature, job.metric, job.rng)
-    kernel.thinning, fewest = max(job.steps // job.samples, 1), min(FEWEST_TRAJECTORIES, ceil(job.steps / 2))
+def _hamiltonian(target: Target, job: _Job) -> _Moved:
+    kernel, draws = _started(Hamiltonian, target, job), []
     tuning, moves, uncorrected, kept = job.tuning, Moves(), 0, 1.0
-    while left := job.steps - moves.leapfrog_steps:
-        steps = left // max(round(left / tuning.steps), fewest - int(moves.trajectories), 1)
-        outcome = kernel.transition(tuning.step_sizes(job.rng, job.particles.size), steps)
-        uncorrected += steps
-        if steps == left or min(uncorrected, 2 * (left - steps)) >= tuning.correction_interval:
-            kept = kernel.correct()
-            tuning, uncorrected = tuning.after_correction(uncorrected, kept), 0
-        accepted = (outcome.accepted & outcome.smooth).mean()
-        tuning = tuning.after_trajectory(steps, kept * outcome.solved.mean(), accepted)
-        moves = moves.plus(Moves(steps, 1, kept * outcome.accepted.mean(), int(outcome.diverged.sum())))
+    fewest = min(FEWEST_TRAJECTORIES, ceil(job.steps / 2))
+    for _ in range(job.draws):
+        left, done = job.steps, 0
+        while left:
+            steps = left // max(round(left / tuning.steps), fewest - done, 1)
+            outcome = kernel.transition(tuning.step_sizes(job.rng, job.particles.size), steps)
+            left, done, uncorrected = left - steps, done + 1, uncorrected + steps
+            if not left or min(uncorrected, 2 * left) >= tuning.correction_interval:
+                kept = kernel.correct()
+                tuning, uncorrected = tuning.after_correction(uncorrected, kept), 0
+            accepted = (outcome.accepted & outcome.smooth).mean()
+            tuning = tuning.after_trajectory(steps, kept * outcome.solved.mean(), accepted)
+            moves = moves.plus(Moves(steps, 1, kept * outcome.accepted.mean(), int(outcome.diverged.sum())))
+        draws.append(_Draw(kernel.now.particles, outcome.diverged, job.step_sizes))
+    return _Moved(draws, tuning, moves, *_samples(kernel, job))
+
+
+@np.errstate(all="ignore")  # a step that overflows is refused
+def _langevin(target: Target, job: _Job) -> _Moved:
+    kernel, draws, moves = _started(Langevin, target, job), [], Moves()
+    kernel.start(job.step_sizes)
+    for _ in range(job.draws):
+        for steps in map(len, np.array_split(range(job.steps), max(round(job.steps / STRETCH), 1))):
+            outcome = kernel.stretch(steps)
+            moves = moves.plus(Moves(steps, 1, outcome.accepted.mean(), int(outcome.diverged.sum())))
+        particles = kernel.draw() if job.temperature == 1 else kernel.now.particles  # annealing is not exact
+        draws.append(_Draw(particles, outcome.diverged, kernel.paces))
+    return _Moved(draws, job.tuning._replace(step_size=kernel.paces.mean()), moves, *_samples(kernel, job))
+
+
+def _started(kind: type[K], target: Target, job: _Job) -> K:
+    kernel = kind(target, job.particles, job.temperature, job.metric, job.rng)
+    kernel.thinning = max(job.steps * job.draws // job.samples, 1)
+    return kernel
+
+
+def _samples(kernel: Dynamics, job: _Job) -> tuple[np.ndarray, np.ndarray]:
     gradients, positions = (np.hstack(column) for column in zip(*kernel.samples[-job.samples :], strict=True))
-    return _Moved(
-        kernel.now.particles, outcome.diverged, tuning, moves, job.metric.clipped(gradients), positions
-    )
+    return job.metric.clipped(gradients), positions
 
 
-def _learn(_: None, moved: list[_Moved]) -> Metric:
-    return Metric.of(
-        np.hstack([part.gradients for part in moved]), np.hstack([part.positions for part in moved])
-    )
+def _learn(_: None, job: tuple[list[_Moved], Metric]) -> Metric:
+    moved, last = job
+    gradients, positions = np.hstack([m.gradients for m in moved]), np.hstack([m.positions for m in moved])
+    return Metric.of(gradients, positions, last)

@@ -50,6 +50,8 @@ class Population:
     rescues: int = 0
     chain_steps: int = 0  # the length of the Markov chains at temperature 1
     diverged: np.ndarray | None = None  # whether each particle's last trajectory did, once there are chains
+    # Of each particle, if they move by Langevin dynamics. It is also the particle's weight.
+    step_sizes: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -71,8 +73,25 @@ class Population:
         return ISLANDS * effective_share(self.log_evidence[None])
 
     def take(self, which: np.ndarray) -> "Population":
-        diverged = None if self.diverged is None else self.diverged[which]
-        return replace(self, particles=self.particles.take(which), diverged=diverged)
+        diverged, step_sizes = (
+            None if own is None else own[which] for own in (self.diverged, self.step_sizes)
+        )
+        return replace(self, particles=self.particles.take(which), diverged=diverged, step_sizes=step_sizes)
+
+    def joined(self, later: "Population") -> "Population":
+        """The `later` one, with these particles before its own."""
+        diverged, step_sizes = (
+            None if a is None or b is None else np.r_[a, b]
+            for a, b in ((self.diverged, later.diverged), (self.step_sizes, later.step_sizes))
+        )
+        particles = Particles.joined([self.particles, later.particles])
+        return replace(later, particles=particles, diverged=diverged, step_sizes=step_sizes)
+
+    def unadjusted(self) -> "Population":
+        """The same, to be moved by Langevin dynamics."""
+        if self.step_sizes is not None:
+            return self
+        return replace(self, step_sizes=np.full(self.particles.size, self.tuning.step_size))
 
     def reweighted(
         self, logs: np.ndarray, rng: np.random.Generator, inefficiency: float = 1.0

@@ -34,7 +34,8 @@ OTHER_MODE = 0.25  # a coordinate's share counts up to this: longer moves do not
 MAX_STAGES = 500
 # The stages that the evidence needs grow as the root of the number of readings. A fit of a target that costs more
 # than the first number does without it, and goes at the second as its pace, from the third as its temperature.
-UNAFFORDABLE, PACE, FIRST = 2e6, 1.35, 0.002
+UNAFFORDABLE, PACE, FIRST = 3e5, 1.15, 0.002
+ANNEALED_PARTICLES, ANNEALING_STEPS = 128, 40
 LOST = 7.0  # an island this far behind in log evidence has a thousandth of the weight
 
 
@@ -42,6 +43,11 @@ def tempering(target: Target, population: Population, seed: int, workers: Worker
     """Each stage on the way to temperature 1, unless `MAX_STAGES` come first."""
     while population.temperature < 1 and len(population.stages) < MAX_STAGES:
         yield (population := advance(target, _rescued(population), seed, workers))
+
+
+def for_annealing(population: Population) -> Population:
+    """The same, to go through a set number of short stages that give no evidence."""
+    return replace(population.unadjusted(), pace=PACE, variance=inf)
 
 
 def advance(target: Target, population: Population, seed: int, workers: Workers) -> Population:
@@ -103,6 +109,8 @@ def _decorrelated(
     """Moved for `prolonging` times the steps that bring the autocorrelation down to `AUTOCORRELATION`."""
     start, moves, steps = population.particles, Moves(), population.expected_steps
     cap = min(max(MAX_WORK / target.cost, MAX_STEPS / 3), MAX_STEPS)
+    if population.pace > 1:
+        cap = steps = ANNEALING_STEPS
     while steps >= 0.35 * moves.leapfrog_steps:  # a smaller shortfall is left to the next stage
         purpose = seed, 2, stage.stage, moves.leapfrog_steps
         population, more = move(target, population, ceil(steps), purpose, workers)

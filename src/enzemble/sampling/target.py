@@ -43,6 +43,9 @@ class Particles(NamedTuple):
     def take(self, which: np.ndarray | slice) -> "Particles":
         return Particles(*(np.ascontiguousarray(part[..., which]) for part in self))
 
+    def where(self, chosen: np.ndarray, other: "Particles") -> "Particles":
+        return Particles(*(np.where(chosen, a, b) for a, b in zip(self, other, strict=True)))
+
     @classmethod
     def joined(cls, parts: list["Particles"]) -> "Particles":
         return cls(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
