@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from enzemble.model.roles import QUANTITY, completed, is_input
 from enzemble.posterior.error_sizes import ERRORS, LEAST_ERROR, TYPICAL_EXCESS
@@ -33,6 +32,8 @@ class ErrorLaw(NamedTuple):
 
 def error_law(sizes: np.ndarray, errors: np.ndarray) -> ErrorLaw:
     """The one that best gives `errors`. Where the `sizes` cannot tell, the floor is a small part."""
+    from scipy.optimize import nnls  # slow to import, and few commands need it
+
     typical = sizes.mean() or 1.0
     weak = 1e-3 * typical / errors.mean() * np.array([LEAST_SIZE, -1.0])
     terms = np.vstack([np.column_stack([sizes, np.full(len(sizes), typical)]) / errors[:, None], weak])

@@ -202,7 +202,7 @@ def source_text(path: Path, marks: str) -> str:
             raise InputError.at(str(path), fault, "Save a part of the network")
     if sum(map(content.count, marks.encode())) > MAX_ENTRIES:
         raise InputError.at(str(path), f"more than {MAX_ENTRIES:,} entries", "Save a part of the network")
-    return decoded(content, path)
+    return decoded(content)
 
 
 def too_deep(path: str) -> InputError:
