@@ -58,6 +58,16 @@ def test_predict_reads_the_table_without_a_notice(prior):
     assert len(enzemble.predict(prior, enzemble.design(prior, measure="concentrations")))
 
 
+def test_a_request_too_large_for_every_draw_uses_those_that_fit(prior, monkeypatch):
+    """There are 16 candidates, each with two readings and two watched concentrations."""
+    monkeypatch.setattr("enzemble.analysis.planning.design.MAX_NUMBERS", 16 * 4 * 150)
+    with pytest.warns(enzemble.Notice, match="room for only 150 draws"):
+        chosen = enzemble.design(prior, measure="concentrations")
+    assert chosen.equals(enzemble.design(prior, measure="concentrations", draws=150))
+    with pytest.raises(InputError, match="64 readings in 151 draws are more than"):
+        enzemble.design(prior, measure="concentrations", draws=151)
+
+
 def test_a_batch_skips_a_copy_of_its_first_member(prior):
     offered = table(("a", "enzyme", "useA", 4), ("copy", "enzyme", "useA", 4), ("b", "enzyme", "useB", 1.1))
     chosen = enzemble.design(prior, candidates=offered, measure="concentrations", error=0.02)

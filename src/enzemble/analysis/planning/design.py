@@ -75,7 +75,9 @@ def design(
         rows = _candidates(benches[0], brief)
         names = np.array(list(dict.fromkeys(rows["condition"])), dtype=object)
         watched = [Slot("concentration", name, True) for name in _present(first.model) if not times]
-        _check_size(len(names) * len(times or [0]) * (len(assay.outputs) + len(watched)), benches)
+        size = len(names) * len(times or [0]) * (len(assay.outputs) + len(watched))
+        if fewer := _fewer_draws(size, benches, may_shrink=draws is None):
+            benches = [bench.first(fewer) for bench in benches]
         progress("Trying the candidates", 0.0)
         found = [bench.expect(rows, [*assay.outputs, *watched]) for bench in benches]
         failure = np.max([1 - expected.solved.mean(axis=1) for expected in found], axis=0)
@@ -116,8 +118,8 @@ def design(
     inputs = benches[0].as_input_table(chosen[["condition"]].merge(rows))
     tables["experiments"] = inputs.merge(chosen, on="condition", how="left")
     tables["assay"] = pd.DataFrame(assay.outputs).assign(relative_error=assay.share, least_error=assay.floor)
-    settings = {"about": _subject(runs, brief), "risk": brief.risk, "draws": draws, "seed": seed}
-    notices = tuple(_notices(brief, is_feasible))
+    settings = {"about": _subject(runs, brief), "risk": brief.risk, "draws": fewer or draws, "seed": seed}
+    notices = tuple(_notices(brief, is_feasible, fewer))
     return Results("design", first.model, first.data, settings, tables, notices=notices)
 
 
@@ -168,14 +170,18 @@ def _present(model: Model) -> list[str]:
     return [item.id for item in stated if item.id in model.balanced and not item.is_zero]
 
 
-def _check_size(readings: int, benches: list[Bench]) -> None:
+def _fewer_draws(readings: int, benches: list[Bench], may_shrink: bool) -> int | None:
+    """The most draws of each run that the memory allows, unless it allows all."""
     sizes = [bench.ensemble.size for bench in benches]
     if min(sizes) < FEWEST_DRAWS:
         fault = f"{min(sizes)} are too few to show what is uncertain"
         raise InputError.at("draws", fault, f"Use a run with at least {FEWEST_DRAWS}")
-    if readings * sum(sizes) > MAX_NUMBERS:
+    if readings * sum(sizes) <= MAX_NUMBERS:
+        return None
+    if not may_shrink or (most := MAX_NUMBERS // (readings * len(sizes))) < FEWEST_DRAWS:
         fault = f"{readings:,} readings in {sum(sizes):,} draws are more than {MAX_NUMBERS:,} numbers"
         raise InputError.at("candidates", fault, "Give fewer candidates, folds, times, measures or draws")
+    return most
 
 
 def _belief(readings: list[np.ndarray], bench: Bench, assay: Assay, brief: Brief) -> Belief:
@@ -223,7 +229,12 @@ def _subject(runs: Sequence[Results], brief: Brief) -> str:
     return f"{brief.about or 'each measured quantity'} under {brief.under.source}"
 
 
-def _notices(brief: Brief, is_feasible: np.ndarray) -> Iterator[str]:
+def _notices(brief: Brief, is_feasible: np.ndarray, fewer: int | None) -> Iterator[str]:
+    if fewer:
+        yield (
+            f"So many candidates leave room for only {fewer:,} draws, so their ranks are rough. "
+            "Give the best of them as candidates to rank those on every draw."
+        )
     if brief.error and brief.error >= 1:
         yield f"An error of {brief.error:g} is {brief.error:.0%}. For {brief.error:g}%, give {brief.error / 100:g}."
     if dropped := int((~is_feasible).sum()):

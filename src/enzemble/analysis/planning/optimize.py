@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.planning.changes import Change, absent_enzymes, changes_for
 from enzemble.analysis.planning.limits import Limits, enzyme_shares, limits_for
 from enzemble.analysis.planning.search import Plan, Search
@@ -164,7 +163,7 @@ def optimize(
         ]
         present = np.array([own[0].name not in absent_enzymes(bench, base) for own in levers], float)
         shares, weighing = enzyme_shares(bench, base, levers)
-        few = replace(bench, ensemble=Ensemble(kinetics, bench.ensemble.values[:, :SEARCH_DRAWS]))
+        few = bench.first(SEARCH_DRAWS)
         scout, judge = (Judge(own, base, levers, terms, goal.sign, limits) for own in (few, bench))
         spare = inf if goal.total is None else goal.total - 1
         search = Search(partial(scout.scores, goal.risk), shares, present, spare, *goal.fold)

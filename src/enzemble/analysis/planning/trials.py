@@ -171,6 +171,9 @@ class Bench:
         np.copyto(values, nan, where=~solved[:, None, None])
         return Expected(values, solved, outcomes == Outcome.DIES)
 
+    def first(self, draws: int) -> "Bench":
+        return replace(self, ensemble=Ensemble(self.ensemble.kinetics, self.ensemble.values[:, :draws]))
+
     def enzyme_levels(self) -> dict[tuple[str, str], float]:
         """The reference's, where the run's data give them."""
         return {key: level for key, (level, _) in self.problem.enzyme_levels.typical.items()}
