@@ -8,11 +8,10 @@ import pandas as pd
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError, listing
 from enzemble.posterior.memory import affordable_draws
-from enzemble.runs.results import Results, labelled
+from enzemble.posterior.quantities import BATCH, coefficient_draws
+from enzemble.runs.results import Results, labelled, summarise
 from enzemble.sampling.workers import Workers, workers_for
 from enzemble.simulate.reference_state import ReferenceState
-
-ROUNDING = 1e-12  # coefficients are of order 1, so anything smaller is a zero of the network's structure
 
 
 def control(
@@ -65,25 +64,17 @@ def sensitivities(
     effects = [("flux", name) for name in model.reaction_index] + [
         ("concentration", n) for n in model.balanced
     ]
-    outside = model.held
-    draws = np.empty((len(model.enzymes) + len(outside), len(effects), ensemble.size))
-
-    def fill(values: np.ndarray, span: slice) -> None:
-        found = np.concatenate(reference.sensitivities(values), axis=1)
-        draws[:, :, span] = np.where(np.abs(found) < ROUNDING, 0.0, found).T
-
-    reference.influences  # noqa: B018 (builds the program once, before the threads need it)
-    ensemble.in_batches(fill, workers, max(1, min(256, 2_000_000 // draws[..., 0].size)))
+    causes = {"control": ("enzyme", model.enzymes), "responses": ("metabolite", model.held)}
+    draws = coefficient_draws(reference, ensemble.values, workers)
+    parts = np.array_split(draws, 1 + draws.size // BATCH)
+    summary = pd.concat(workers.local.map(lambda _, part: summarise(part), None, parts))
+    is_enzyme = np.tile([True] * len(model.enzymes) + [False] * len(model.held), len(effects))
     tables = {}
-    parts = {
-        "control": ("enzyme", model.enzymes, draws[: len(model.enzymes)]),
-        "responses": ("metabolite", outside, draws[len(model.enzymes) :]),
-    }
     for table in wanted:
-        column, causes, part = parts[table]
+        column, names = causes[table]
         keys = pd.DataFrame(
-            [(*effect, cause) for cause in causes for effect in effects], columns=["kind", "name", column]
+            [(*effect, cause) for effect in effects for cause in names], columns=["kind", "name", column]
         )
-        order = np.arange(len(keys)).reshape(len(causes), len(effects)).T.ravel()
-        tables[table] = labelled(keys, part.reshape(-1, ensemble.size)).iloc[order].reset_index(drop=True)
+        own = summary[is_enzyme == (table == "control")].reset_index(drop=True)
+        tables[table] = pd.concat([keys, own], axis=1)
     return tables

@@ -11,11 +11,11 @@ from enzemble.model.model import Model
 from enzemble.posterior.posterior import Posterior
 from enzemble.sampling.convergence import FEWEST_JUDGED
 
-MAX_COEFFICIENTS = 100_000_000  # coefficients times draws: 0.8 GB, and as much again to sort them
+MAX_COEFFICIENTS = 100_000_000  # coefficients times draws: 0.8 GB
 MAX_PREDICTIONS = 200_000_000
 SUMMARISED_BYTES, LISTED_BYTES = 32, 300  # for each number: to sort it, or to label it and write it as text
 # How many copies of each kind of number are alive at the peak, as traced on networks of 3 to 79 reactions.
-PRIOR_COPIES, FIT_COPIES, STATE_COPIES, CONTROL_COPIES = 5, 24, 12, 3
+PRIOR_COPIES, FIT_COPIES, STATE_COPIES, CONTROL_COPIES = 5, 24, 12, 1.5
 
 
 def ensemble_bytes(posterior: Posterior, draws: int) -> float:

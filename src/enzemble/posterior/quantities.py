@@ -12,7 +12,7 @@ from enzemble.kinetics.macroscopic import Macroscopic, constants_of
 from enzemble.lanes.program import Program
 from enzemble.model.model import Model
 from enzemble.posterior.likelihood import Likelihood
-from enzemble.posterior.memory import affordable_draws, coefficient_count
+from enzemble.posterior.memory import affordable_draws
 from enzemble.posterior.posterior import Posterior
 from enzemble.runs.results import Progress
 from enzemble.sampling.chains import Sampled, converge
@@ -20,10 +20,12 @@ from enzemble.sampling.convergence import Block
 from enzemble.sampling.population import ISLANDS, Population
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import Workers
+from enzemble.simulate.reference_state import ReferenceState
 
 ROUNDING = 1e-9  # coefficients are of order 1, so one that varies by less is fixed by the network's structure
+ZERO = 1e-12  # and one that is smaller is a zero of that structure
 FEWEST_FOR_CONTROL = 1000  # of `affordable_draws`; a larger network's maps would be unreadable too
-BATCH = 2_000_000  # coefficients
+BATCH = 1_000_000  # coefficients
 _constants: WeakKeyDictionary[Kinetics, tuple[list[Macroscopic], Program]] = WeakKeyDictionary()
 
 
@@ -41,7 +43,7 @@ def converged(
     def spent(share: float) -> None:
         progress("Sampling until converged", share)
 
-    quantities = Reported(posterior, seed)
+    quantities = Reported(posterior, seed, workers)
     return converge(posterior, population, quantities, draws, seed, workers, spent, keep_unfinished)
 
 
@@ -58,6 +60,22 @@ def constants_program(kinetics: Kinetics) -> tuple[list[Macroscopic], Program]:
 
 def stores_control(model: Model) -> bool:
     return model.steady and not model.runs_its_course and affordable_draws(model) >= FEWEST_FOR_CONTROL
+
+
+def coefficient_draws(reference: ReferenceState, values: np.ndarray, workers: Workers) -> np.ndarray:
+    """`[coefficient, draw]`: for each flux and then each concentration, by each enzyme and held metabolite."""
+    model, size = reference.kinetics.model, values.shape[1]
+    draws = np.empty((size, len(model.reactions) + len(model.balanced), len(model.enzymes) + len(model.held)))
+    step = max(1, min(256, BATCH // max(draws[0].size, 1)))
+
+    def fill(_: None, first: int) -> None:
+        parts = reference.sensitivities(np.ascontiguousarray(values[:, first : first + step]))
+        found = np.concatenate(parts, axis=1, out=draws[first : first + step])
+        found[np.abs(found) < ZERO] = 0.0
+
+    reference.influences  # noqa: B018 (builds the program once, before the threads need it)
+    workers.local.map(fill, None, range(0, size, step))
+    return draws.reshape(size, -1).T
 
 
 def parameters_of(posterior: Posterior, position: np.ndarray, seed: int) -> np.ndarray:
@@ -77,8 +95,8 @@ def reading_names(rows: pd.DataFrame) -> list[str]:
 class Reported:
     """The `Quantities` of `posterior`, for a run with this `seed`."""
 
-    def __init__(self, posterior: Posterior, seed: int) -> None:
-        self.posterior, self.kinetics, self.seed = posterior, posterior.kinetics, seed
+    def __init__(self, posterior: Posterior, seed: int, workers: Workers) -> None:
+        self.posterior, self.kinetics, self.seed, self.workers = posterior, posterior.kinetics, seed, workers
 
     def __call__(self, position: np.ndarray) -> Iterator[Block]:
         values = parameters_of(self.posterior, position, self.seed)
@@ -118,18 +136,12 @@ class Reported:
     def _control(self, values: np.ndarray) -> Block:
         model = self.kinetics.model
         values = values[:, : affordable_draws(model) // ISLANDS * ISLANDS]
-        size = values.shape[1]
         effects = [f"flux of {name}" for name in model.reaction_index]
         effects += [f"concentration of {name}" for name in model.balanced]
         causes = [*model.enzymes, *model.held]
-        found, step = np.empty((len(effects), len(causes), size)), max(BATCH // coefficient_count(model), 1)
-        for first in range(0, size, step):
-            part = self.posterior.reference.sensitivities(
-                np.ascontiguousarray(values[:, first : first + step])
-            )
-            found[..., first : first + step] = np.concatenate(part, axis=1).transpose(1, 2, 0)
+        found = coefficient_draws(self.posterior.reference, values, self.workers)
         names = [f"the control of the {effect} by {cause}" for effect in effects for cause in causes]
-        return Block(names, _exact_where_fixed(found.reshape(-1, size)))
+        return Block(names, _exact_where_fixed(found))
 
 
 def _exact_where_fixed(coefficients: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ FEWEST_DRAWS = 40  # fewer leave none beyond a 95% interval, so that everything 
 GROUPS = {"fit": "posterior", "sample": "prior", "compare": "posterior", "discover": "posterior"}
 COORDINATES = "unconstrained_posterior"  # ArviZ's group for the sampler's own parameters
 SUMMARY = ("mean", "sd", "median", "lower", "upper")
+CHUNK = 128_000  # numbers that are summarised together, so that they stay in the cache
 
 # Told what is being done and what share of it is finished.
 Progress = Callable[[str, float], None]
@@ -87,25 +88,28 @@ class Results:
 
 def summarise(draws: np.ndarray) -> pd.DataFrame:
     """The `SUMMARY` columns for each row of `draws` (quantities by draws), over the draws that are not NaN."""
-    ordered = np.sort(draws, axis=1)
-    count = np.count_nonzero(~np.isnan(ordered), axis=1)
+    step = max(CHUNK // max(draws.shape[1], 1), 1)
+    parts = [_summary(draws[first : first + step]) for first in range(0, max(len(draws), 1), step)]
+    return pd.DataFrame(dict(zip(SUMMARY, np.hstack(parts), strict=True)))
+
+
+@np.errstate(invalid="ignore", divide="ignore", over="ignore")
+def _summary(draws: np.ndarray) -> np.ndarray:
+    ordered = np.ascontiguousarray(np.array(draws, float))  # a transposed chunk is first copied as it lies
+    ordered.sort(axis=1)
+    count = ordered.shape[1] - np.isnan(ordered).sum(axis=1, dtype=np.int32)
     rows, last = np.arange(len(ordered)), np.maximum(count - 1, 0)
-
-    def quantile(level: float) -> np.ndarray:
-        # np.nanquantile loops over rows in Python
-        position = level * last
-        below, above = (
-            ordered[rows, np.floor(position).astype(int)],
-            ordered[rows, np.ceil(position).astype(int)],
-        )
-        return below + (above - below) * (position % 1)
-
-    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        median = quantile(0.5)
-        mean = median + np.nansum(ordered - median[:, None], axis=1) / count
-        sd = np.sqrt(np.nansum((ordered - mean[:, None]) ** 2, axis=1) / last)
-        columns = (mean, sd, median, quantile(0.025), quantile(0.975))
-    return pd.DataFrame(dict(zip(SUMMARY, columns, strict=True)))
+    # np.nanquantile loops over rows in Python
+    position = np.outer([0.5, 0.025, 0.975], last)
+    below, above = (ordered[rows, whole(position).astype(int)] for whole in (np.floor, np.ceil))
+    median, lower, upper = below + (above - below) * (position % 1)
+    ordered -= median[:, None]
+    ordered[np.isnan(ordered)] = 0.0
+    offset = ordered.sum(axis=1) / count
+    squares = np.einsum("ij,ij->i", ordered, ordered)
+    # The mean is within one sd of the median, so at most half cancels.
+    sd = np.sqrt(np.fmax(squares - count * offset**2, squares / 2) / last)
+    return np.array([median + offset, sd, median, lower, upper])
 
 
 def labelled(keys: dict[str, Any] | pd.DataFrame, draws: np.ndarray) -> pd.DataFrame:
