@@ -11,7 +11,7 @@ from benchmarks.truths.pathways import DATA
 
 import enzemble
 
-PARTS = ("steady", "nuts", "scaling", "threads", "features")
+PARTS = ("release", "steady", "nuts", "scaling", "threads", "features")
 
 
 def main() -> None:
@@ -25,6 +25,12 @@ def main() -> None:
     parser.add_argument(
         "--enzax", type=Path, metavar="PYTHON", help="an interpreter that has enzax and BlackJAX"
     )
+    parser.add_argument("--release", type=Path, metavar="FOLDER", help="a checkout of an earlier release")
+    parser.add_argument(
+        "--runs", type=int, default=20, help="from whose scatter `nuts` finds effective draws"
+    )
+    parser.add_argument("--seed", type=int, default=7, help="of the generated networks and their data")
+    parser.add_argument("--reactions", type=int, help="in `features`, and the smaller network of `scaling`")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(unknown)}")

@@ -1,6 +1,6 @@
 """Methionine: effective draws per CPU-second, beside enzax with NUTS, given the true curvature.
 
-Effective draws are the posterior variance over the variance of the posterior mean across `RUNS` runs, for the
+Effective draws are the posterior variance over the variance of the posterior mean across `--runs` runs, for the
 worst prediction.
 """
 
@@ -16,8 +16,6 @@ from benchmarks.truths.pathways import load_truth
 
 import enzemble
 
-RUNS = 20
-
 
 def effective_draws(means, variances):
     """From `[run, prediction]`, for each prediction that varies."""
@@ -26,22 +24,22 @@ def effective_draws(means, variances):
     return variance[varies] / means[:, varies].var(axis=0, ddof=1)
 
 
-def by_enzemble(model, data, conditions):
+def by_enzemble(model, data, conditions, runs):
     """Each run is a whole default fit, from the prior on."""
     load_kernels()
     tables, spent = [], 0.0
-    for seed in range(RUNS):
+    for seed in range(runs):
         began = process_time()
         run = enzemble.fit(model, data, seed=seed, threads=1)
         spent += process_time() - began
         tables.append(enzemble.predict(run, conditions, threads=1).query("kind == 'flux'"))
-    return effective_draws([t["mean"] for t in tables], [t["sd"] ** 2 for t in tables]), spent / RUNS
+    return effective_draws([t["mean"] for t in tables], [t["sd"] ** 2 for t in tables]), spent / runs
 
 
-def by_enzax(python, conditions):
+def by_enzax(python, conditions, runs):
     script = Path(__file__).with_name("enzax_side.py")
     core = [min(os.sched_getaffinity(0))]  # XLA's idle threads would spin on the others, and be counted
-    line = [python, "-P", script, str(RUNS), str(conditions)]
+    line = [python, "-P", script, str(runs), str(conditions)]
     printed = subprocess.check_output(line, preexec_fn=lambda: os.sched_setaffinity(0, core))
     *moments, seconds = json.loads(printed)
     return effective_draws(*moments), seconds
@@ -62,10 +60,10 @@ def rows(options):
         if options.only not in title:
             continue
         conditions = truth.training_conditions.head(count)
-        ours = by_enzemble(truth.model, truth.measured(conditions), conditions)
+        ours = by_enzemble(truth.model, truth.measured(conditions), conditions, options.runs)
         row = Row(f"methionine, {title}: effective draws per CPU-second", words(*ours))
         if options.enzax:
-            theirs = by_enzax(options.enzax, count)
+            theirs = by_enzax(options.enzax, count, options.runs)
             row = row._replace(
                 other=f"enzax {words(*theirs)}", ratio=f"{rounded(rate(*ours) / rate(*theirs))}x"
             )

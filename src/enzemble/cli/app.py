@@ -99,7 +99,7 @@ def run(arguments: list[str] | None = None) -> int:
 
 def main() -> None:
     # Sweeping the objects of pandas and Numba, while they load and again at exit, costs 0.2 s.
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000, 1, 1)
     logging.getLogger("distributed.client").disabled = True  # it prints tracebacks of what we report in words
     status = run()
     gc.freeze()
