@@ -29,7 +29,7 @@ def problem_of(table: Measurements, fitted: Problem) -> Problem:
 def fitted_normals(
     results: Results, simulator: Simulator, problem: Problem | None = None
 ) -> dict[str, np.ndarray]:
-    """What the fit found of the adaptation of the kin of the simulator's conditions.
+    """What the fit found of the stocks, and of the adaptation of the kin, of the simulator's conditions.
 
     Given the fit's `problem`, a condition with the name and the inputs of a fitted one is that one.
     """

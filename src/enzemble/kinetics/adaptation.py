@@ -14,16 +14,19 @@ PNAS 99:15112). Against its direction a reaction has only a share of s, which st
 omits, such as PEP synthetase. An enzyme whose level is given can still be regulated in ways that the model lacks, so it
 keeps a learned share of κ, and s falls with its level.
 
+A starting amount that is given without an error is nominal. It is multiplied by exp(size·z), where half of the variance
+of z is that of a stock which all batches share.
+
 Every size is multiplied by one `extent`. It is 1 in most of the prior, because cells do adapt and a few strains can
 seldom show it. But it is under 0.001 in a three-hundredth, so that data which rule adaptation out get none.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from enzemble.kinetics.parameters import Parameters
 from enzemble.kinetics.prior import Normal
 from enzemble.kinetics.reference import Reference
-from enzemble.kinetics.state import DRIFT, GIVEN, Slot, State
+from enzemble.kinetics.state import DRIFT, GIVEN, STARTING, Slot, State
 from enzemble.lanes.graph import Value, dot, exp, log, maximum, minimum, product, sqrt, where_positive
 from enzemble.model.model import Model, Reaction
 
@@ -59,6 +62,7 @@ class Adaptation:
         self.single = size("of single enzymes", prior.single_change)
         self.common = size("of all enzymes", prior.common_change)
         self.given = size("of given levels", prior.given_change)
+        self._starting = size("of starting amounts", prior.starting_change)
         self.homeostasis = size("homeostasis", prior.homeostasis)
         mean, sd = prior.given_homeostasis
         self._given_share = drawn("homeostasis of given levels", lambda z: 1 / (1 + exp(-mean - sd * z)))
@@ -73,6 +77,7 @@ class Adaptation:
             "adaptation of single enzymes, in log level": self.single,
             "adaptation of all enzymes together, in log level": self.common,
             "error of the given enzyme levels, in log level": self.given,
+            "error of the given starting amounts, in log level": self._starting,
             "strength of homeostasis": self.homeostasis,
             "share of that strength in enzymes whose level is given": self._given_share,
         }
@@ -90,6 +95,10 @@ class Adaptation:
     @property
     def follows_growth(self) -> bool:
         return bool(self._exponents)
+
+    def start_factor(self, name: str, inputs: Mapping[Slot, Value]) -> Value:
+        """A metabolite's true starting amount over the nominal one."""
+        return exp(self._starting * inputs[slot]) if (slot := Slot(STARTING, name, False)) in inputs else 1.0
 
     def adapted(self, state: State, reaction: Reaction, rate: Value, level: Value) -> Value:
         """In place of the `rate` at the `level` of enzyme that the condition sets, or else at the reference's."""

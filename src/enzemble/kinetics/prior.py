@@ -44,6 +44,7 @@ class Prior:
     homeostasis_spread: float = 1.0
     given_homeostasis: Normal = (-2.5, 1.5)  # a normal, of the log odds of that share
     bypass: Normal = (0.1, 1.0)
+    starting_change: Normal = (0.05, 0.7)  # a weighed, hydrated and pipetted stock is off by a few percent
 
     @property
     def settings(self) -> dict[str, float | list[float] | None]:

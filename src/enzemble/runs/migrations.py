@@ -14,7 +14,11 @@ from enzemble.runs.results import COORDINATES, GROUPS, SUMMARY, Results
 
 
 def migrated(results: Results, version: int) -> Results:
-    return _physical(results, version) if version < 3 and results.kind in GROUPS else results
+    if results.kind not in GROUPS:
+        return results
+    if version < 3:
+        return _physical(results, version)
+    return _with_exact_starts(results) if version == 3 and results.settings.get("adaptation") else results
 
 
 def migrated_model(document: dict[str, Any], version: int) -> dict[str, Any]:
@@ -43,6 +47,22 @@ def migrated_model(document: dict[str, Any], version: int) -> dict[str, Any]:
         if "standard_gibbs" in reactions[first]
     }
     return document
+
+
+def _with_exact_starts(results: Results) -> Results:
+    """Before format 4, adaptation left the starting amounts as they were given."""
+    import numpy as np
+
+    own = results.groups[group := GROUPS[results.kind]]
+    parameters = replace(own["parameters"], values=np.pad(own["parameters"].values, ((0, 0), (0, 1))))
+    return replace(
+        results,
+        groups={**results.groups, group: {**own, "parameters": parameters}},
+        coords={
+            **results.coords,
+            "parameter": [*results.coords["parameter"], "adaptation of starting amounts"],
+        },
+    )
 
 
 def _physical(results: Results, version: int) -> Results:

@@ -22,7 +22,7 @@ from enzemble.runs.migrations import migrated, migrated_model
 from enzemble.runs.results import COORDINATES, Results, Variable
 from enzemble.sampling.population import chain_order
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _TABLES, _DATA = "tables", "measurements"
 # Draws from short of temperature 1 are stored under ArviZ's prefix for warm-up, so nothing opens them as a posterior.
 _WARM_UP, _POSTERIOR = "warmup_", ("posterior", COORDINATES)

@@ -136,8 +136,11 @@ class Balances:
 
     def levels(self, kind: str, inputs: Mapping[Slot, Value]) -> list[Value]:
         """The x that the `inputs` of this kind give each free metabolite."""
-        state = self.kinetics.state({}, inputs)
-        return [state.level(kind, name) for name in self.free]
+        state, adaptation = self.kinetics.state({}, inputs), kind == "initial" and self.kinetics.adaptation
+        return [
+            state.level(kind, name) * (adaptation.start_factor(name, inputs) if adaptation else 1.0)
+            for name in self.free
+        ]
 
     def _totals(self, inputs: Mapping[Slot, Value]) -> dict[int, Value]:
         totals, resting = {}, self.levels("initial", {})

@@ -9,13 +9,14 @@ import numpy as np
 
 from enzemble.errors import InputProblem, listing
 from enzemble.kinetics.laws import Kinetics
-from enzemble.kinetics.state import DRIFT, GIVEN, Slot
+from enzemble.kinetics.state import DRIFT, GIVEN, STARTING, Slot
 from enzemble.model.declarations import BIOMASS, DILUTION_RATE
 from enzemble.model.measurements import REFERENCE
 from enzemble.model.model import Model
 from enzemble.thermo.pools import conserved_pools
 
 STEADY = inf  # the time at which a steady state is observed; at minus that, one comes before the experiment
+STOCK = "<stock>"  # in place of a condition, for the error that all batches share
 
 
 class Setting(NamedTuple):
@@ -81,9 +82,9 @@ class Condition:
 
     def labels(self, setting: Setting) -> dict[str, float]:
         """Those of the standard normals behind an uncertain setting, with their weights."""
-        when, sources = (
-            f" at {setting.time!r}" if setting.time else "",
-            self.kin * (setting.slot.kind == DRIFT),
+        when = f" at {setting.time!r}" if setting.time else ""
+        sources = {DRIFT: self.kin, STARTING: ((STOCK, 0.5**0.5), (self.name, 0.5**0.5))}.get(
+            setting.slot.kind
         )
         return {
             f"input {name}{when} {setting.slot.kind} {setting.slot.name}": weight
@@ -122,12 +123,17 @@ class Experiment(NamedTuple):
         return bool(np.isinf(self.times[0]))
 
     def adapting(self, enzymes: Sequence[str]) -> "Experiment":
-        """With the inputs by which the `enzymes` differ from the reference's."""
+        """With the inputs by which the `enzymes` differ from the reference's, and a start from the nominal one."""
         condition = self.condition
         if condition.name == REFERENCE:
             return self
         given = dict.fromkeys(own.slot.name for own in condition.inputs if own.slot.kind == "enzyme")
         added = [Setting(Slot(DRIFT, name, False), 0.0, 1.0) for name in ("", *enzymes)]
+        added += [
+            Setting(Slot(STARTING, own.slot.name, False), 0.0, 1.0)
+            for own in condition.settings
+            if own.slot.kind == "initial" and own.mean > 0 and not (own.sd or own.time or self.is_steady)
+        ]
         added += [Setting(Slot(GIVEN, name, False), 1.0) for name in given]
         return self._replace(condition=replace(condition, settings=(*added, *condition.settings)))
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from enzemble.kinetics.reference import Reference
-from enzemble.kinetics.state import DRIFT, TIME, Slot
+from enzemble.kinetics.state import DRIFT, STARTING, TIME, Slot
 from enzemble.model.model import Model
 from enzemble.simulate.conditions import Condition, Driver, Experiment, Setting
 from enzemble.simulate.switches import event_times, switch_times
@@ -160,7 +160,7 @@ class Schedule:
         slot, mean, sd, time, _ = setting
         feature, is_normal = (
             Feature("value", slot),
-            slot.kind in ("flux", DRIFT) or (slot.kind == "parameter" and mean <= 0),
+            slot.kind in ("flux", DRIFT, STARTING) or (slot.kind == "parameter" and mean <= 0),
         )
         is_drawn = sd > 0 and (mean > 0 or is_normal)
         self._replace_reference(slot, rows)
