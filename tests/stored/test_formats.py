@@ -32,6 +32,16 @@ def test_a_stored_run_predicts_what_it_did(version, tmp_path):
     assert_predicts_as_then(enzemble.load(run.save(tmp_path)), version)
 
 
+def test_the_batches_of_format_3_keep_their_exact_starts(tmp_path):
+    run = enzemble.load(HERE / "format_3_batches")
+    start = pd.DataFrame({"condition": ["new"], "kind": "initial", "name": "A", "value": 2.5})
+    for own in (run, enzemble.load(run.save(tmp_path))):
+        assert own.settings["adaptation"]
+        rows = enzemble.predict(own, start, times=[0, 1], per_draw=True).query("kind == 'concentration'")
+        totals = rows.groupby(["time", "draw"])["value"].sum()
+        assert totals.to_numpy() == pytest.approx(2.5 + 1)
+
+
 @pytest.fixture(scope="module", params=["as stored", "saved again"])
 def rich(request, tmp_path_factory):
     """A fit by 0.3.0, with conserved pools, allostery, an uncertain reference, a transport and a known rate."""

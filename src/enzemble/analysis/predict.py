@@ -10,6 +10,7 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.given import simulate_given
 from enzemble.analysis.input_notices import planned_input_notices
+from enzemble.analysis.misfit import inherited
 from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
@@ -94,8 +95,16 @@ def predict(
     )
     if not results.model.has_reference:
         predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
+    error_left: np.ndarray | float = 1.0
+    if ensemble.kinetics.adaptation and any(own.kin for own in planned):
+        by_name = {own.name: own for own in planned}
+        predicted, error_left = inherited(
+            results.tables["fit"], problem.conditions, keys, by_name, predicted, generator(seed, 14)
+        )
     if noise:
-        predicted = new_readings(results, keys.assign(relative=relative), predicted, generator(seed, 11))
+        predicted = new_readings(
+            results, keys.assign(relative=relative), predicted, generator(seed, 11), error_left
+        )
     will_die = (outcomes == Outcome.DIES).repeat(len(keys) // len(outcomes), axis=0)
     table = draw_table(keys, predicted, per_draw, (will_die & np.isnan(predicted)).mean(axis=1))
     if not per_draw and not (len(ensemble.values) or simulator.labels or noise):  # nothing is uncertain

@@ -42,9 +42,16 @@ def error_law(sizes: np.ndarray, errors: np.ndarray) -> ErrorLaw:
 
 
 def new_readings(
-    results: Results, rows: pd.DataFrame, predicted: np.ndarray, rng: np.random.Generator
+    results: Results,
+    rows: pd.DataFrame,
+    predicted: np.ndarray,
+    rng: np.random.Generator,
+    error_left: np.ndarray | float = 1.0,
 ) -> np.ndarray:
-    """What each of `rows` might read in each draw, `[row, draw]`. Each has its whole error, apart from the others."""
+    """What each of `rows` might read in each draw, `[row, draw]`. Each has its whole error, apart from the others.
+
+    `error_left` multiplies the errors that were estimated.
+    """
     centres = pd.DataFrame(predicted).median(axis=1).to_numpy()
     is_logged = per_log_of(results.model, rows) > 0
     rows = _completed(rows).assign(value=np.where(is_logged & ~(centres > 0), 1.0, np.nan_to_num(centres)))
@@ -55,7 +62,7 @@ def new_readings(
     sizes = noise.sizes.stored(known, rng.standard_normal((len(noise.labels), predicted.shape[1])))
     with np.errstate(all="ignore"):
         by_law = noise.scales.times_slopes(share[:, None] * np.abs(predicted) + floor[:, None], predicted)
-        errors = np.where(np.isnan(share)[:, None], noise.errors(sizes), by_law)
+        errors = np.where(np.isnan(share)[:, None], noise.errors(sizes) * error_left, by_law)
         errors = (
             errors
             * np.where(noise.is_estimated, 1.0, _widening(known, rows, np.ones(len(rows), bool)))[:, None]

@@ -5,13 +5,14 @@ import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble, stored_coordinates
 from enzemble.analysis.forecast import Forecast
+from enzemble.analysis.misfit import inherited
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.quantities import converged
-from enzemble.posterior.residuals import predictions
+from enzemble.posterior.residuals import fit_table, predictions
 from enzemble.posterior.starts import other_seed, population_at, translated
 from enzemble.posterior.tempering import fitted
 from enzemble.runs.results import Results, silent
@@ -91,4 +92,14 @@ class HeldOut:
         moved = translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
         rows, _, errors = predictions(self.whole, self.own, values := self.whole.values(moved))
         shared, own = self.whole.split(values, self.own)
-        return rows, Forecast(self.own)(Ensemble(self.whole.kinetics, shared), own, workers), errors
+        predicted = Forecast(self.own)(Ensemble(self.whole.kinetics, shared), own, workers)
+        if self.whole.kinetics.adaptation and (new := self.own.problem.conditions)[self.name].kin:
+            fit, kin = (
+                fit_table(*predictions(self.whole, self.others, values)),
+                self.others.problem.conditions,
+            )
+            corrected, left = inherited(fit, kin, rows, new, predicted, rng)
+            left *= np.divide(corrected, predicted, out=np.ones_like(left), where=predicted > 0)
+            errors = errors * np.where(self.own.noise.is_estimated[:, None], left, 1.0)
+            predicted = corrected
+        return rows, predicted, errors

@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.inner_fits import inner_fits
+from enzemble.analysis.misfit import inherited
 from enzemble.analysis.planning.baselines import baselines, score_table
 from enzemble.analysis.planning.held_out import HeldOut
 from enzemble.analysis.planning.suspects import suspects
@@ -89,9 +90,13 @@ def validate_against(
     forecast, known = Forecast(likelihood), fitted_normals(results, likelihood.simulator)
     with workers_for(threads) as workers:
         predicted = forecast(ensemble, ensemble.normals(forecast.labels, seed, known), workers)
-    errors = (
-        pd.DataFrame(new_readings(results, forecast.rows, predicted, rng) - predicted).abs().median(axis=1)
-    )
+    error_left: np.ndarray | float = 1.0
+    if ensemble.kinetics.adaptation:
+        predicted, error_left = inherited(
+            results.tables["fit"], fitted.conditions, forecast.rows, problem.conditions, predicted, rng
+        )
+    readings = new_readings(results, forecast.rows, predicted, rng, error_left)
+    errors = pd.DataFrame(readings - predicted).abs().median(axis=1)
     parts = [
         _compared(rows, predicted[rows.index], errors[rows.index].to_numpy()[:, None] / ndtri(0.75), rng)
         .join(baselines(ensemble, rows.reset_index(drop=True), problem.conditions[name], fitted.measured))

@@ -1,0 +1,77 @@
+"""Cells with like proteomes inherit one another's misfits."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import enzemble
+from enzemble.analysis.misfit import inherited
+from enzemble.kinetics.state import Slot
+from enzemble.simulate.conditions import Condition, Setting
+from enzemble.simulate.kinship import with_kin
+
+FITTED, NEW, METABOLITES, DRAWS = 20, 10, 100, 1000
+
+
+def study(share, seed=0):
+    """The true log misfits of new cells, what is predicted of them, and the best that any method could predict."""
+    rng = np.random.default_rng(seed)
+    logs = rng.standard_normal((FITTED + NEW, 3)) @ rng.standard_normal((3, 12))
+    cells = with_kin(
+        [
+            Condition(
+                f"c{i}", tuple(Setting(Slot("enzyme", f"E{j}", True), np.exp(x)) for j, x in enumerate(row))
+            )
+            for i, row in enumerate(logs)
+        ]
+    )
+    weights = pd.DataFrame([dict(own.kin) for own in cells]).fillna(0).to_numpy()
+    sizes = rng.lognormal(-1, 0.3, METABOLITES)
+    smooth, noise = rng.standard_normal((2, len(cells), METABOLITES)) * sizes
+    true = share**0.5 * weights @ smooth
+    seen, kernel = (true + (1 - share) ** 0.5 * noise)[:FITTED], share * weights @ weights.T
+    best = kernel[FITTED:, :FITTED] @ np.linalg.solve(
+        kernel[:FITTED, :FITTED] + (1 - share) * np.eye(FITTED), seen
+    )
+    keys = [(own.name, "concentration", f"m{k}") for own in cells for k in range(METABOLITES)]
+    rows, by_name = (
+        pd.DataFrame(keys, columns=["condition", "kind", "name"]),
+        {own.name: own for own in cells},
+    )
+    fit, new = rows[: seen.size].assign(measured=2 * np.exp(seen.ravel()), median=2.0), rows[seen.size :]
+    found = inherited(fit, by_name, new, by_name, np.ones((len(new), DRAWS)), rng)
+    return true[FITTED:].ravel(), np.log(found.predicted), best.ravel(), found.error_left
+
+
+@pytest.mark.parametrize("share", [0.5, 0.9])
+def test_the_misfits_of_new_cells_are_kriged_and_covered(share):
+    true, drawn, best, left = study(share)
+    lower, median, upper = np.quantile(drawn, [0.025, 0.5, 0.975], axis=1)
+    assert np.std(median - best) < 0.1 * np.std(best)
+    assert 0.92 < np.mean((lower < true) & (true < upper)) < 0.98
+    assert np.mean(left**2) == pytest.approx(1 - share, abs=0.06)
+
+
+def test_noise_is_not_inherited():
+    _, drawn, _, left = study(0.0)
+    assert np.std(drawn.mean(axis=1)) < 0.02 and left.mean() > 0.98
+
+
+def test_predict_and_validate_carry_a_misfit_to_kin(fork, monkeypatch):
+    """Wherever `uptake` is raised and `left` lowered, the fit is made to have missed X twofold."""
+    monkeypatch.setattr("enzemble.simulate.kinship.PROTEOME", 2)
+    monkeypatch.setattr("enzemble.simulate.kinship.UNEXPLAINED", 0.02)
+    monkeypatch.setattr("enzemble.sampling.chains.BUDGET", 100)
+    levels = {f"like {x}": {"uptake": np.exp(x), "left": np.exp(-x)} for x in (0.7, 0.8, 0.9, 1.0, 1.1, 1.2)}
+    data = fork.measured(levels | fork.levels, fork.hidden)
+    run = enzemble.fit(fork.model, data[data["condition"] != "like 0.9"], draws=256, discrepancy=False)
+    fit, own = run.tables["fit"], data[data["condition"] == "like 0.9"]
+    fit.loc[fit["condition"].isin(levels) & (fit["name"] == "X"), "measured"] *= 2
+    doubled = 2 * fork.steady(levels["like 0.9"])["concentration", "X"]
+
+    def level(rows):
+        return rows.set_index("name").loc["X", "median"]
+
+    assert level(enzemble.predict(run, own)) == pytest.approx(doubled, rel=0.1)
+    assert level(enzemble.validate(run, against=own).tables["held_out"]) == pytest.approx(doubled, rel=0.1)
+    assert level(enzemble.predict(run, own, discrepancy=False)) == pytest.approx(doubled / 2, rel=0.1)
