@@ -19,7 +19,7 @@ from benchmarks.truths.pathways import load_truth
 
 import enzemble
 
-REACTIONS, CONDITIONS = 20, 4
+REACTIONS, CONDITIONS = 8, 4
 
 
 def solve(reactions):

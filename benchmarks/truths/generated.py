@@ -20,7 +20,7 @@ RT = GAS_CONSTANT * Model.temperature
 
 
 def generated_network(reactions: int, seed: int = 0, uncertain: bool = False) -> Model:
-    """A model with that many `reactions`, at least 20.
+    """A model with that many `reactions`, at least 8.
 
     Fluxes and concentrations are exact and energies are ranges, unless `uncertain`: then every flux has a 5%
     sd, and concentrations and standard energies are ranges, which couples the whole reference state.

@@ -43,3 +43,13 @@ def test_a_limit_on_the_process_counts():
     finally:
         resource.setrlimit(resource.RLIMIT_AS, limits)
     assert 150e6 < free < 250e6
+
+
+def test_control_of_a_large_network_uses_the_draws_that_fit(branch, monkeypatch):
+    run = enzemble.sample(branch.model, draws=100, threads=1)
+    monkeypatch.setattr(memory, "MAX_COEFFICIENTS", 50 * memory.coefficient_count(run.model))
+    with pytest.warns(enzemble.Notice, match="room for only 50 of the draws"):
+        found = enzemble.control(run, threads=1)
+    assert found.equals(enzemble.control(run, draws=50, threads=1))
+    with pytest.raises(enzemble.InputError, match="at most 50"):
+        enzemble.control(run, draws=51, threads=1)

@@ -9,7 +9,7 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.errors import InputError, listing
 from enzemble.posterior.memory import affordable_draws
 from enzemble.posterior.quantities import BATCH, coefficient_draws
-from enzemble.runs.results import Results, labelled, summarise
+from enzemble.runs.results import FEWEST_DRAWS, Results, labelled, summarise
 from enzemble.sampling.workers import Workers, workers_for
 from enzemble.simulate.reference_state import ReferenceState
 
@@ -27,6 +27,7 @@ def control(
     if model.runs_its_course:
         remedy = "Give it a source and a sink, or use `predict` with --times"
         raise InputError.at("run", "the model has no steady state with a flux", remedy)
+    notices = []
     if of == "elasticities":
         rows = elasticities(ensemble, reference)
     else:
@@ -34,14 +35,17 @@ def control(
             remedy = "Ask for elasticities, or predict time courses"
             raise InputError.at("run", "a closed batch has no steady state to control", remedy)
         if (most := affordable_draws(model)) < ensemble.size:
-            fault = f"{ensemble.size:,} draws of so many coefficients need too much memory"
-            raise InputError.at("draws", fault, f"Ask for at most {most:,}")
+            if draws is not None or most < FEWEST_DRAWS:
+                fault = f"{ensemble.size:,} draws of so many coefficients need too much memory"
+                raise InputError.at("draws", fault, f"Ask for at most {most:,}")
+            notices.append(f"So many coefficients leave room for only {most:,} of the draws.")
+            ensemble = Ensemble(ensemble.kinetics, ensemble.values[:, :most])
         with workers_for(threads) as workers:
             name = "control" if of == "enzymes" else "responses"
             rows = sensitivities(ensemble, reference, workers, [name])[name]
     idle = [name for name, flux in ensemble.kinetics.flux.items() if flux == 0 and model.has_reference]
     notice = f"{listing(idle)}: no flux at the reference, so its coefficients are undefined and left empty."
-    rows.attrs["notices"] = (notice,) * bool(idle)
+    rows.attrs["notices"] = (*notices, *[notice] * bool(idle))
     return rows
 
 

@@ -46,8 +46,7 @@ def ensemble_results(
         if isinstance(term, MeasuredConstants):
             notices += term.notices(values[: len(kinetics.parameters.labels)])
     if "control" not in tables and model.steady and not model.runs_its_course:
-        most = affordable_draws(model)
-        notices.append(f"The network is too large to store its control: use `control` with {most:,} draws.")
+        notices.append("The network is too large to store its control: use `control`.")
     diagnostics = {"parameters": posterior.dimension, "chains": gcd(values.shape[1], ISLANDS), **diagnostics}
     settings = {**settings, "prior": kinetics.parameters.prior.settings}
     return Results(
