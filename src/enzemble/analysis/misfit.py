@@ -51,7 +51,7 @@ def inherited(
     processes = {name: _Process(own.droplevel(0), kinship) for name, own in misfits.groupby(level=0)}
     usual = np.exp(np.mean([np.log(own.squares / len(own.conditions)) for own in processes.values()], axis=0))
     odds = softmax(sum(process.log_evidence(usual) for process in processes.values()))
-    chosen = rng.choice(len(SHARES), predicted.shape[1], p=odds)
+    chosen = rng.choice(np.arange(len(SHARES)), predicted.shape[1], p=odds)
     for name, part in rows.reset_index(drop=True)[wanted].groupby("name"):
         misfit = processes[name].draw(across[part["condition"]], usual, chosen, rng)
         found.predicted[part.index] *= np.exp(misfit)
