@@ -12,13 +12,13 @@ from enzemble.sampling.convergence import Block
 from enzemble.sampling.langevin import Langevin
 from enzemble.sampling.population import Population
 from enzemble.sampling.screening import screen
-from enzemble.sampling.target import CHEAP, LogLikelihood
+from enzemble.sampling.target import CHEAP, LogLikelihood, Particles
 from enzemble.sampling.workers import workers_for
 from sampling_targets import OPEN, Linear, Unaware, assert_follows
 
 
 def annealed(target, threads=1):
-    target.cost, size = 2 * CHEAP, smc.ANNEALED_PARTICLES
+    target.cost, size = 2 * CHEAP, smc.CANDIDATES
 
     def quantities(position):
         return [Block([str(i) for i in range(len(position))], position)]
@@ -94,6 +94,41 @@ def test_failures_act_as_a_wall(kind, floor):
     assert position[0].min() > 0
     assert_follows(position[0], stats.halfnorm(scale=101**-0.5))
     assert_follows(position[1], stats.norm())
+
+
+@dataclass
+class TwoWells(Funnel):
+    """A reading of x² is met at ±2, and a rougher one of x only at +2."""
+
+    dimension: int = 1
+    cost = 2 * CHEAP
+
+    def evaluate_with_gradient(self, position, state, wanted, temperature):
+        (x,) = position
+        fit = -0.5 * ((x * x - 4) / 0.003) ** 2 - 0.5 * ((x - 2) / 0.1) ** 2
+        gradient = -2 * x * (x * x - 4) / 0.003**2 - (x - 2) / 0.1**2
+        return LogLikelihood(np.where(wanted, 0 * x, -np.inf), fit, position[:0]), temperature * gradient[
+            None
+        ]
+
+
+def test_annealing_replaces_an_island_that_is_caught_in_a_poor_mode():
+    position = np.repeat([[-2.0, 2.0, 2.0, 2.0]], 32, axis=1) + np.random.default_rng(0).normal(0, 0.01, 128)
+    start = smc.for_annealing(Population.of(Particles(position, *TwoWells().evaluate(position)[0]), 128))
+    with workers_for(1) as workers:
+        *_, last = smc.tempering(TwoWells(), replace(start, temperature=0.01), 0, workers)
+    assert last.rescues == 1 and (last.particles.position > 0).all()
+
+
+@pytest.mark.parametrize("needs_evidence", [True, False])
+def test_slow_tempering_gives_up_its_evidence_unless_that_is_needed(needs_evidence, monkeypatch):
+    monkeypatch.setattr(smc, "SLOW", 1)
+    target = Linear(np.eye(2), np.ones(2), 0.01)
+    with workers_for(1) as workers:
+        start = Population.of(screen(target, 512, 512, 0, workers, lambda _: None).kept, 512)
+        *_, last = smc.tempering(target, replace(start, needs_evidence=needs_evidence), 0, workers)
+    assert (last.evidence[1] < 1) == needs_evidence
+    assert last.particles.position.mean() == pytest.approx(1, abs=0.01)
 
 
 def test_threads_change_no_draw():

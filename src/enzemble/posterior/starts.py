@@ -1,7 +1,7 @@
 """Where tempering starts: at the prior, with any measured constants, or at an earlier posterior."""
 
 from dataclasses import replace
-from math import log
+from math import ceil, log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +13,12 @@ from enzemble.posterior.memory import check_ensemble
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.prior import viable_draws, why_none_is_viable
 from enzemble.posterior.quantities import converged, parameters_of
-from enzemble.runs.results import Progress
+from enzemble.runs.results import Progress, silent
 from enzemble.sampling.metric import CLIPPED, Metric
-from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population, population_size
+from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population, population_size, whole_blocks
 from enzemble.sampling.resuming import run_stages
 from enzemble.sampling.screening import Screened, is_possible, tally_of
-from enzemble.sampling.smc import rejuvenate, tempering
+from enzemble.sampling.smc import CANDIDATES, rejuvenate, tempering
 from enzemble.sampling.target import Particles, Target, generator
 from enzemble.sampling.workers import Workers
 
@@ -75,6 +75,14 @@ def prior_of(
     population = replace(population, log_evidence=np.zeros(ISLANDS), variance=0.0)
     facts = {name: fact for name, fact in facts.items() if name != "log_evidence"}
     return Prior(target, values, found.in_prior / found.tried, Earlier(target, population), facts)
+
+
+def candidate_count(posterior: Posterior, seed: int, workers: Workers, earlier: Earlier | None) -> int:
+    """The draws that annealing chooses its particles from: those that there are, or as many as are soon found."""
+    if earlier or any(isinstance(term, MeasuredConstants) for term in posterior.terms):
+        return whole_blocks(earlier.population.particles.size if earlier else FEWEST_PARTICLES)
+    trial = viable_draws(posterior, FEWEST_STARTS, FEWEST_STARTS, seed, workers, silent)
+    return whole_blocks(ceil(CANDIDATES * trial.kept.size / trial.tried))
 
 
 def first_population(

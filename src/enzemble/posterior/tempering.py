@@ -1,5 +1,6 @@
 """Fitting a kinetic posterior by SMC: its progress, and when to give up."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.quantities import converged
 from enzemble.posterior.residuals import misses, predictions, worst_measurement
-from enzemble.posterior.starts import Earlier, first_population, is_near_best, share_done
+from enzemble.posterior.starts import Earlier, candidate_count, first_population, is_near_best, share_done
 from enzemble.runs.results import Progress
 from enzemble.sampling.population import Population, population_size
 from enzemble.sampling.resuming import Stopped, run_stages
 from enzemble.sampling.screening import Screened
-from enzemble.sampling.smc import ANNEALED_PARTICLES, UNAFFORDABLE, for_annealing
+from enzemble.sampling.smc import UNAFFORDABLE, for_annealing
+from enzemble.sampling.target import CHEAP
 from enzemble.sampling.workers import Workers
 
 HOPELESS = 10.0  # RMS of residual over sd that even the best fit will not beat
@@ -75,11 +77,14 @@ def tempered(
     `earlier` holds draws of the prior times the untempered terms. Measured constants alone need none.
     With `keep_unfinished`, running out of time gives the last stage that was finished.
     """
-    anneals = posterior.cost > UNAFFORDABLE and not needs_evidence
-    size = ANNEALED_PARTICLES if anneals else population_size(posterior, draws)
+    has_none = earlier is not None and earlier.population.variance == np.inf
+    anneals = has_none or (posterior.cost > UNAFFORDABLE and not needs_evidence)
+    size = (
+        candidate_count(posterior, seed, workers, earlier) if anneals else population_size(posterior, draws)
+    )
     start, population = first_population(posterior, size, seed, workers, progress, earlier)
-    if anneals:
-        population = for_annealing(population)
+    population = replace(population, needs_evidence=needs_evidence or posterior.cost < CHEAP)
+    population = for_annealing(population) if anneals else population
 
     def watch(population: Population) -> None:
         progress("Fitting", share_done(population))

@@ -73,8 +73,9 @@ def converge(
         population, each = population.unadjusted(), 2 * each
         first = min(first, FIRST_STEPS)
     spacing = ceil(first / (ROUNDS * each))
-    # No length of chain finds a mode that the islands have missed, so such a run stops at its first draws.
-    budget = most if population.rescues <= MAX_RESCUES else 0
+    # No length of chain finds a mode that the islands have missed, so such a run stops at its first draws. But an
+    # annealed one has yet to settle in the mode that it has.
+    budget = most if population.rescues <= MAX_RESCUES or population.pace > 1 else 0
     verdict: Verdict | None = None
     expected = most
 

@@ -43,6 +43,7 @@ class Population:
     temperature: float = 0.0
     # The least factor by which a stage raises it. Where that binds, the variance is infinite.
     pace: float = 1.0
+    needs_evidence: bool = True  # if not, tempering that proves slow gives way to annealing
     tuning: Tuning = Tuning()
     metrics: tuple[Metric, ...] = ()
     expected_steps: float = 9.0  # that the next stage of tempering will need
@@ -94,12 +95,15 @@ class Population:
         return replace(self, step_sizes=np.full(self.particles.size, self.tuning.step_size))
 
     def reweighted(
-        self, logs: np.ndarray, rng: np.random.Generator, inefficiency: float = 1.0
+        self, logs: np.ndarray, rng: np.random.Generator, inefficiency: float = 1.0, kept: int | None = None
     ) -> "Population":
-        """Resampled by the log weights `[island, n]`, with the evidence and its variance brought up to them."""
+        """Resampled by the log weights `[island, n]`, with the evidence and its variance brought up to them.
+
+        By default as many particles are `kept` as there were.
+        """
         size, weights = self.particles.size, np.exp(logs - logs.max(axis=1, keepdims=True))
         return replace(
-            self.take(resample(weights, size // ISLANDS, rng)),
+            self.take(resample(weights, (kept or size) // ISLANDS, rng)),
             log_evidence=self.log_evidence + logs.max(axis=1) + np.log(weights.mean(axis=1)),
             variance=self.variance + (1 / effective_share(logs) - 1) / size * inefficiency,
         )

@@ -35,13 +35,18 @@ MAX_STAGES = 500
 # The stages that the evidence needs grow as the root of the number of readings. A fit of a target that costs more
 # than the first number does without it, and goes at the second as its pace, from the third as its temperature.
 UNAFFORDABLE, PACE, FIRST = 3e5, 1.15, 0.002
-ANNEALED_PARTICLES, ANNEALING_STEPS = 128, 40
+# So few particles would seldom hold a rare branch of a bistable network, so they are chosen from many.
+ANNEALED_PARTICLES, CANDIDATES, ANNEALING_STEPS = 128, 2048, 40
+SLOW = 2 * ANNEALING_STEPS  # in a stage, beyond which annealing is several times as quick
+SETTLED = 0.1  # the temperature by which annealed islands have caught up with their first, long rise
 LOST = 7.0  # an island this far behind in log evidence has a thousandth of the weight
 
 
 def tempering(target: Target, population: Population, seed: int, workers: Workers) -> Iterator[Population]:
     """Each stage on the way to temperature 1, unless `MAX_STAGES` come first."""
     while population.temperature < 1 and len(population.stages) < MAX_STAGES:
+        is_slow = any(stage.leapfrog_steps > SLOW for stage in population.stages)
+        population = for_annealing(population) if is_slow and not population.needs_evidence else population
         yield (population := advance(target, _rescued(population), seed, workers))
 
 
@@ -67,14 +72,14 @@ def rejuvenate(target: Target, population: Population, seed: int, workers: Worke
     return replace(population, stages=(*population.stages, stage))
 
 
-def next_temperature(tempered: np.ndarray, now: float) -> float:
-    """The highest that leaves `EFFECTIVE_SHARE` of the particles, whose log likelihoods are `tempered[island, n]`."""
-    if effective_share((1 - now) * tempered) >= EFFECTIVE_SHARE:
+def next_temperature(tempered: np.ndarray, now: float, share: float = EFFECTIVE_SHARE) -> float:
+    """The highest that leaves an effective `share` of the particles, by their log likelihoods `[island, n]`."""
+    if effective_share((1 - now) * tempered) >= share:
         return 1.0
     low, high = -300.0, log(1 - now)
     for _ in range(16):
         middle = (low + high) / 2
-        is_gentle = effective_share(np.exp(middle) * tempered) >= EFFECTIVE_SHARE
+        is_gentle = effective_share(np.exp(middle) * tempered) >= share
         low, high = (middle, high) if is_gentle else (low, middle)
     return now + float(np.exp(low))
 
@@ -83,13 +88,14 @@ def _reweighted(population: Population, rng: np.random.Generator) -> Population:
     """Resampled at the next temperature, with the evidence brought up to it."""
     before, size = population.temperature, population.particles.size
     tempered = population.particles.tempered.reshape(ISLANDS, -1)
-    temperature = next_temperature(tempered, before)
+    kept = ANNEALED_PARTICLES if population.pace > 1 else size
+    temperature = next_temperature(tempered, before, EFFECTIVE_SHARE * kept / size)
     logs = (temperature - before) * tempered
     autocorrelation_time = (1 + AUTOCORRELATION) / (1 - AUTOCORRELATION)
-    population = population.reweighted(logs, rng, autocorrelation_time / 2)
+    population = population.reweighted(logs, rng, autocorrelation_time / 2, kept)
     if temperature < (least := min(population.pace * max(before, FIRST * (population.pace > 1)), 1.0)):
         # Annealing: the gentler weights still weed out the worst particles, and the moves do the rest.
-        temperature, population = least, replace(population, variance=inf)
+        temperature = least
     stiffer = (temperature / before) ** 0.5 if before else 1.0
     return replace(
         population,
@@ -139,9 +145,12 @@ def _rescued(population: Population) -> Population:
     It would otherwise take a quarter of the work with no weight. The mean evidence stays as it is, but
     islands that could part so far may all have missed something, so its error is at least 1 from then on.
     """
-    logs = population.log_evidence
+    merits = logs = population.log_evidence
     chance = 2 * (2 * ISLANDS * population.variance) ** 0.5  # two errors of a difference between islands
-    best, lost = int(logs.argmax()), logs < logs.max() - LOST - chance
+    if population.variance == inf and population.temperature > SETTLED:  # with no evidence, the fit must tell
+        fits = population.temperature * population.particles.tempered.reshape(ISLANDS, -1)
+        merits, chance = fits.mean(axis=1), 3 * float(np.median(fits.std(axis=1)))
+    best, lost = int(merits.argmax()), merits < merits.max() - LOST - chance
     if not lost.any():
         return population
     rows = np.arange(population.particles.size).reshape(ISLANDS, -1)

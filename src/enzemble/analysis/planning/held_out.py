@@ -11,13 +11,13 @@ from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.problem import Problem
-from enzemble.posterior.quantities import converged
+from enzemble.posterior.quantities import reading_names
 from enzemble.posterior.residuals import fit_table, predictions
 from enzemble.posterior.starts import other_seed, population_at, translated
-from enzemble.posterior.tempering import fitted
+from enzemble.posterior.tempering import tempered
 from enzemble.runs.results import Results, silent
-from enzemble.sampling.chains import Sampled
-from enzemble.sampling.convergence import FEWEST_JUDGED
+from enzemble.sampling.chains import Sampled, converge
+from enzemble.sampling.convergence import FEWEST_JUDGED, Block
 from enzemble.sampling.population import FEWEST_PARTICLES, ISLANDS, Population
 from enzemble.sampling.smc import advance
 from enzemble.sampling.target import LogLikelihood, generator
@@ -60,10 +60,12 @@ class HeldOut:
         constants = measured_constants(kinetics)
         self.whole = Posterior(kinetics, [self.own], [*constants, self.others])
         self.rest = Posterior(kinetics, [self.others], constants)
+        self._forecast = Forecast(self.own)
 
     def tempered_out(self, results: Results, seed: int, workers: Workers) -> Sampled | None:
         """Draws of `rest`, unless it is too far from the stored draws to be reached soundly."""
-        if (stored := stored_coordinates(results, self.whole)) is None:
+        stored = stored_coordinates(results, self.whole)
+        if stored is None or "log_evidence" not in results.diagnostics:  # which was annealed, and is so again
             return None
         stored = stored[:, :FEWEST_PARTICLES]
         by_island = np.argsort(np.arange(stored.shape[1]) % ISLANDS, kind="stable")
@@ -79,20 +81,38 @@ class HeldOut:
         # So far every draw has had to be solvable in the held-out condition. The chains forget that too.
         if (start := population_at(self.rest, translated(values, self.whole, self.rest, rng), 1.0)) is None:
             return None
-        return converged(self.rest, start, FEWEST_PARTICLES, other_seed(seed, 22), workers, silent)
+        return self._converged(start, other_seed(seed, 22), workers)
 
     def refitted(self, seed: int, workers: Workers) -> Sampled:
-        return Sampled(*fitted(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent)[1:])
+        population = tempered(self.rest, self.others, FEWEST_PARTICLES, seed, workers, silent)[1]
+        return self._converged(population, seed, workers)
+
+    def _converged(self, population: Population, seed: int, workers: Workers) -> Sampled:
+        """Judged on what is reported, which is the predictions alone."""
+
+        def quantities(position: np.ndarray) -> list[Block]:
+            predicted = self._drawn(position, generator(seed, 23), workers)[1]
+            return [Block(reading_names(self.own.problem.measured), predicted)]
+
+        return converge(self.rest, population, quantities, FEWEST_PARTICLES, seed, workers, lambda _: None)
+
+    def _drawn(
+        self, position: np.ndarray, rng: np.random.Generator, workers: Workers
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The values of `whole` for a `position` of `rest`, and what they predict of the condition."""
+        values = self.whole.values(
+            translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
+        )
+        shared, own = self.whole.split(values, self.own)
+        return values, self._forecast(Ensemble(self.whole.kinetics, shared), own, workers)
 
     def predict(
         self, population: Population, seed: int, workers: Workers
     ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
         rng, position = generator(seed, 23), population.particles.position[:, population.draws(FEWEST_JUDGED)]
-        moved = translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
-        rows, _, errors = predictions(self.whole, self.own, values := self.whole.values(moved))
-        shared, own = self.whole.split(values, self.own)
-        predicted = Forecast(self.own)(Ensemble(self.whole.kinetics, shared), own, workers)
+        values, predicted = self._drawn(position, rng, workers)
+        rows, _, errors = predictions(self.whole, self.own, values)
         if self.whole.kinetics.adaptation and (new := self.own.problem.conditions)[self.name].kin:
             fit, kin = (
                 fit_table(*predictions(self.whole, self.others, values)),
