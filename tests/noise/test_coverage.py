@@ -49,3 +49,15 @@ def test_intervals_cover_and_are_as_narrow_as_the_truth_allows(simulate, indepen
     scores, sds = np.array([z_score_and_sd(simulate(rng)) for _ in range(TABLES)]).T
     assert (np.abs(scores) < 1.96).mean() >= 0.875  # 95% gives less in one of 70 such trials
     assert np.median(sds) == pytest.approx(SD / independent**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize(("scatter", "independence"), [(SD, 0.0), (0.0, 1.0)])
+def test_estimates_count_in_full_only_if_many_are_far_better_than_their_sds(scatter, independence):
+    values = np.random.default_rng(0).normal(1, scatter, 40)
+    entries = [(str(c), None, "flux", name, value, SD) for c, value in enumerate(values) for name in "abcd"]
+    noise, normals = Noise(CHAIN, rows(*entries).rows), np.linspace(-5, 5, 101)
+    own = np.outer(np.array(noise.labels) == "independence", normals)
+    predicted = np.ones((len(entries), len(normals)))
+    logs = noise.evaluate(predicted, own, predicted[:0])[0] - normals**2 / 2
+    errors = np.average(noise.errors(noise.sizes(own)), axis=1, weights=np.exp(logs - logs.max()))
+    assert errors == pytest.approx(SD * 0.25 ** (independence / 2), rel=0.05)

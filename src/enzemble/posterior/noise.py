@@ -124,7 +124,11 @@ class Noise:
             (np.ones(count), (self._quantity, self._estimated)), (len(quantities), len(rows))
         )
         shared = dict.fromkeys(own for samples in self._samples for own in samples.shared if own)
-        self.sizes = ErrorSizes(list(quantities), list(shared), not is_exact.all())
+        # Of each given sd, in its logarithm, were the readings of one estimate independent.
+        self._narrowing = np.log(np.where(is_given & (self.weights > 0), self.weights, 1.0)) / 2
+        self.sizes = ErrorSizes(
+            list(quantities), list(shared), not is_exact.all(), bool(self._narrowing.any())
+        )
         self.labels = self.sizes.labels
 
     @property
@@ -141,9 +145,12 @@ class Noise:
 
     def errors(self, sizes: Sizes, stated: np.ndarray | None = None) -> np.ndarray:
         """The sd of each reading, as given or estimated, `[reading, draw]` or `[reading, 1]`."""
-        if not len(self._estimated) and not len(self._with_formula):
+        if sizes.independence.any():
+            errors = self._base * np.exp(self._narrowing[:, None] * sizes.independence)
+        elif len(self._estimated) or len(self._with_formula):
+            errors = np.repeat(self._base, sizes.shares.shape[1], axis=1)
+        else:
             return self._base
-        errors = np.repeat(self._base, sizes.shares.shape[1], axis=1)
         errors[self._estimated] *= sizes.shares[self._quantity]
         if stated is not None:
             errors[self._with_formula] = stated
@@ -159,7 +166,7 @@ class Noise:
         """The log likelihood, and its gradients by `predicted`, by `own` and by `stated`."""
         sizes = self.sizes(own)
         log_likelihood, by_predicted, by_sizes, by_stated = self.density(predicted, sizes, stated)
-        return log_likelihood, by_predicted, self.sizes.gradient(sizes, by_sizes), by_stated
+        return log_likelihood, by_predicted, self.sizes.gradient(own, sizes, by_sizes), by_stated
 
     def density(
         self, predicted: np.ndarray, sizes: Sizes, stated: np.ndarray
@@ -169,6 +176,7 @@ class Noise:
         precision, residuals, scores, threshold = self._scores(predicted, sizes, self.errors(sizes, stated))
         total = np.full(count, self.perfect)
         total -= (self._by_quantity @ self._density) @ np.log(sizes.shares)
+        total -= (self._density @ self._narrowing) * sizes.independence.sum(axis=0)
         total -= self._density[self._with_formula] @ np.log(stated / self._base[self._with_formula])
         # Minus the log density's derivative by the score, and then by the residual.
         pulls, by_ratios = scores * self._square, np.zeros((len(sizes.ratios) + 1, count))
@@ -199,7 +207,10 @@ class Noise:
             pulls[own] = whitener.T @ pulls[own]
         pulls *= precision
         by_sizes = Sizes(
-            self._by_quantity @ by_logs, by_ratios[:-1], by_threshold[None][: len(sizes.threshold)]
+            self._by_quantity @ by_logs,
+            by_ratios[:-1],
+            by_threshold[None][: len(sizes.threshold)],
+            (self._narrowing @ by_logs)[None][: len(sizes.independence)],
         )
         return (
             total,

@@ -90,9 +90,8 @@ def converge(
                 return
             limit = budget * (OVERRUN if found.shortfall <= 2 else 1)
             steps = min(ceil(GROWTH * now.chain_steps), limit - now.chain_steps)
-            if steps <= 0 or (
-                4 * now.chain_steps > limit and found.is_beyond(HOPE * limit / now.chain_steps)
-            ):
+            is_beyond = 4 * now.chain_steps > limit and found.usual_shortfall > HOPE * limit / now.chain_steps
+            if steps <= 0 or (is_beyond and not _is_improving(now, chains)):
                 return
             # Effective draws grow about as the length does.
             expected = min(ceil(max(found.shortfall, (1 + GROWTH) ** 2) * now.chain_steps), limit)
@@ -143,6 +142,12 @@ def _lengthened(
         chain_steps=population.chain_steps + moves.leapfrog_steps,
         stages=(*population.stages, moves.noted(Stage(number, 1.0, np.nan), moved.tuning)),
     )
+
+
+def _is_improving(population: Population, chains: int) -> bool:
+    """Whether the later half of the chains' draws fit clearly better than the earlier half."""
+    fits = population.particles.tempered.reshape(chains, 2, -1)
+    return bool(np.diff(fits.mean(axis=(0, 2)))[0] > 0.25 * np.median(fits.std(axis=(1, 2))))
 
 
 def _evened(population: Population, size: int, seed: int) -> Population:

@@ -53,12 +53,12 @@ class Verdict:
     @property
     def shortfall(self) -> float:
         """The factor by which the effective draws are too few."""
-        return float(max(LEAST_ESS / self.ess.min(), USUAL_ESS / np.quantile(self.ess, 0.1)))
+        return max(LEAST_ESS / float(self.ess.min()), self.usual_shortfall)
 
-    def is_beyond(self, growth: float) -> bool:
-        """Whether the fit has settled, and yet `growth` times the usual effective draws would still be too few."""
-        has_settled = (self.r_hat[self.names == LOG_LIKELIHOOD] <= MAX_R_HAT).all()
-        return bool(has_settled and growth * np.quantile(self.ess, 0.1) < USUAL_ESS)
+    @property
+    def usual_shortfall(self) -> float:
+        """The same of most quantities. A hasty verdict may be on the log likelihood alone, which need not be usual."""
+        return (USUAL_ESS if len(self.ess) > 1 else LEAST_ESS) / float(np.quantile(self.ess, 0.1))
 
     def worse(self, other: "Verdict") -> "Verdict":
         """For each quantity, the worse of two verdicts on it."""
