@@ -4,22 +4,32 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from benchmarks.large.hidden import NOISE, hidden_experiments
+from benchmarks.truths.generated import generated_network
 from benchmarks.truths.pathways import MEASURED
 
+import enzemble
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
 from enzemble.analysis.structure.screening import linearised
 from enzemble.formats.candidates import EFFECTS, Selection
 from enzemble.formats.sources import load_table
+from enzemble.kinetics.discrepancy import ligands_of
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Metabolite, Model
 from enzemble.model.roles import is_input
 from enzemble.posterior.likelihood import posterior_of
+from enzemble.posterior.prior import viable_draws
 from enzemble.posterior.problem import Problem
 from enzemble.posterior.residuals import predictions
 from enzemble.runs.draws import coordinate_draws
+from enzemble.runs.results import silent
+from enzemble.sampling.workers import workers_for
 
 INFLUENTIAL = 40.0  # chi-square of an effect that no change of the other parameters absorbs, to first order
+# The same for a generated network. With 40, the true model of a large one may gain no evidence.
+PLAIN = 200.0
 HELD = "held"
+UNBOUND = -6.0  # the normal of an effector that has no effect
 TRIES = 4  # draws of one interaction, before another is taken
 
 
@@ -33,6 +43,13 @@ class Case(NamedTuple):
 
 def exact_data(truth):
     return load_table(truth.measured(truth.training_conditions, MEASURED[truth.name]), truth.model)
+
+
+def noisy_data(truth, seed):
+    """Fluxes and concentrations in the training conditions."""
+    table = truth.measured(truth.training_conditions, ("flux", "concentration"))
+    table["value"] += table["sd"].fillna(0.0) * np.random.default_rng(seed).standard_normal(len(table))
+    return load_table(table, truth.model)
 
 
 def own_interactions(model):
@@ -53,6 +70,52 @@ def without(model, *interactions):
         kept = tuple(name for name in getattr(old, f"{effect}s") if name != metabolite)
         reactions[index] = replace(old, **{f"{effect}s": kept})
     return replace(model, reactions=tuple(reactions))
+
+
+def generated(reactions, seed, missing, conditions=8):
+    """A network with six effectors planted, whose truth is the first draw of its prior in which two are influential.
+
+    The model lacks that many of the two. All fluxes and concentrations are measured, and none of the latter ranges
+    more than tenfold over the conditions.
+    """
+    model, rng = generated_network(reactions, seed), np.random.default_rng(seed)
+    for site in rng.permutation(np.array([r for r in model.reactions if r.has_states], object))[:6]:
+        effector = rng.choice([name for name in model.balanced if name not in ligands_of(site)])
+        model = enzemble.change_model(model, reactions={site.id: {"subunits": int(rng.choice([2, 4]))}})
+        model = Interaction(site.id, str(effector), str(rng.choice(EFFECTS))).added_to(model)
+    table = hidden_experiments(model, seed, conditions, 1, reactions, reactions).training
+    data, pool = load_table(table, model), own_interactions(model)
+    posterior, likelihood = posterior_of(Problem(model, data), discrepancy=True)
+    with workers_for(1) as workers:
+        drawn = viable_draws(posterior, 512, 1, seed, workers, silent).kept.position
+    rows = [posterior.labels.index(f"{own.effect} {own.reaction} {own.metabolite}") for own in pool]
+    for position in drawn.T[:, :, None]:
+        values = posterior.values(position).repeat(1 + len(pool), axis=1)
+        values[rows, 1 + np.arange(len(pool))] = UNBOUND
+        predicted, stated = predictions(posterior, likelihood, values)[1:]
+        if (
+            np.ptp(np.log(predicted[:, 0].reshape(conditions, -1)[:, -len(model.balanced) :]), axis=0)
+            > np.log(10)
+        ).any():
+            continue
+        errors = NOISE * np.abs(predicted).max(axis=1, keepdims=True)
+        effects = (predicted[:, 1:] - predicted[:, :1]) / errors
+        if not np.isfinite(effects).all() or np.sort((effects**2).sum(axis=0))[-2] < PLAIN:
+            continue
+        _, jacobian, stated = linearised(posterior, likelihood, position)
+        first = posterior.dimension - len(posterior.normals)
+        others = [i for i, label in enumerate(posterior.normals, first) if not label.startswith(EFFECTS)]
+        sizes = _unabsorbed(effects, jacobian[:, others] * stated / errors)
+        if np.sort(sizes)[-2] > PLAIN:
+            lacking, errors = [pool[i] for i in np.argsort(-sizes)[:missing]], NOISE * np.abs(predicted[:, 0])
+            noisy = np.c_[rng.normal(predicted[:, 0], errors), errors]
+            data.rows.loc[~is_input(data.rows, model), ["value", "sd"]] = noisy
+            return Case(without(model, *lacking), data, tuple(lacking))
+    raise ValueError("no two interactions are influential")
+
+
+def _unabsorbed(effects, jacobian):
+    return (effects * np.linalg.solve(np.eye(len(jacobian)) + jacobian @ jacobian.T, effects)).sum(axis=0)
 
 
 class Cases:
@@ -101,11 +164,8 @@ class Cases:
         effects = (predicted - plain) / self._errors(np.maximum(np.abs(predicted), np.abs(plain)))
         is_stable = whole.stability(values, None)[0]
         for i in np.flatnonzero(is_stable & ((effects**2).sum(axis=0) > 2 * INFLUENTIAL))[:TRIES]:
-            jacobian = linearised(held, likelihood, held.position(others[:, [i]]))[1]
-            if (
-                effects[:, i] @ np.linalg.solve(np.eye(len(jacobian)) + jacobian @ jacobian.T, effects[:, i])
-                > INFLUENTIAL
-            ):
+            _, jacobian, errors = linearised(held, likelihood, held.position(others[:, [i]]))
+            if _unabsorbed(effects[:, i], jacobian * errors / likelihood.noise.scale) > INFLUENTIAL:
                 return predicted[:, i]
         return None
 

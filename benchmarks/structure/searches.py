@@ -21,7 +21,8 @@ import enzemble
 from enzemble.analysis.structure.discover import interaction_table
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
-from enzemble.analysis.structure.search import ForwardSelection
+from enzemble.analysis.structure.search import StepwiseSelection
+from enzemble.analysis.structure.weighing import Fits
 from enzemble.formats.candidates import Selection
 from enzemble.runs.results import silent
 from enzemble.sampling.workers import workers_for
@@ -41,10 +42,9 @@ def published(truth, threads=None):
 
 
 def first_round(case, sampler):
-    search = ForwardSelection(
-        case.model, case.data, candidates_for(case.model, case.data, [Selection("")]), sampler, CONFIRM
-    )
-    search.play_round(1, search.refit(), search.candidates)
+    candidates = candidates_for(case.model, case.data, [Selection("")])
+    search = StepwiseSelection(case.model, case.data, candidates, Fits(sampler), CONFIRM)
+    search.carry_out(1)
     return interaction_table(search.trials)
 
 

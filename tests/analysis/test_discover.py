@@ -3,17 +3,15 @@
 from dataclasses import replace
 from math import log
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import enzemble
 from enzemble.analysis.structure import search
-from enzemble.analysis.structure.discover import interaction_table
-from enzemble.analysis.structure.evidence import FittedStructure
 from enzemble.analysis.structure.interactions import Interaction
+from enzemble.analysis.structure.screening import Estimates
 from enzemble.formats.sources import load_table
-from structure_models import CHAIN, MODEL, chain, inhibited_by, measured
+from structure_models import CHAIN, MODEL, STEPS, chain, inhibited_by, measured, saturating
 
 QUICK = {"draws": 100, "threads": 1}
 FEEDBACK = ("v1", "B", "inhibitor")
@@ -60,45 +58,65 @@ def test_nothing_is_accepted_when_nothing_is_missing():
 
 @pytest.mark.usefixtures("short_chains")
 def test_the_sparse_fit_finds_an_effector_that_the_screening_misses(monkeypatch):
-    monkeypatch.setattr(search, "screen", lambda _, candidates, *__: np.zeros((len(candidates), 1)))
+    monkeypatch.setattr(
+        search, "screen", lambda _, candidates, __: dict.fromkeys(candidates, Estimates(0.0, 0.0))
+    )
     run = enzemble.discover(MODEL, measured(inhibited_by("B")), most=1, confirm=1, **QUICK)
     rows = run.tables["interactions"]
     assert accepted(run) == [FEEDBACK] and rows["survey"][0] > 0.8 > 0.4 > rows["survey"][1:].max()
 
 
-def with_evidence(value):
-    run = {"log_evidence": value, "log_evidence_error": 0.1, "converged": True}
-    return FittedStructure(MODEL, None, None, [run])
+@pytest.fixture(params=["by evidence", "by Savage-Dickey"])
+def either_way(request, monkeypatch, short_chains):
+    if request.param == "by Savage-Dickey":
+        monkeypatch.setattr("enzemble.posterior.tempering.UNAFFORDABLE", 0)
 
 
-def trial(metabolite, reaction, screening, acts, evidence=None):
-    """It `acts` in that range of the sparse fit's 100 draws."""
-    interaction, base = Interaction(reaction, metabolite, "inhibitor"), with_evidence(0.0)
-    included, fitted = np.isin(range(100), range(*acts)), evidence and with_evidence(evidence)
-    return search.Trial(1, interaction, np.array([screening]), base, base, included, fitted)
+@pytest.mark.usefixtures("either_way")
+def test_both_of_two_missing_effectors_are_found():
+    truth = chain(lambda x: 5 / (1 + (1 + x["B"]) ** 2), lambda x: saturating(x["A"]) * 2 / (1 + x["X"]))
+    run = enzemble.discover(MODEL, measured(truth, [*STEPS, {"X": 0.4}, {"X": 1.8}]), **QUICK)
+    assert set(accepted(run)) == {FEEDBACK, ("v2", "X", "inhibitor")}
+    assert ("log_evidence" in run.diagnostics) == bool(enzemble.posterior.tempering.UNAFFORDABLE)
 
 
-def test_an_equal_that_the_sparse_fit_passed_over_is_still_an_alternative():
-    winner = trial("B", "v1", 20.0, (0, 100))
-    assert trial("A", "v1", 19.0, (0, 0)).may_replace(winner)
-    assert not trial("A", "v2", 19.0, (0, 0)).may_replace(winner)
+def lead_with(monkeypatch, stand_in, hidden=()):
+    """The first screening puts the `stand_in` first, and misses the `hidden` candidates."""
+    real, calls = search.screen, []
+
+    def screen(*arguments):
+        found = real(*arguments)
+        if not calls:
+            found |= {Interaction(*own): Estimates(0.0, 0.0) for own in hidden}
+            found[Interaction(*stand_in)] = Estimates(1e3, 1e3)
+        calls.append(found)
+        return found
+
+    monkeypatch.setattr(search, "screen", screen)
 
 
-def test_an_alternative_has_its_own_bayes_factor_and_an_estimate_comes_last():
-    winner = trial("A", "v1", 13.0, (0, 20), 22.0)
-    winner.accepted, winner.null = True, with_evidence(1.0)
-    trials = [
-        winner,
-        trial("B", "v2", 0.6, (20, 26)),
-        trial("A", "v3", 12.9, (0, 0)),
-        trial("A", "v2", 12.0, (0, 0), 20.0),
-        trial("B", "v1", 11.0, (0, 0), 22.5),
-    ]
-    search.mark_alternatives(winner, trials)
-    rows = interaction_table(trials)
-    assert list(rows["log_bayes_factor"]) == [21.0, 21.5, 19.0, 12.9, 0.6]
-    assert list(rows["basis"]) == ["evidence"] * 3 + ["screening"] * 2
-    assert list(rows["rival_of"] != "") == [False, True, True, True, False]
+# X moves with Y but for one condition, so it explains most of what Y does.
+NEARLY_TOGETHER = [{"X": 0.5, "Y": 0.5}, {"X": 2.0, "Y": 2.0}, {"X": 1.5, "Y": 1.5}, {"X": 1.2, "Y": 1.45}]
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("hidden", [(), [("v1", "Y", "inhibitor")]], ids=["at once", "in a later round"])
+def test_a_stand_in_gives_way_to_the_true_effector(monkeypatch, hidden):
+    lead_with(monkeypatch, ("v1", "X", "inhibitor"), hidden)
+    data = measured(inhibited_by("Y"), [*STEPS[:2], *NEARLY_TOGETHER])
+    run = enzemble.discover(MODEL, data, reactions="v1", metabolites=["X", "Y"], confirm=3, **QUICK)
+    first = run.tables["trials"].iloc[0]
+    assert first["metabolite"] == "X" and first["log_bayes_factor"] > run.diagnostics["threshold"]
+    assert accepted(run) == [("v1", "Y", "inhibitor")] and run.model.reactions[0].inhibitors == ("Y",)
+
+
+@pytest.mark.usefixtures("short_chains")
+def test_an_inhibitor_is_not_accepted_as_an_activator():
+    """The discrepancy that an activator brings can outweigh it."""
+    data = measured(chain(), [{"X": 2.0, "v2": 0.8}, {"X": 0.5, "v2": 1.2}]).query("name != 'v2'")
+    wanted = pd.DataFrame({"reaction": ["v2"], "metabolite": ["X"], "effect": ["activator"]})
+    (row,) = enzemble.discover(MODEL, data, candidates=wanted, **QUICK).tables["trials"].itertuples()
+    assert row.gain > 3 and not row.accepted and "the other way" in row.note
 
 
 def test_only_the_rows_that_are_far_off_are_widened():
@@ -178,7 +196,7 @@ def test_a_search_may_allow_for_adaptation():
     )
 
 
-@pytest.mark.usefixtures("short_chains")
+@pytest.mark.usefixtures("either_way")
 def test_an_interrupted_search_keeps_its_finished_candidates(tmp_path):
     def progress(task, finished):
         if task.startswith("Fitting the model with"):

@@ -44,7 +44,7 @@ class Discrepancy:
         self.weights = {
             r.id: {
                 name: self._weights(coefficient_labels("discrepancy", r.id, name), sign, parameters)
-                for name, sign in _signs(r, reference.direction[r.id]).items()
+                for name, sign in signs_of(r, reference.direction[r.id]).items()
                 if (r.id, name) not in exact
             }
             for r in reference.model.reactions
@@ -66,7 +66,7 @@ class Discrepancy:
         return list(map(parameters.physical, labels, weights))
 
 
-def _signs(reaction: Reaction, direction: int) -> dict[str, int]:
+def signs_of(reaction: Reaction, direction: int) -> dict[str, int]:
     """Whether each ligand speeds the reaction up or slows it down, or 0 where it may do either."""
     used, made = (reaction.substrates, reaction.products)[::direction] if direction else ((), ())
     faster = {name for name, _ in used}.union(reaction.activators)

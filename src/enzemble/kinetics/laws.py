@@ -15,7 +15,7 @@ from enzemble.kinetics.prior import BY_NAME
 from enzemble.kinetics.rate_law import RateLaw
 from enzemble.kinetics.reference import Reference
 from enzemble.kinetics.starting_point import starting_point
-from enzemble.kinetics.state import Slot, State
+from enzemble.kinetics.state import ACTIVITY, Slot, State
 from enzemble.kinetics.variant import PLAIN, Variant, sparse_weights
 from enzemble.lanes.graph import Value
 from enzemble.lanes.program import Program
@@ -71,9 +71,7 @@ class Kinetics:
         for term in variant.perturbations:
             normals: list[Value] = [self.parameters.normal(label) for label in term.labels]
             for member in term.reactions:
-                self._perturbations[member][term.metabolite] = (
-                    sparse_weights(*normals) if variant.sparse else normals
-                )
+                self._perturbations[member][term.metabolite] = sparse_weights(*normals)
         self._genes = {
             r.id: gene_level(parse_rule(r.genes), f"gene {r.id}", self.parameters)
             for r in model.reactions
@@ -112,6 +110,7 @@ class Kinetics:
             law.rates(state)[law.reactions.index(reaction)]
             * self.anchoring(reaction)
             * self._deviation(name, state)
+            * state.inputs.get(Slot(ACTIVITY, name, True), 1.0)
         )
         if self._lacks_ligand(reaction):
             rate *= 1 / self._deviation(name, self.state({}))

@@ -26,6 +26,7 @@ THROUGHPUT = Slot("throughput", "", True)  # the largest flux
 # Kinds of input: an enzyme's standard normal, or with no name that of them all; and 1 where its level is given.
 DRIFT, GIVEN = "adaptation", "given"
 STARTING = "error of the start"  # a kind of input: the standard normal of a starting amount
+ACTIVITY = "activity"  # a kind of input: a factor on one reaction's rate
 UNADAPTED = "unadapted"  # a kind of output: the rate at the same concentrations, had no enzyme adapted
 
 

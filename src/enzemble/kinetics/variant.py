@@ -21,14 +21,13 @@ class Perturbation(NamedTuple):
 class Variant(NamedTuple):
     """`cooperative` reactions follow MWC even with one subunit and no effector.
 
-    The discrepancy leaves the `exact` pairs (reaction, metabolite) alone. If `sparse`, nearly all `perturbations`
-    are negligible in any one draw.
+    The discrepancy leaves the `exact` pairs (reaction, metabolite) alone. Nearly all `perturbations` are negligible
+    in any one draw.
     """
 
     cooperative: frozenset[str] = frozenset()
     exact: frozenset[tuple[str, str]] = frozenset()
     perturbations: tuple[Perturbation, ...] = ()
-    sparse: bool = False
 
 
 PLAIN = Variant()

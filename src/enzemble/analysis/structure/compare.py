@@ -66,7 +66,7 @@ def compare(structures: Structures, sampler: Sampler, error: float | None) -> Re
         "log_evidence_error": evidence[name].error,
     }
     facts |= {"interrupted": interrupted, "seconds": perf_counter() - began}
-    facts |= inner_fits([run["converged"] for own in evidence.values() for run in own.runs])
+    facts |= inner_fits([own.runs[0]["converged"] for own in evidence.values()])
     return replace(
         best := fits[name],
         kind="compare",

@@ -9,7 +9,8 @@ import pandas as pd
 from enzemble.analysis.inner_fits import inner_fits
 from enzemble.analysis.structure.evidence import Sampler
 from enzemble.analysis.structure.interactions import Interaction, candidates_for
-from enzemble.analysis.structure.search import ForwardSelection, Trial
+from enzemble.analysis.structure.search import StepwiseSelection, Trial
+from enzemble.analysis.structure.weighing import Fits
 from enzemble.formats.candidates import Selection
 from enzemble.model.measurements import Measurements
 from enzemble.model.model import Model
@@ -27,23 +28,24 @@ def discover(
     confirm: int,
 ) -> Results:
     began, interrupted = perf_counter(), False
-    search = ForwardSelection(model, data, candidates_for(model, data, selections), sampler, confirm)
+    fits = Fits(sampler)
+    search = StepwiseSelection(model, data, candidates_for(model, data, selections), fits, confirm)
     try:
-        search.carry_out(most)
+        best = search.carry_out(most)
+        if search.hopeless and not search.accepted and confirm:
+            raise search.hopeless
+        run = sampler.ensemble(best, search.fitting)
     except (KeyboardInterrupt, OutOfTime):
-        if not search.trials:
+        if not (search.best and search.trials):
             raise
-        interrupted = True
-    assert search.run
-    if search.hopeless and not (search.accepted or interrupted) and confirm:
-        raise search.hopeless
+        run, interrupted = sampler.ensemble(search.best, "", as_it_stands=True), True
     facts: dict[str, object] = {"candidates": len(search.candidates), "threshold": search.threshold}
     facts |= {"errors_widened": search.hopeless.misfit if search.hopeless else None}
     facts |= {"interrupted": interrupted, "seconds": perf_counter() - began}
-    facts |= inner_fits([run["converged"] for own in search.fits for run in own.runs])
-    fitted = [trial for trial in search.trials if trial.fitted or trial.note]
+    fitted = [trial for trial in search.trials if trial.is_tried]
+    facts |= inner_fits([run.diagnostics["converged"], *(own.converged for own in fitted if own.weighed)])
     return replace(
-        run := search.run,
+        run,
         kind="discover",
         settings={**run.settings, "most": most, "confirm": confirm},
         tables={"interactions": interaction_table(search.trials), "trials": _table(fitted), **run.tables},
@@ -52,19 +54,19 @@ def discover(
 
 
 def interaction_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """Each candidate in the round that accepted it or its alternative, or else in its last. Those come first."""
+    """Each candidate in the round that accepted it or its rival, or else in its last. Those come first."""
     standing = {trial.interaction for trial in trials if trial.accepted}
     deciding: dict[Interaction, Trial] = {}
     leading: set[Interaction] = set()
     for trial in trials:
-        if trial.accepted or (trial.alternative_to in standing and trial.interaction not in leading):
+        if trial.accepted or (trial.rival_of in standing and trial.interaction not in leading):
             deciding[trial.interaction] = trial
             leading.add(trial.interaction)
         elif trial.interaction not in leading:
-            deciding[trial.interaction] = replace(trial, alternative_to=None)
-    # Among alternatives, an estimate comes after every evidence.
+            deciding[trial.interaction] = replace(trial, rival_of=None)
+    # Among rivals, an estimate comes after every evidence.
     leads = [
-        (item in leading) * (1 + bool(trial.fitted) + trial.accepted) for item, trial in deciding.items()
+        (item in leading) * (1 + bool(trial.weighed) + trial.accepted) for item, trial in deciding.items()
     ]
     table = _table(list(deciding.values())).assign(leads=leads)
     table = table.sort_values(
@@ -80,15 +82,15 @@ def _table(trials: Sequence[Trial]) -> pd.DataFrame:
     rows = [
         (
             *trial.interaction,
-            trial.log_bayes_factor,
+            trial.bayes_factor.value,
             trial.accepted,
-            trial.error,
-            "evidence" if trial.fitted else "screening",
+            trial.bayes_factor.error,
+            "evidence" if trial.weighed else "screening",
             trial.round,
-            trial.screening.mean(),
+            trial.screening.against_null,
             trial.inclusion,
-            trial.gain,
-            str(trial.alternative_to or ""),
+            trial.gain.value,
+            str(trial.rival_of or ""),
             trial.note,
             trial.converged,
         )

@@ -30,8 +30,13 @@ class Interaction(NamedTuple):
     def sign(self) -> int:
         return 1 if self.effect == "activator" else -1
 
-    def perturbation(self, site: Sequence[Reaction]) -> Perturbation:
-        return Perturbation(tuple(reaction.id for reaction in site), self.metabolite)
+    @property
+    def label(self) -> str:
+        """That of the parameter for how tightly it binds."""
+        return f"{self.effect} {self.reaction} {self.metabolite}"
+
+    def perturbation(self, model: Model) -> Perturbation:
+        return Perturbation(tuple(reaction.id for reaction in self.site(model)), self.metabolite)
 
     def site(self, model: Model) -> list[Reaction]:
         return next(site for site in active_sites(model) if site[0].id == self.reaction)
@@ -43,19 +48,16 @@ class Interaction(NamedTuple):
         reactions[index] = replace(old, **change)
         return replace(model, reactions=tuple(reactions))
 
-    def alternative(self, model: Model, variant: Variant) -> tuple[Model, Variant]:
-        """With no discrepancy for the pair, which could turn an activator into an inhibitor."""
-        return self.added_to(model), Variant(exact=variant.exact | self._pairs(self.site(model)))
+    def imitators(self, model: Model) -> frozenset[tuple[str, str]]:
+        """The pairs of reaction and ligand whose discrepancy could imitate it."""
+        return frozenset(
+            (r.id, self.metabolite) for r in self.site(model) if self.metabolite in ligands_of(r)
+        )
 
-    def null(self, model: Model, variant: Variant) -> Variant:
-        """MWC without the effector, and with no discrepancy that could imitate it."""
-        site = self.site(model)
-        has_mwc = is_allosteric(site)
-        binding = [reaction for reaction in site if self.metabolite in ligands_of(reaction)]
-        return Variant(frozenset(() if has_mwc else [self.reaction]), variant.exact | self._pairs(binding))
-
-    def _pairs(self, reactions: Iterable[Reaction]) -> frozenset[tuple[str, str]]:
-        return frozenset((reaction.id, self.metabolite) for reaction in reactions)
+    def null(self, model: Model, discrepancy: bool) -> Variant:
+        """MWC without the effector, and with no `discrepancy` that could imitate it."""
+        cooperative = frozenset(() if is_allosteric(self.site(model)) else [self.reaction])
+        return Variant(cooperative, self.imitators(model) if discrepancy else frozenset())
 
 
 def candidates_for(model: Model, data: Measurements, selections: Sequence[Selection]) -> list[Interaction]:

@@ -1,110 +1,144 @@
-"""Every candidate's Bayes factor by the score test, about draws of the model that lacks them.
+"""Every candidate's Bayes factor by the score test, about draws of a fitted model.
 
 The basis is a·u + b·u² in an enzyme's log rate, with u = (x - 1) / (x + 1) for one metabolite. The prior of (a, b)
 is that of the curves that an MWC effector can give.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from enzemble.analysis.score_test import LinearFit, Score
-from enzemble.analysis.structure.evidence import FittedStructure, Sampler
+from enzemble.analysis.structure.evidence import Tempered
 from enzemble.analysis.structure.interactions import Interaction
-from enzemble.kinetics.adaptation import EXTENT
+from enzemble.analysis.structure.responses import NUDGE, Responses
 from enzemble.kinetics.allostery import Allostery
 from enzemble.kinetics.discrepancy import REACH, SIZE
 from enzemble.kinetics.laws import active_sites
 from enzemble.kinetics.parameters import Parameters
-from enzemble.kinetics.variant import Perturbation, coefficient_labels
+from enzemble.kinetics.variant import coefficient_labels
 from enzemble.lanes.graph import log, total
 from enzemble.lanes.program import Program
 from enzemble.model.model import Reaction
-from enzemble.posterior.likelihood import Likelihood, posterior_of
+from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
-from enzemble.posterior.problem import Problem
-from enzemble.runs.draws import stacked
+from enzemble.posterior.tails import POWER, scores_of, threshold_of
+from enzemble.sampling.workers import Workers
 
-DRAWS = 32
-PAIRS_AT_ONCE = 400  # each fills an entry of a sparse Jacobian
-NUDGE = 1e-3
-SHAPES = 3000
+DRAWS = 8
+SHAPES = 2000
+CHUNK = 50  # candidates whose shapes are weighed at once
+# Of the errors' tails. The misses of a missing effector go together, so they are less likely to be outliers.
+STRETCH = 2.0
 ROUGHNESS = 0.3  # of b, over a: two terms only approximate an effector's curve
 FREE_ENZYME = 0.25  # a typical share
 
 
+class Estimates(NamedTuple):
+    """Log Bayes factors: over the model as it stands, and against a null with no discrepancy to imitate an effector."""
+
+    gain: float
+    against_null: float
+
+
 def screen(
-    fitted: FittedStructure,
-    candidates: Sequence[Interaction],
-    sampler: Sampler,
-    progress: Callable[[float], None],
-) -> np.ndarray:
-    """`[candidate, draw]`: the log Bayes factor against the `fitted` model."""
-    model, scores = fitted.model, dict[Perturbation, Score]()
-    sites = {site[0].id: site for site in active_sites(model)}
-    terms = {own: own.perturbation(sites[own.reaction]) for own in candidates}
-    pairs = sorted(set(terms.values()))
-    for first in range(0, len(pairs), PAIRS_AT_ONCE):
-        progress(first / len(pairs))
-        test = _Linearisation(
-            fitted, some := tuple(pairs[first : first + PAIRS_AT_ONCE]), sampler.discrepancy
-        )
-        found = sampler.workers.map(_Linearisation.score, test, range(DRAWS))
-        by_pair = (np.stack(part, axis=1) for part in zip(*found, strict=True))
-        scores |= zip(some, map(Score, *by_pair), strict=True)
-    return np.array(
-        [
-            scores[terms[own]].log_bayes_factor(
-                _shapes(own.effect, max(r.subunits for r in sites[own.reaction]), model.tense_activity)
-            )
-            for own in candidates
-        ]
+    fitted: Tempered, candidates: Sequence[Interaction], workers: Workers
+) -> dict[Interaction, Estimates]:
+    """Each one's mean over some draws."""
+    test = _Linearisation(fitted, candidates)
+    by_pair, by_imitated = (
+        Score(*(np.stack(part, axis=1) for part in zip(*scores, strict=True)))
+        for scores in zip(*workers.map(_Linearisation.scores, test, range(DRAWS)), strict=True)
     )
+    pairs, imitated = {own: test.pair(own) for own in candidates}, {x: i for i, x in enumerate(test.imitated)}
+    gains = test.weighed(by_pair, pairs)
+    nulls = test.weighed(by_imitated, {own: imitated[x] for own, x in pairs.items() if x in imitated})
+    return {own: Estimates(gains[own], nulls.get(own, gains[own])) for own in candidates}
 
 
 class _Linearisation:
-    """The null has no discrepancy in a perturbation's own metabolite and reactions, since that would imitate it."""
+    """A pair is a site and a metabolite. Those that the discrepancy acts on are `imitated`."""
 
-    def __init__(self, fitted: FittedStructure, terms: tuple[Perturbation, ...], discrepancy: bool) -> None:
-        variant, problem = fitted.variant._replace(perturbations=terms), Problem(fitted.model, fitted.data)
-        adapts = EXTENT in fitted.draws  # a fit that has ruled adaptation out has dropped it
-        self.posterior, self.likelihood = posterior, _ = posterior_of(problem, discrepancy, variant, adapts)
-        added, kinetics = [label for term in terms for label in term.labels], posterior.kinetics
-        zero = 0 * next(iter(fitted.draws.values()))
-        values = stacked(fitted.draws | dict.fromkeys(added, zero), posterior.labels)
-        self.position = position = posterior.position(values)
+    def __init__(self, fitted: Tempered, candidates: Sequence[Interaction]) -> None:
+        self.posterior, self.likelihood = posterior, _ = fitted.posterior, fitted.likelihood
+        kinetics, wanted = posterior.kinetics, {own.reaction for own in candidates}
+        self.sites = {site[0].id: site for site in active_sites(kinetics.model) if site[0].id in wanted}
+        metabolites = list(dict.fromkeys(own.metabolite for own in candidates))
+        self._site, self._metabolite = (
+            {x: i for i, x in enumerate(own)} for own in (self.sites, metabolites)
+        )
+        self.responses = Responses(self.likelihood, list(self.sites.values()), metabolites)
+        self.position = position = fitted.position
 
-        # `[term, basis]`: the rows of a and b, then of their imitators. One past the last stands for none.
+        # The discrepancy's size and reach act on all its terms, so to first order they would imitate anything.
         row = {label: posterior.polytope.dimension + i for i, label in enumerate(posterior.normals)}
-        self.basis = np.full((len(terms), 2 + 2 * max(len(term.reactions) for term in terms)), len(position))
-        for rows, (reactions, name) in zip(self.basis, terms, strict=True):
-            labels = Perturbation(reactions, name).labels
-            labels += [label for r in reactions for label in coefficient_labels("discrepancy", r, name)]
-            rows[: len(labels)] = [row.get(label, len(position)) for label in labels]
-        weights = kinetics.discrepancy.weights if kinetics.discrepancy else {}
-        imitated = [
-            total(weights.get(r, {}).get(name, (0.0, 0.0))[power] for r in reactions) / len(reactions)
-            for reactions, name in terms
-            for power in (0, 1)
-        ]
-        self.imitated = kinetics.evaluate(imitated, values[: len(kinetics.parameters.labels), :DRAWS])
-
-        # The discrepancy's size and reach act on every imitator, so to first order they would be imitators too.
-        self.free = np.setdiff1d(range(len(position)), [row[n] for n in (*added, SIZE, REACH) if n in row])
+        self._free = np.setdiff1d(range(len(position)), [row[name] for name in (SIZE, REACH) if name in row])
         precision, gradients = _normal_prior(posterior, position)
-        self.root = np.linalg.inv(np.linalg.cholesky(precision[np.ix_(self.free, self.free)])).T
-        self.to_mean = self.root.T @ gradients[self.free]
+        self._root = np.linalg.inv(np.linalg.cholesky(precision[np.ix_(self._free, self._free)])).T
+        self._to_mean = self._root.T @ gradients[self._free]
 
-    def score(self, draw: int) -> Score:
-        residuals, jacobian = linearised(self.posterior, self.likelihood, self.position[:, [draw]])
-        nuisance = jacobian[:, self.free] @ self.root
-        fit = LinearFit.of_jacobian(residuals - nuisance @ self.to_mean[:, draw], nuisance)
-        gradient, information = fit.score(np.pad(jacobian, ((0, 0), (0, 1)))[:, self.basis].swapaxes(0, 1))
-        # To the null: the imitators' effect is taken out, and they no longer go back to their prior's mean.
-        held = np.r_[self.position[:, draw], 0.0][self.basis[:, 2:]]
-        shift = np.hstack([self.imitated[:, draw].reshape(-1, 2), -held])
-        return Score(gradient + (information @ shift[..., None])[..., 0], information).holding(2)
+        # For each such pair, the rows of the discrepancy's normals, and its a and b at each draw.
+        self.imitated: dict[int, tuple[list[int], np.ndarray]] = {}
+        weights = kinetics.discrepancy.weights if kinetics.discrepancy else {}
+        values = posterior.split(posterior.values(position[:, :DRAWS]), self.likelihood)[0]
+        for own in {own[:2]: own for own in candidates}.values():
+            site, name = self.sites[own.reaction], own.metabolite
+            if binding := [r.id for r in site if name in weights.get(r.id, ())]:
+                labels = [label for r in binding for label in coefficient_labels("discrepancy", r, name)]
+                means = [total(weights[r][name][power] for r in binding) / len(site) for power in (0, 1)]
+                rows = [row[label] for label in labels if label in row]
+                self.imitated[self.pair(own)] = rows, kinetics.evaluate(means, values)
+
+    def pair(self, interaction: Interaction) -> int:
+        return (
+            self._site[interaction.reaction] * len(self._metabolite)
+            + self._metabolite[interaction.metabolite]
+        )
+
+    def weighed(self, scores: Score, rows: dict[Interaction, int]) -> dict[Interaction, float]:
+        """The mean log Bayes factor of each, from its row of `scores[row, draw]`."""
+        alike, found = defaultdict(list), dict[Interaction, float]()
+        for own in rows:
+            alike[own.effect, max(r.subunits for r in self.sites[own.reaction])].append(own)
+        for kind, members in alike.items():
+            shapes = _shapes(*kind, self.posterior.kinetics.model.tense_activity)
+            for some in (members[first : first + CHUNK] for first in range(0, len(members), CHUNK)):
+                gradient, information = (np.concatenate(part[[rows[own] for own in some]]) for part in scores)
+                factors = Score(gradient, information).log_bayes_factor(shapes).reshape(-1, DRAWS)
+                found.update(zip(some, factors.mean(axis=1).tolist(), strict=True))
+        return found
+
+    def scores(self, draw: int) -> tuple[Score, Score]:
+        """Of every pair, and of the `imitated` against their nulls."""
+        position, moments = self.position[:, [draw]], self.responses.moments
+        residuals, jacobian, errors = linearised(self.posterior, self.likelihood, position)
+        values, own = self.posterior.split(self.posterior.values(position), self.likelihood)
+        slopes = self.responses.slopes(values, own) / errors
+        nuisance = jacobian[:, self._free] @ self._root
+        fit = LinearFit.of_jacobian(residuals - nuisance @ self._to_mean[:, draw], nuisance)
+
+        # `[site, reading, moment]` and `[metabolite, moment, basis]`
+        basis = (self.responses.changes(values, own) ** [1, 2]).swapaxes(0, 1)
+        by_moment = np.zeros((len(self.sites), len(residuals), basis.shape[1]))
+        for slope, moment in zip(slopes, moments, strict=True):
+            by_moment[:, np.arange(len(residuals)), moment] += slope.T
+        gradient, information = fit.score(by_moment)
+        gains = Score(
+            np.einsum("sk,mkb->smb", gradient, basis).reshape(-1, 2),
+            (basis.mT @ information[:, None] @ basis).reshape(-1, 2, 2),
+        )
+
+        nulls = Score(np.zeros((len(self.imitated), 2)), np.zeros((len(self.imitated), 2, 2)))
+        for i, (pair, (rows, weights)) in enumerate(self.imitated.items()):
+            site, metabolite = divmod(pair, len(basis))
+            gradient, information = fit.score(np.c_[by_moment[site] @ basis[metabolite], jacobian[:, rows]])
+            # The imitators' effect is taken out, and they no longer go back to their prior's mean.
+            gradient += information @ np.r_[weights[:, draw], -position[rows, 0]]
+            nulls.gradient[i], nulls.information[i] = Score(gradient, information).holding(2)
+        return gains, nulls
 
 
 def _normal_prior(posterior: Posterior, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -125,14 +159,30 @@ def _normal_prior(posterior: Posterior, position: np.ndarray) -> tuple[np.ndarra
 
 
 def linearised(posterior: Posterior, likelihood: Likelihood, position: np.ndarray) -> tuple[np.ndarray, ...]:
-    """At one draw: the residuals, and the predictions' Jacobian `[reading, coordinate]`, in units of the errors."""
+    """At one draw: the residuals and the predictions' Jacobian `[reading, coordinate]` over the errors, and those.
+
+    The errors are such that each residual is its normal score. So one gross miss cannot decide the test.
+    """
     values = posterior.values(position + NUDGE * np.eye(len(position), len(position) + 1, 1))
     (shared, own), everyone = posterior.split(values, likelihood), np.ones(values.shape[1], bool)
     near = likelihood.evaluate(shared[:, :1], own[:, :1], everyone[:1]).state.repeat(len(everyone), axis=1)
-    errors = likelihood.predict(shared[:, :1], own[:, :1])[1] * likelihood.noise.widening
-    predicted = likelihood.evaluate(shared, own, everyone, near).predicted / errors
-    residuals = likelihood.readings.value / errors[:, 0] - predicted[:, 0]
-    return np.nan_to_num(residuals), np.nan_to_num((predicted[:, 1:] - predicted[:, :1]) / NUDGE)
+    predicted = likelihood.evaluate(shared, own, everyone, near).predicted
+    (first, errors), noise = likelihood.predict(shared[:, :1], own[:, :1]), likelihood.noise
+    errors = errors / noise.scales.units(first) * noise.widening
+    residuals = noise.scales.residuals(first) / errors
+    scores = scores_of(
+        residuals,
+        STRETCH * threshold_of(np.zeros(1)),
+        np.full(len(first), noise.sizes.has_tails),
+        STRETCH**2 * POWER,
+    )
+    errors *= np.divide(residuals, scores, np.ones_like(scores), where=scores != 0)
+    errors /= noise.scales.times_slopes(np.ones_like(first), first)
+    return (
+        np.nan_to_num(scores[:, 0]),
+        np.nan_to_num((predicted[:, 1:] - predicted[:, :1]) / errors / NUDGE),
+        errors,
+    )
 
 
 @cache

@@ -1,104 +1,86 @@
-"""Forward selection of effectors: the score test and a sparse-prior fit propose, and the evidence decides.
+"""Stepwise selection of effectors: the score test proposes, and Bayes factors decide.
 
-The score test is linear about a fit that lacks the effector. A strong one has bent that fit out of shape, and is
-underrated. So the leading candidates also join one fit under a spike-and-slab prior (George & McCulloch 1993, JASA
-88:881), in which the sampler switches them on along the way from the prior.
+The score test is linear about a fit that lacks the effector. A strong one has bent that fit out of shape, so the test
+may underrate it, or prefer a stand-in. There is a remedy for each. The leading candidates join one fit under a
+spike-and-slab prior (George & McCulloch 1993, JASA 88:881). And once a candidate has straightened the fit, the test is
+made again there: the true effector still has something to add to a stand-in, but not the other way round.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from math import hypot, log, nan
+from math import log, nan
 
 import numpy as np
 import pandas as pd
 
 from enzemble.analysis.score_test import STRONG
-from enzemble.analysis.structure.evidence import FittedStructure, Sampler
+from enzemble.analysis.structure.evidence import Estimate, FittedStructure
 from enzemble.analysis.structure.interactions import Interaction
-from enzemble.analysis.structure.screening import screen
+from enzemble.analysis.structure.screening import Estimates, screen
+from enzemble.analysis.structure.weighing import Fits, Weighed, is_needed, is_reversed, weighed
 from enzemble.errors import InputError
-from enzemble.kinetics.variant import PLAIN, RARE, Variant
+from enzemble.kinetics.variant import RARE, Variant
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.model import Model
 from enzemble.model.roles import is_input
 from enzemble.posterior.tempering import Hopeless
-from enzemble.runs.results import FEWEST_DRAWS, Results
 
 POSITIVE = log(3)  # Kass and Raftery's positive evidence
-LIKELY = 0.1  # the share of the draws from which a candidate is worth a fit
+# Shares of the sparse fit's draws: from which a candidate counts, and those of one enzyme together earn a trial.
+SOME, LIKELY = 0.1, 0.5
 MOST_PAIRS = 100  # of reaction and metabolite in the sparse fit; each fills an entry of the Jacobian
 ACTING = 0.9 * RARE  # an elasticity of a quarter, which 1% of the sparse prior's draws have in each direction
-MOST_RUNS = 3  # for a close call
 TOLERATED = 3.0  # errors by which a row may be missed, where they have to be widened
 
 
 @dataclass(eq=False)
 class Trial:
-    """What one round learned of a candidate.
+    """What one round learned of a candidate. `base` is the model as it stood.
 
-    `screening` has the score test's log Bayes factor at each draw, and `included` whether the candidate acts in
-    each of the sparse fit's. `base` is the model as it stood, and `null` what the Bayes factor is against.
+    `inclusion` is the share of the sparse fit's draws in which the candidate acts.
     """
 
     round: int
     interaction: Interaction
-    screening: np.ndarray
+    screening: Estimates
     base: FittedStructure
-    null: FittedStructure
-    included: np.ndarray | None = None
-    fitted: FittedStructure | None = None
+    inclusion: float = nan
+    weighed: Weighed | None = None
     accepted: bool = False
-    alternative_to: Interaction | None = None
+    rival_of: Interaction | None = None
     note: str = ""
 
     @property
-    def inclusion(self) -> float:
-        return nan if self.included is None else float(self.included.mean())
+    def is_tried(self) -> bool:
+        return bool(self.weighed or self.note)
 
     @property
-    def gain(self) -> float:
-        return self.fitted.log_evidence - self.base.log_evidence if self.fitted else nan
+    def gain(self) -> Estimate:
+        return self.weighed.gain if self.weighed else Estimate()
 
     @property
-    def log_bayes_factor(self) -> float:
-        return self.fitted.log_evidence - self.null.log_evidence if self.fitted else self.screening.mean()
-
-    @property
-    def error(self) -> float:
-        return hypot(self.fitted.error, self.null.error) if self.fitted else nan
+    def bayes_factor(self) -> Estimate:
+        return self.weighed.bayes_factor if self.weighed else Estimate(self.screening.against_null)
 
     @property
     def converged(self) -> bool:
-        return all(own.converged for own in (self.base, self.null, self.fitted) if own)
-
-    def may_replace(self, other: "Trial") -> bool:
-        """Whether it acts where `other` does not, or screens as well.
-
-        The sparse fit can settle on one of two equals, but only those with a name in common are likely to be.
-        """
-        is_close = np.mean(self.screening > other.screening - STRONG) > LIKELY
-        if self.included is None or other.included is None or not other.inclusion > LIKELY:
-            return bool(is_close)
-        is_related = not set(self.interaction[:2]).isdisjoint(other.interaction[:2])
-        return bool(np.mean(self.included & ~other.included) > LIKELY or (is_close and is_related))
+        return (self.weighed or self.base).converged
 
 
 @dataclass
-class ForwardSelection:
+class StepwiseSelection:
     """Its fields are valid at every moment, so an interrupted search keeps what it has finished."""
 
     model: Model
     data: Measurements
     candidates: Sequence[Interaction]
-    sampler: Sampler
+    fits: Fits
     confirm: int
     trials: list[Trial] = field(default_factory=list)
-    fits: list[FittedStructure] = field(default_factory=list)  # all that were finished
-    run: Results | None = None  # the latest whole fit
+    best: FittedStructure | None = None  # the latest fit of all that was accepted
     hopeless: Hopeless | None = None  # why that fit needed wider errors
-    # The sparse fit's draws in which all that is accepted acts. They serve until too few are left.
-    _included: dict[Interaction, np.ndarray] = field(default_factory=dict)
+    _round: int = 0
+    _screenings: dict[FittedStructure, dict[Interaction, Estimates]] = field(default_factory=dict)
 
     @property
     def threshold(self) -> float:
@@ -106,152 +88,187 @@ class ForwardSelection:
         return POSITIVE + log(len(self.candidates))
 
     @property
+    def promising(self) -> float:
+        """The score from which a candidate is worth a trial."""
+        return max(self.threshold - STRONG, POSITIVE)
+
+    @property
     def accepted(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.accepted]
 
-    def improved(self, without: Trial | None = None) -> Model:
-        model = self.model
-        for trial in self.accepted:
-            model = model if trial is without else trial.interaction.added_to(model)
-        return model
+    @property
+    def fitting(self) -> str:
+        count = len(self.accepted)
+        return "Fitting the model" + f" with {count} more effector{'s' * (count > 1)}" * (count > 0)
 
-    def carry_out(self, most: int) -> None:
-        """Accept at most `most` interactions, and end with a fit of the improved model."""
-        base, left = self.refit(), list(self.candidates)
-        for number in range(1, min(most, len(left)) + 1):
-            if not (winner := self.play_round(number, base, left)):
+    def carry_out(self, most: int) -> FittedStructure:
+        """Play at most `most` rounds, and return the improved model."""
+        best = self._refit()
+        while self._round < most and len(self.accepted) < len(self.candidates):
+            self._round += 1
+            trials = self._screened(best)
+            if not self._accept_one(trials, self._proposals(trials)):
                 break
-            assert winner.fitted
-            left.remove(winner.interaction)
-            base = self.refit() if self.hopeless else winner.fitted
-            if winner.included is not None and winner.included.sum() >= FEWEST_DRAWS:
-                self._included = {own: acts[winner.included] for own, acts in self._included.items()}
-            else:
-                self._included = {}
-            if not winner.inclusion > 1 - LIKELY:
-                base = self._without_stand_ins(base)
-        if not self.run or self.run.model != self.improved():
-            self.refit()
+            best = self._refit()
+        # An early choice may have stood in for a later one.
+        for earlier in self.accepted[:-1]:
+            task = f"Checking that {earlier.interaction} is still needed"
+            if not is_needed(best, earlier.interaction, self.threshold, self.fits, task):
+                earlier.accepted, earlier.note = False, "not needed beside those that were accepted later"
+                best = self._refit()
+        return best
 
-    def refit(self) -> FittedStructure:
-        count, model, hopeless = len(self.accepted), self.improved(), None
-        task = "Fitting the model" + f" with {count} more effector{'s' * (count > 1)}" * (count > 0)
+    def _refit(self) -> FittedStructure:
+        model, task = self.model, self.fitting
+        for trial in self.accepted:
+            model = trial.interaction.added_to(model)
+        if self.best and self.best.model == model:
+            return self.best
         try:
-            self.run, base = self.sampler.fit(model, self.data, task)
+            self.best, self.hopeless = self.fits(model, self.data, task), None
         except Hopeless as error:  # as when a strong effector is missing
-            data, hopeless = _widened(self.data, model, error.misses), error
-            self.run, base = self.sampler.fit(model, data, f"{task}, with wider errors")
-        self.hopeless, self._included = hopeless, {}
-        self.fits.append(base)
-        return base
+            data = _widened(self.data, model, error.misses)
+            self.best, self.hopeless = self.fits(model, data, f"{task}, with wider errors"), error
+        return self.best
 
-    def play_round(self, number: int, base: FittedStructure, left: Sequence[Interaction]) -> Trial | None:
-        progress = partial(self.sampler.progress, f"Round {number}: screening the candidates")
-        factors = screen(base, left, self.sampler, progress)
-        trials = [Trial(number, *pair, base, base) for pair in zip(left, factors, strict=True)]
-        trials.sort(key=lambda trial: -trial.screening.mean())
+    def _screening(self, fitted: FittedStructure) -> dict[Interaction, Estimates]:
+        if fitted not in self._screenings:
+            assert fitted.latest
+            self.fits.sampler.progress(self._task("screening the candidates"), 0.0)
+            self._screenings[fitted] = screen(fitted.latest, self.candidates, self.fits.sampler.workers)
+        return self._screenings[fitted]
+
+    def _screened(self, base: FittedStructure) -> list[Trial]:
+        """A trial for each candidate that is not accepted, the most promising first."""
+        estimates = self._screening(base)
+        trials = [Trial(self._round, own, estimates[own], base) for own in self._left()]
+        trials.sort(key=lambda trial: -trial.screening.gain)
         self.trials += trials
-        if 0 < self.confirm < len(trials):
-            self._include(trials, base, f"Round {number}: fitting the candidates together")
-        for trial in self._shortlist(trials):
-            model, variant = trial.interaction.alternative(base.model, base.variant)
-            try:
-                trial.fitted = self._fit(base, model, variant, f"Round {number}: trying {trial.interaction}")
-            except InputError as failure:
-                trial.note = failure.problems[0].fault
-        nulls = {base.variant: base}
-        for trial in sorted((trial for trial in trials if trial.fitted), key=lambda trial: -trial.gain):
-            if trial.gain > POSITIVE:
-                if self._passes(trial, nulls):
-                    trial.accepted = True
-                    mark_alternatives(trial, self._likely(trials))
-                    return trial
-            elif self._may_be_hidden(trial) and self._passes(trial, nulls):
-                trial.note = "the data need this dependence, but the discrepancy supplies it as well"
-        return None
+        return trials
 
-    def _include(self, trials: Sequence[Trial], base: FittedStructure, task: str) -> None:
-        """Gives the leading `trials` their draws of the sparse fit."""
-        if not self._included:
-            leading = set(list(dict.fromkeys(trial.interaction[:2] for trial in trials))[:MOST_PAIRS])
-            chosen = [trial.interaction for trial in trials if trial.interaction[:2] in leading]
-            terms = {own: own.perturbation(own.site(base.model)) for own in chosen}
-            variant = base.variant._replace(perturbations=tuple(dict.fromkeys(terms.values())), sparse=True)
-            try:
-                draws = self._fit(base, base.model, variant, task).draws
-            except InputError:  # the score test alone then proposes
-                return
-            self._included = {own: own.sign * draws[term.labels[0]] > ACTING for own, term in terms.items()}
-        for trial in trials:
-            trial.included = self._included.get(trial.interaction)
-
-    def _likely(self, trials: Sequence[Trial]) -> list[Trial]:
-        """Those that were fitted or are worth it: the sparse fit's favourites, and then the score test's."""
-        likely = sorted((own for own in trials if own.inclusion > LIKELY), key=lambda own: -own.inclusion)
-        others = (own for own in trials if own.fitted or own.screening.mean() > self.threshold - STRONG)
-        return list(dict.fromkeys([*likely, *others]))
-
-    def _shortlist(self, trials: Sequence[Trial]) -> Iterator[Trial]:
-        """After a strong candidate, only those that may replace it."""
+    def _proposals(self, trials: Sequence[Trial]) -> Iterator[Trial]:
+        """The score test's leader, then the sparse fit's favourites, and then the score test's others."""
         if len(trials) <= self.confirm:
-            yield from trials
+            tried = [trial for trial in trials if self._try(trial, trials)]
+            yield from sorted(tried, key=lambda trial: -trial.gain.value)
             return
-        strong, left = None, self.confirm
-        for trial in self._likely(trials):
-            if left and (not strong or trial.may_replace(strong)):
-                yield trial
-                left -= 1
-                strong = strong or (trial if trial.gain > self.threshold else None)
+        promising = [
+            trial
+            for trial in trials
+            if trial.screening.gain > POSITIVE and trial.screening.against_null > self.promising
+        ]
+        yield from promising[:1]
+        if self._has_room(trials):
+            yield from self._surveyed(trials)
+        yield from promising[1:]
+
+    def _surveyed(self, trials: Sequence[Trial]) -> list[Trial]:
+        """The sparse fit's favourite for each enzyme that is likely to have an effector."""
+        base = trials[0].base
+        leading = set(list(dict.fromkeys(trial.interaction[:2] for trial in trials))[:MOST_PAIRS])
+        terms = {
+            own: own.interaction.perturbation(base.model) for own in trials if own.interaction[:2] in leading
+        }
+        variant = Variant(perturbations=tuple(dict.fromkeys(terms.values())))
+        try:
+            draws = self.fits(
+                base.model, base.data, self._task("fitting the candidates together"), variant
+            ).draws()
+        except InputError:  # the score test alone then proposes
+            return []
+        acts = {own: own.interaction.sign * draws[term.labels[0]] > ACTING for own, term in terms.items()}
+        by_enzyme: dict[str, list[Trial]] = {}
+        for trial in sorted(acts, key=lambda own: -acts[own].mean()):
+            trial.inclusion = float(acts[trial].mean())
+            if trial.inclusion > SOME:
+                by_enzyme.setdefault(trial.interaction.reaction, []).append(trial)
+        shares = {own[0]: np.any([acts[trial] for trial in own], axis=0).mean() for own in by_enzyme.values()}
+        return [trial for trial, share in shares.items() if share > LIKELY]
+
+    def _accept_one(self, trials: Sequence[Trial], proposals: Iterable[Trial]) -> bool:
+        """The first of the `proposals` that passes, or a rival that does better."""
+        for trial in (own for own in proposals if self._try(own, trials)):
+            if trial.gain.value > POSITIVE and self._passes(trial):
+                while (rival := self._challenger(trial, trials)) and self._passes(rival):
+                    trial = rival
+                trial.accepted = True
+                for rival in self._replaced(trial, trials):
+                    if self._is_close(rival, trial):
+                        rival.rival_of = trial.interaction
+                return True
+            if trial.gain.value <= POSITIVE and self._may_be_hidden(trial) and self._passes(trial):
+                trial.note = "the data need this dependence, but the discrepancy supplies it as well"
+        return False
+
+    def _replaced(self, leader: Trial, trials: Sequence[Trial]) -> list[Trial]:
+        """The likely candidates that lose most of their score once the `leader` is in the model."""
+        beside, found = self._beside(leader), []
+        for trial in (own for own in trials if own is not leader and not own.note):
+            before = trial.gain.value if trial.weighed else trial.screening.gain
+            is_likely = before > self.promising or (not trial.weighed and trial.inclusion > SOME)
+            if is_likely and beside[trial.interaction].gain < max(before / 2, POSITIVE):
+                found.append(trial)
+        return found
+
+    def _challenger(self, leader: Trial, trials: Sequence[Trial]) -> Trial | None:
+        """One that plainly gains more. The first that adds more than the `leader` would to itself is tried."""
+        beside, replaced = self._beside(leader), self._replaced(leader, trials)
+        least = max(beside[leader.interaction].gain + POSITIVE / 2, 0.0)
+        for trial in (own for own in replaced if not own.weighed and beside[own.interaction].gain > least):
+            if _is_related(trial, leader) or self._is_close(trial, leader):
+                self._try(trial, trials)
+                break
+        better = [own for own in replaced if (lead := own.gain.minus(leader.gain)).value > lead.error]
+        return max(better, key=lambda own: own.gain.value, default=None)
+
+    def _beside(self, leader: Trial) -> dict[Interaction, Estimates]:
+        assert leader.weighed
+        return self._screening(leader.weighed.fitted)
+
+    def _is_close(self, trial: Trial, leader: Trial) -> bool:
+        if trial.weighed:
+            return trial.gain.value > leader.gain.value - STRONG
+        return trial.screening.gain > leader.screening.gain - STRONG or trial.inclusion > SOME
 
     def _may_be_hidden(self, trial: Trial) -> bool:
-        is_imitated = self.sampler.discrepancy and bool(trial.interaction.null(trial.base.model, PLAIN).exact)
-        return is_imitated and trial.screening.mean() > self.threshold and trial.gain > -STRONG
+        is_imitated = self.fits.sampler.discrepancy and bool(trial.interaction.imitators(trial.base.model))
+        estimate = max(trial.screening.against_null, trial.bayes_factor.value)
+        return is_imitated and estimate > self.threshold and trial.gain.value > -STRONG
 
-    def _passes(self, trial: Trial, nulls: dict[Variant, FittedStructure]) -> bool:
-        assert trial.fitted
-        base, task = trial.base, f"Round {trial.round}: testing {trial.interaction}"
-        if (variant := trial.interaction.null(base.model, base.variant)) not in nulls:
+    def _passes(self, trial: Trial) -> bool:
+        assert trial.weighed
+        trial.weighed.test(self.threshold, self._task(f"testing {trial.interaction}"))
+        is_clear, is_ligand = (
+            trial.bayes_factor.value > self.threshold,
+            trial.interaction.imitators(trial.base.model),
+        )
+        if is_clear and not is_ligand and is_reversed(trial.weighed.fitted, trial.interaction):
+            trial.note = "it fits by acting the other way"
+        return is_clear and not trial.note
+
+    def _try(self, trial: Trial, trials: Sequence[Trial]) -> bool:
+        """Whether it is weighed, which it now is if the round's `trials` leave room for that."""
+        if not trial.is_tried and self._has_room(trials):
+            task = self._task(f"trying {trial.interaction}")
             try:
-                nulls[variant] = self._fit(base, base.model, variant, task)
-            except InputError:  # nothing fits without the effector or a discrepancy in its place
-                nulls[variant] = base
-        # If MWC alone does harm, that is no credit to an effector.
-        options = [nulls[variant], *[base] * (variant.exact == base.variant.exact)]
-        while True:
-            trial.null = max(options, key=lambda own: own.log_evidence)
-            rougher = min(trial.fitted, trial.null, key=lambda own: len(own.runs))
-            if (
-                abs(trial.log_bayes_factor - self.threshold) > 1.5 * trial.error
-                or len(rougher.runs) >= MOST_RUNS
-            ):
-                return trial.log_bayes_factor > self.threshold
-            self.sampler.add_run(rougher, task)
+                trial.weighed = weighed(trial.base, trial.interaction, self.fits, task)
+            except InputError as failure:
+                trial.note = failure.problems[0].fault
+        return bool(trial.weighed)
 
-    def _without_stand_ins(self, base: FittedStructure) -> FittedStructure:
-        """An early winner may have stood in for the one just accepted."""
-        for trial in self.accepted[:-1]:
-            task = f"Checking that {trial.interaction} is still needed"
-            own = trial.interaction.alternative(base.model, PLAIN)[1].exact
-            try:
-                without = self._fit(base, self.improved(trial), Variant(exact=base.variant.exact - own), task)
-            except InputError:  # nothing fits without it
-                continue
-            if without.log_evidence > base.log_evidence:
-                trial.accepted, trial.note = False, f"not needed beside {self.accepted[-1].interaction}"
-                base, self._included = without, {}
-        return base
+    def _has_room(self, trials: Sequence[Trial]) -> bool:
+        return sum(trial.is_tried for trial in trials) < self.confirm
 
-    def _fit(self, base: FittedStructure, model: Model, variant: Variant, task: str) -> FittedStructure:
-        self.fits.append(self.sampler.add_run(FittedStructure(model, variant, base.data), task))
-        return self.fits[-1]
+    def _left(self) -> list[Interaction]:
+        taken = {trial.interaction for trial in self.accepted}
+        return [own for own in self.candidates if own not in taken]
+
+    def _task(self, words: str) -> str:
+        return f"Round {self._round}: {words}"
 
 
-def mark_alternatives(winner: Trial, trials: Sequence[Trial]) -> None:
-    """One that was fitted is weighed against the winner's null, so that their factors compare."""
-    for trial in trials:
-        is_close = trial.gain > winner.gain - STRONG if trial.fitted else trial.may_replace(winner)
-        if is_close and not trial.note and trial is not winner:
-            trial.alternative_to, trial.null = winner.interaction, winner.null if trial.fitted else trial.null
+def _is_related(trial: Trial, other: Trial) -> bool:
+    return not set(trial.interaction[:2]).isdisjoint(other.interaction[:2])
 
 
 def _widened(data: Measurements, model: Model, residuals: pd.Series) -> Measurements:
