@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+from functools import partial
+from itertools import count
 
 import pandas as pd
 import pytest
@@ -62,11 +64,36 @@ def test_workers_and_threads_agree(branch, client, assert_same, analyse):
     assert tasks_done(client) > before
 
 
+def test_an_annealed_fit_is_the_same_on_workers_and_after_any_stop(
+    branch, client, assert_same, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("enzemble.posterior.tempering.UNAFFORDABLE", 0)
+    monkeypatch.setattr("enzemble.sampling.chains.CHEAP", 0)
+    monkeypatch.setattr("enzemble.sampling.chains.FIRST_STEPS", 64)
+    fit = partial(enzemble.fit, branch.model, branch.data, seed=3)
+    whole = fit(threads=1)
+    assert whole.diagnostics["converged"] and "log_evidence" not in whole.diagnostics
+    exact, found = (run.tables["fit"] for run in (branch.whole, whole))
+    assert ((found["mean"] - exact["mean"]).abs() < 0.2 * exact["sd"]).all()
+    assert found["sd"].to_numpy() == pytest.approx(exact["sd"], rel=0.2)
+    assert_same(fit(scheduler=client), whole)
+    for step in ("Fitting", "Sampling until converged"):
+        stages = count(1)
+
+        def stop(task, _, step=step, stages=stages):
+            if task == step and next(stages) == 2:
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            fit(checkpoint=tmp_path / step, progress=stop)
+        assert_same(fit(checkpoint=tmp_path / step, resume=True), whole)
+
+
 def test_a_worker_that_is_killed_midway_changes_nothing(branch, client, assert_same, monkeypatch):
     killed, wait = [], cluster.Cluster._await
 
     def kill_then_wait(pool, futures, end):
-        if not killed and futures[0].key.startswith("move"):
+        if not killed and futures[0].key.startswith("hamiltonian"):
             busy = [worker for worker, keys in client.has_what().items() if keys]
             for pid in list(client.run(os.getpid, workers=busy).values())[:1] if busy else ():
                 os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))

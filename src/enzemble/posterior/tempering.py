@@ -77,7 +77,7 @@ def tempered(
     `earlier` holds draws of the prior times the untempered terms. Measured constants alone need none.
     With `keep_unfinished`, running out of time gives the last stage that was finished.
     """
-    has_none = earlier is not None and earlier.population.variance == np.inf
+    has_none = earlier is not None and earlier.population.is_annealed
     anneals = has_none or (posterior.cost > UNAFFORDABLE and not needs_evidence)
     size = (
         candidate_count(posterior, seed, workers, earlier) if anneals else population_size(posterior, draws)

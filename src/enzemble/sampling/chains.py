@@ -75,7 +75,7 @@ def converge(
     spacing = ceil(first / (ROUNDS * each))
     # No length of chain finds a mode that the islands have missed, so such a run stops at its first draws. But an
     # annealed one has yet to settle in the mode that it has.
-    budget = most if population.rescues <= MAX_RESCUES or population.pace > 1 else 0
+    budget = most if population.rescues <= MAX_RESCUES or population.is_annealed else 0
     verdict: Verdict | None = None
     expected = most
 
@@ -145,9 +145,9 @@ def _lengthened(
 
 
 def _is_improving(population: Population, chains: int) -> bool:
-    """Whether the later half of the chains' draws fit clearly better than the earlier half."""
+    """Whether in most chains the later half of the draws fit clearly better than the earlier half."""
     fits = population.particles.tempered.reshape(chains, 2, -1)
-    return bool(np.diff(fits.mean(axis=(0, 2)))[0] > 0.25 * np.median(fits.std(axis=(1, 2))))
+    return bool(np.median(np.diff(fits.mean(axis=2))) > 0.25 * np.median(fits.std(axis=(1, 2))))
 
 
 def _evened(population: Population, size: int, seed: int) -> Population:

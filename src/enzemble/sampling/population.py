@@ -5,7 +5,7 @@ they share, be it a slow direction or a mode, then shows as autocorrelation alon
 """
 
 from dataclasses import dataclass, replace
-from math import ceil, log
+from math import ceil, inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -39,10 +39,8 @@ class Population:
 
     particles: Particles
     log_evidence: np.ndarray
-    variance: float = 0.0  # of the log evidence, if the moves were perfect
+    variance: float = 0.0  # of the log evidence, if the moves were perfect. Annealing makes it infinite
     temperature: float = 0.0
-    # The least factor by which a stage raises it. Where that binds, the variance is infinite.
-    pace: float = 1.0
     needs_evidence: bool = True  # if not, tempering that proves slow gives way to annealing
     tuning: Tuning = Tuning()
     metrics: tuple[Metric, ...] = ()
@@ -68,6 +66,10 @@ class Population:
         """The log evidence and its standard error."""
         mean = float(np.logaddexp.reduce(self.log_evidence) - log(ISLANDS))
         return mean, max(self.variance, float(np.var(self.log_evidence, ddof=1)) / ISLANDS) ** 0.5
+
+    @property
+    def is_annealed(self) -> bool:
+        return self.variance == inf
 
     @property
     def effective_islands(self) -> float:

@@ -32,9 +32,10 @@ MAX_STEPS, MAX_WORK = 270, 8e7
 APART, MAX_PROLONGING = 0.022, 2.5
 OTHER_MODE = 0.25  # a coordinate's share counts up to this: longer moves do not join modes
 MAX_STAGES = 500
-# The stages that the evidence needs grow as the root of the number of readings. A fit of a target that costs more
-# than the first number does without it, and goes at the second as its pace, from the third as its temperature.
-UNAFFORDABLE, PACE, FIRST = 3e5, 1.15, 0.002
+# The stages that the evidence needs grow as the root of the number of readings. A costlier target is annealed.
+UNAFFORDABLE = 3e5
+# Annealing raises the temperature by at least this factor, from this one. At 1.35 islands freeze in poor modes.
+PACE, FIRST = 1.15, 0.002
 # So few particles would seldom hold a rare branch of a bistable network, so they are chosen from many.
 ANNEALED_PARTICLES, CANDIDATES, ANNEALING_STEPS = 128, 2048, 40
 SLOW = 2 * ANNEALING_STEPS  # in a stage, beyond which annealing is several times as quick
@@ -52,7 +53,7 @@ def tempering(target: Target, population: Population, seed: int, workers: Worker
 
 def for_annealing(population: Population) -> Population:
     """The same, to go through a set number of short stages that give no evidence."""
-    return replace(population.unadjusted(), pace=PACE, variance=inf)
+    return replace(population.unadjusted(), variance=inf)
 
 
 def advance(target: Target, population: Population, seed: int, workers: Workers) -> Population:
@@ -88,19 +89,20 @@ def _reweighted(population: Population, rng: np.random.Generator) -> Population:
     """Resampled at the next temperature, with the evidence brought up to it."""
     before, size = population.temperature, population.particles.size
     tempered = population.particles.tempered.reshape(ISLANDS, -1)
-    kept = ANNEALED_PARTICLES if population.pace > 1 else size
+    kept = ANNEALED_PARTICLES if population.is_annealed else size
     temperature = next_temperature(tempered, before, EFFECTIVE_SHARE * kept / size)
     logs = (temperature - before) * tempered
     autocorrelation_time = (1 + AUTOCORRELATION) / (1 - AUTOCORRELATION)
     population = population.reweighted(logs, rng, autocorrelation_time / 2, kept)
-    if temperature < (least := min(population.pace * max(before, FIRST * (population.pace > 1)), 1.0)):
-        # Annealing: the gentler weights still weed out the worst particles, and the moves do the rest.
-        temperature = least
+    if (
+        population.is_annealed
+    ):  # the gentler weights still weed out the worst particles, and the moves do the rest
+        temperature = min(max(temperature, PACE * before, PACE * FIRST), 1.0)
+        population = replace(population, log_evidence=np.zeros(ISLANDS))
     stiffer = (temperature / before) ** 0.5 if before else 1.0
     return replace(
         population,
         temperature=temperature,
-        log_evidence=population.log_evidence if population.variance < inf else np.zeros(ISLANDS),
         metrics=tuple(Metric(axes, stiffness * stiffer) for axes, stiffness in population.metrics),
         stages=(
             *population.stages,
@@ -115,7 +117,7 @@ def _decorrelated(
     """Moved for `prolonging` times the steps that bring the autocorrelation down to `AUTOCORRELATION`."""
     start, moves, steps = population.particles, Moves(), population.expected_steps
     cap = min(max(MAX_WORK / target.cost, MAX_STEPS / 3), MAX_STEPS)
-    if population.pace > 1:
+    if population.is_annealed:
         cap = steps = ANNEALING_STEPS
     while steps >= 0.35 * moves.leapfrog_steps:  # a smaller shortfall is left to the next stage
         purpose = seed, 2, stage.stage, moves.leapfrog_steps
@@ -147,7 +149,7 @@ def _rescued(population: Population) -> Population:
     """
     merits = logs = population.log_evidence
     chance = 2 * (2 * ISLANDS * population.variance) ** 0.5  # two errors of a difference between islands
-    if population.variance == inf and population.temperature > SETTLED:  # with no evidence, the fit must tell
+    if population.is_annealed and population.temperature > SETTLED:  # with no evidence, the fit must tell
         fits = population.temperature * population.particles.tempered.reshape(ISLANDS, -1)
         merits, chance = fits.mean(axis=1), 3 * float(np.median(fits.std(axis=1)))
     best, lost = int(merits.argmax()), merits < merits.max() - LOST - chance
