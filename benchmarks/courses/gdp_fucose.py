@@ -1,6 +1,6 @@
 """Each of five batches of a real cascade, predicted from the other four.
 
-    python -m benchmarks.courses.gdp_fucose [--draws N] [--threads N] [--only N] [-o RUN]
+    python -m benchmarks.courses.gdp_fucose [--draws N] [--threads N] [--only N] [--max-time T] [-o RUN]
 
 Loadings and starting amounts are nominal, and no reading is given an error. The rival copies the batch with the
 nearest enzyme loadings (in their logarithms), and has its own residuals as its spread.

@@ -102,7 +102,14 @@ def report(sets):
 
 def timed_fit(model, data, options):
     began, used = perf_counter(), process_time()
-    run = enzemble.fit(model, data, draws=options.draws, seed=options.seed, threads=options.threads)
+    run = enzemble.fit(
+        model,
+        data,
+        draws=options.draws,
+        seed=options.seed,
+        threads=options.threads,
+        max_time=options.max_time,
+    )
     print(f"Fitted in {perf_counter() - began:.0f} s, with {process_time() - used:.0f} s of CPU")
     print(run.diagnostics, flush=True)
     if options.output:
@@ -116,6 +123,7 @@ def option_parser(description):
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--draws", type=int, default=1000)
     parser.add_argument("--threads", type=int)
+    parser.add_argument("--max-time", help="for each fit")
     parser.add_argument("--output", "-o", type=Path, help="where to save the run")
     return parser
 

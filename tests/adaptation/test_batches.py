@@ -35,5 +35,10 @@ def test_a_new_batch_is_made_from_the_same_stock(stock):
     found = enzemble.predict(run, starts("new", 2.5), times=[50]).set_index("name").loc["B"]
     assert found["lower"] <= 2.5 * stock <= found["upper"]
     assert found["median"] == pytest.approx(2.5 * stock, rel=0.04)
+    assert any("times the A that the table gives" in notice for notice in run.notices) == (stock != 1)
+    exact = enzemble.predict(run, starts("new", 2.5).assign(sd=0.0), times=[50]).set_index("name").loc["B"]
+    assert [exact["lower"], exact["upper"]] == pytest.approx([2.5, 2.5], rel=1e-4)
+    best = enzemble.optimize(run, maximize="B", at=50, base=starts("new", 2.5))
+    assert best["concentration_median"].iloc[0] == pytest.approx(found["median"], rel=0.02)
     assert run.tables["fit"]["outlier"].max() < 0.5
     assert found["sd"] < (0.03 if stock == 1 else 0.15) * found["median"]

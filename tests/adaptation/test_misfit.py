@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 
 import enzemble
-from enzemble.analysis.misfit import inherited
+from enzemble.analysis.misfit import Misfit
 from enzemble.kinetics.state import Slot
 from enzemble.simulate.conditions import Condition, Setting
 from enzemble.simulate.kinship import with_kin
 
-FITTED, NEW, METABOLITES, DRAWS = 20, 10, 100, 1000
+FITTED, NEW, METABOLITES = 20, 10, 100
 
 
-def study(share, seed=0):
+def study(share, slip=None):
     """The true log misfits of new cells, what is predicted of them, and the best that any method could predict."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     logs = rng.standard_normal((FITTED + NEW, 3)) @ rng.standard_normal((3, 12))
     cells = with_kin(
         [
@@ -39,25 +39,35 @@ def study(share, seed=0):
         {own.name: own for own in cells},
     )
     fit, new = rows[: seen.size].assign(measured=2 * np.exp(seen.ravel()), median=2.0), rows[seen.size :]
-    found = inherited(fit, by_name, new, by_name, np.ones((len(new), DRAWS)), rng)
-    return true[FITTED:].ravel(), np.log(found.predicted), best.ravel(), found.error_left
+    misfit = Misfit(fit.assign(outlier=0.0) if slip is None else _with_slip(fit, slip), by_name)
+    inherited = {own.name: misfit.inherited(own) for own in cells[FITTED:]}
+    found = [inherited[condition][name] for condition, _, name in new.to_numpy()]
+    return true[FITTED:].ravel(), *np.transpose(found), best.ravel(), misfit.share
+
+
+def _with_slip(fit, outlier):
+    return pd.concat([fit.assign(outlier=0.0), fit.head(1).assign(measured=2000.0, outlier=outlier)])
 
 
 @pytest.mark.parametrize("share", [0.5, 0.9])
 def test_the_misfits_of_new_cells_are_kriged_and_covered(share):
-    true, drawn, best, left = study(share)
-    lower, median, upper = np.quantile(drawn, [0.025, 0.5, 0.975], axis=1)
-    assert np.std(median - best) < 0.1 * np.std(best)
-    assert 0.92 < np.mean((lower < true) & (true < upper)) < 0.98
-    assert np.mean(left**2) == pytest.approx(1 - share, abs=0.06)
+    true, mean, sd, best, learned = study(share)
+    assert np.std(mean - best) < 0.1 * np.std(best)
+    assert 0.92 < np.mean(np.abs(true - mean) < 1.96 * sd) < 0.98
+    assert learned == pytest.approx(share, abs=0.06)
 
 
 def test_noise_is_not_inherited():
-    _, drawn, _, left = study(0.0)
-    assert np.std(drawn.mean(axis=1)) < 0.02 and left.mean() > 0.98
+    _, mean, _, _, learned = study(0.0)
+    assert np.std(mean) < 0.02 and learned < 0.04
 
 
-def test_predict_and_validate_carry_a_misfit_to_kin(fork, monkeypatch):
+def test_an_outlier_is_not_inherited():
+    clean, named, unnamed = (study(0.9, slip)[1] for slip in (None, 1.0, 0.0))
+    assert named == pytest.approx(clean) and unnamed != pytest.approx(clean, abs=0.01)
+
+
+def test_every_command_carries_a_misfit_to_kin(fork, monkeypatch):
     """Wherever `uptake` is raised and `left` lowered, the fit is made to have missed X twofold."""
     monkeypatch.setattr("enzemble.simulate.kinship.PROTEOME", 2)
     monkeypatch.setattr("enzemble.simulate.kinship.UNEXPLAINED", 0.02)
@@ -75,3 +85,13 @@ def test_predict_and_validate_carry_a_misfit_to_kin(fork, monkeypatch):
     assert level(enzemble.predict(run, own)) == pytest.approx(doubled, rel=0.1)
     assert level(enzemble.validate(run, against=own).tables["held_out"]) == pytest.approx(doubled, rel=0.1)
     assert level(enzemble.predict(run, own, discrepancy=False)) == pytest.approx(doubled / 2, rel=0.1)
+    inputs = own[own["kind"] == "enzyme"]
+    reading = own[own["name"] == "X"].assign(value=1.05 * doubled, sd=0.005 * doubled)
+    assert level(enzemble.predict(run, inputs, given=reading)) == pytest.approx(1.05 * doubled, rel=0.01)
+    assert (
+        level(enzemble.predict(run, pd.concat([inputs, reading.assign(kind="clamp", value=3, sd=None)]))) == 3
+    )
+    best = enzemble.optimize(run, maximize="X", base=inputs, changes=1)
+    plan = best[best["condition"] == best["condition"].iloc[0]]
+    again = enzemble.predict(run, plan[["condition", "kind", "name", "value"]])
+    assert plan["concentration_median"].iloc[0] == pytest.approx(level(again), rel=0.05)

@@ -5,13 +5,15 @@ The `share` is ln(fold) / ln(flux / reference flux): the hierarchical regulation
 """
 
 import warnings
+from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.kinetics.adaptation import adapts
-from enzemble.kinetics.state import UNADAPTED, Slot
+from enzemble.kinetics.state import STARTING, UNADAPTED, Slot
 from enzemble.model.measurements import REFERENCE
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.runs.results import SUMMARY, labelled
@@ -19,6 +21,26 @@ from enzemble.sampling.workers import Workers
 from enzemble.simulate.simulator import Simulator
 
 SURE = 0.975  # the share of the draws in which a ratio must make sense for it to be given
+
+
+def start_notices(likelihood: Likelihood, values: np.ndarray, own: np.ndarray) -> Iterator[str]:
+    """One for each metabolite whose starting amounts, over all the batches, surely differ from the nominal ones."""
+    kinetics, normals = likelihood.simulator.kinetics, dict(zip(likelihood.labels, own, strict=True))
+    if not (adaptation := kinetics.adaptation):
+        return
+    by_name = defaultdict(list)
+    for condition, _ in (own.adapting(()) for own in likelihood.readings.experiments):
+        for setting in (own for own in condition.settings if own.slot.kind == STARTING):
+            parts = (weight * normals[label] for label, weight in condition.labels(setting).items())
+            by_name[setting.slot.name].append(sum(parts))
+    for name, draws in by_name.items():
+        folds = np.exp(kinetics.evaluate([adaptation.starting], values)[0] * np.mean(draws, axis=0))
+        lower, median, upper = np.quantile(folds, [1 - SURE, 0.5, SURE])
+        if not lower <= 1 <= upper:
+            yield (
+                f"The batches seem to have started with {median:.2f} ({lower:.2f} to {upper:.2f}) times the {name} "
+                "that the table gives. Predictions allow for that, unless you give the amount an sd of 0."
+            )
 
 
 def adaptation_table(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from enzemble.analysis.adapted import adaptation_table
+from enzemble.analysis.adapted import adaptation_table, start_notices
 from enzemble.analysis.constants import constants_table
 from enzemble.analysis.course_fits import course_tables
 from enzemble.analysis.modes import modes_table
@@ -119,6 +119,7 @@ def fit(
             groups |= _pointwise(likelihood, predicted, errors, own, seed)
             outliers = likelihood.outliers(predicted, errors, own)
             notices += error_notices(likelihood, predicted, errors, outliers)
+            notices += start_notices(likelihood, *posterior.split(values, likelihood))
             if len((modes := find_modes(position)).weights) > 1:
                 groups["sample_stats"]["mode"] = Variable(("draw",), modes.of_draw + 1)
                 parts = (values[:, modes.of_draw == mode] for mode in range(len(modes.weights)))

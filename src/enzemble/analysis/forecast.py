@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
+from enzemble.analysis.misfit import Inheriting, Misfit
 from enzemble.errors import InputError
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.roles import ENZYME_KINDS
@@ -12,7 +13,6 @@ from enzemble.posterior.problem import Problem
 from enzemble.runs.draws import coordinate_draws
 from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.collapse import Forecaster
 from enzemble.simulate.simulator import Simulator
 
 
@@ -51,13 +51,18 @@ def fitted_normals(
 class Forecast:
     """Of the `rows` that a likelihood reads. `labels` names the standard normals that it needs."""
 
-    def __init__(self, likelihood: Likelihood) -> None:
+    def __init__(self, likelihood: Likelihood, misfit: Misfit | None = None) -> None:
         self._likelihood, readings = likelihood, likelihood.readings
         self.rows: pd.DataFrame = likelihood.problem.measured
-        self.labels = likelihood.labels
-        self._simulator = Forecaster(likelihood.simulator.kinetics, readings.experiments, readings.outputs)
+        self._simulator = Inheriting(
+            likelihood.simulator.kinetics, readings.experiments, readings.outputs, misfit
+        )
+        self.labels = list(dict.fromkeys([*likelihood.labels, *self._simulator.labels]))
+        row = {label: i for i, label in enumerate(self.labels)}
+        self._simulated = [row[label] for label in self._simulator.labels]
+        self.error_left = misfit.error_left(self.rows, likelihood.problem.conditions) if misfit else 1.0
 
     def __call__(self, ensemble: Ensemble, normals: np.ndarray, workers: Workers) -> np.ndarray:
         """`[row, draw]`, which is NaN where a draw failed or died."""
-        outputs = ensemble.simulate(self._simulator, normals[: len(self._simulator.labels)], workers)[0]
+        outputs = ensemble.simulate(self._simulator, normals[self._simulated], workers)[0]
         return self._likelihood.read(outputs, normals)

@@ -6,57 +6,109 @@ Technometrics 49:138). Each metabolite has a size, and all have one `share`, whi
 misfits are mere noise, nothing is inherited.
 """
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from enzemble.kinetics.laws import Kinetics
+from enzemble.kinetics.state import Slot
 from enzemble.model.roles import optional
-from enzemble.simulate.conditions import Condition
+from enzemble.posterior.problem import Problem
+from enzemble.runs.results import Results
+from enzemble.simulate.collapse import Forecaster
+from enzemble.simulate.conditions import Condition, Experiment
+from enzemble.simulate.rosenbrock import PRECISE, Method
+from enzemble.simulate.simulator import Solution
 
 SHARES = (np.arange(50) + 0.5) / 50
 POOLING = 4  # readings, which the other metabolites' misfits count as in the size of each
 
 
-class Inherited(NamedTuple):
-    """`[row, draw]`: the predictions, and what is left of an estimated error once the misfit is taken out of it."""
+class Misfit:
+    """Of the steady concentrations in a table `fit`, but for outliers, in the `conditions` that have kin."""
 
-    predicted: np.ndarray
-    error_left: np.ndarray
+    def __init__(self, fit: pd.DataFrame, conditions: Mapping[str, Condition]) -> None:
+        fit = fit[_can_inherit(fit, conditions) & (fit["measured"] > 0) & (fit["median"] > 0)]
+        fit = fit[(optional(fit, "censored") == 0) & (fit.get("outlier", 0.0) < 0.5)]
+        misfits = np.log(fit["measured"] / fit["median"]).groupby([fit["name"], fit["condition"]]).mean()
+        self._kin = pd.DataFrame(
+            {name: dict(conditions[name].kin) for name in fit["condition"].unique()}
+        ).fillna(0.0)
+        kinship = pd.DataFrame(self._kin.to_numpy().T @ self._kin.to_numpy(), self._kin.columns)
+        self._processes = {
+            name: _Process(own.droplevel(0), kinship) for name, own in misfits.groupby(level=0)
+        }
+        logs = [np.log(own.squares / len(own.conditions)) for own in self._processes.values()]
+        self._usual = np.exp(np.mean(logs or [0 * SHARES], axis=0))
+        self._odds = softmax(
+            sum((own.log_evidence(self._usual) for own in self._processes.values()), 0 * SHARES)
+        )
+        self.share = float(self._odds @ SHARES)
 
+    @classmethod
+    def of(cls, results: Results, problem: Problem, kinetics: Kinetics) -> "Misfit | None":
+        """Of a run and its `problem`, if it has any. Like adaptation, it belongs to `kinetics` that adapt."""
+        if not kinetics.adaptation or problem.measured["time"].notna().all():
+            return None
+        return found if (found := cls(results.tables["fit"], problem.conditions))._processes else None
 
-def inherited(
-    fit: pd.DataFrame,
-    fitted: Mapping[str, Condition],
-    rows: pd.DataFrame,
-    conditions: Mapping[str, Condition],
-    predicted: np.ndarray,
-    rng: np.random.Generator,
-) -> Inherited:
-    """`predicted[row, draw]` in the `conditions`, with the misfits of their kin in the table `fit` of the `fitted`."""
-    found = Inherited(predicted.copy(), np.ones_like(predicted))
-    fit = fit[_can_inherit(fit, fitted)]
-    fit = fit[(fit["measured"] > 0) & (fit["median"] > 0) & (optional(fit, "censored") == 0)]
-    wanted = _can_inherit(rows, conditions) & rows["name"].isin(fit["name"]).to_numpy()
-    if not wanted.any():
+    def inherited(self, condition: Condition) -> dict[str, tuple[float, float]]:
+        """The mean and the sd of each metabolite's."""
+        if not condition.kin:
+            return {}
+        kinship = (
+            pd.Series(dict(condition.kin)).reindex(self._kin.index, fill_value=0.0).to_numpy()
+            @ self._kin.to_numpy()
+        )
+        held = {own.slot.name for own in condition.settings if own.slot.kind == "concentration"}
+        found = {}
+        for name in (name for name in self._processes if name not in held):
+            means, variances = self._processes[name].predicted(kinship, self._usual)
+            mean = float(self._odds @ means)
+            found[name] = mean, float(self._odds @ (variances + (means - mean) ** 2)) ** 0.5
         return found
-    misfits = np.log(fit["measured"] / fit["median"]).groupby([fit["name"], fit["condition"]]).mean()
-    known, new = (
-        pd.DataFrame({name: dict(own[name].kin) for name in table["condition"].unique()}).fillna(0.0)
-        for own, table in ((fitted, fit), (conditions, rows[wanted]))
-    )
-    kinship, across = known.T @ known, known.T @ new.reindex(known.index, fill_value=0.0)
-    processes = {name: _Process(own.droplevel(0), kinship) for name, own in misfits.groupby(level=0)}
-    usual = np.exp(np.mean([np.log(own.squares / len(own.conditions)) for own in processes.values()], axis=0))
-    odds = softmax(sum(process.log_evidence(usual) for process in processes.values()))
-    chosen = rng.choice(np.arange(len(SHARES)), predicted.shape[1], p=odds)
-    for name, part in rows.reset_index(drop=True)[wanted].groupby("name"):
-        misfit = processes[name].draw(across[part["condition"]], usual, chosen, rng)
-        found.predicted[part.index] *= np.exp(misfit)
-    found.error_left[wanted] = np.sqrt(1 - SHARES[chosen])
-    return found
+
+    def error_left(self, rows: pd.DataFrame, conditions: Mapping[str, Condition]) -> np.ndarray:
+        """`[row, 1]`: what is left of an estimated error once the misfit is taken out of it."""
+        inherits = _can_inherit(rows, conditions) & rows["name"].isin(self._processes).to_numpy()
+        return np.where(inherits, (1 - self.share) ** 0.5, 1.0)[:, None]
+
+
+class Inheriting(Forecaster):
+    """Its concentrations carry the `misfit`, for which it has further normals."""
+
+    def __init__(
+        self,
+        kinetics: Kinetics,
+        experiments: Sequence[Experiment],
+        outputs: Sequence[Slot],
+        misfit: Misfit | None,
+        method: Method = PRECISE,
+    ) -> None:
+        super().__init__(kinetics, experiments, outputs, method)
+        self._own, row = len(self.labels), dict[str, int]()
+        self.inherited: list[tuple[int, int, int, float, float]] = []  # moment, output, normal, mean and sd
+        for moment, own in zip(self.firsts, experiments, strict=True):
+            found = misfit.inherited(own.condition) if misfit and own.is_steady else {}
+            for i, (kind, name, _) in enumerate(outputs):
+                if kind == "concentration" and name in found:
+                    normal = row.setdefault(f"misfit {own.condition.name} {name}", self._own + len(row))
+                    self.inherited.append((moment, i, normal, *found[name]))
+        self.labels = [*self.labels, *row]
+
+    def solve(
+        self,
+        values: np.ndarray,
+        normals: np.ndarray,
+        wanted: np.ndarray | None = None,
+        near: np.ndarray | None = None,
+    ) -> Solution:
+        solution = super().solve(values, normals[: self._own], wanted, near)
+        for moment, output, normal, mean, sd in self.inherited:
+            solution.outputs[moment, output] *= np.exp(mean + sd * normals[normal])
+        return solution
 
 
 def _can_inherit(rows: pd.DataFrame, conditions: Mapping[str, Condition]) -> np.ndarray:
@@ -70,7 +122,8 @@ class _Process:
 
     def __init__(self, misfits: pd.Series, kinship: pd.DataFrame) -> None:
         self.conditions, self._count = misfits.index, len(misfits) + POOLING
-        values, self._axes = np.linalg.eigh(kinship.loc[misfits.index, misfits.index])
+        self._places = kinship.index.get_indexer(misfits.index)
+        values, self._axes = np.linalg.eigh(kinship.to_numpy()[np.ix_(self._places, self._places)])
         self._variances = SHARES[:, None] * values + (1 - SHARES[:, None])
         self._along = misfits.to_numpy() @ self._axes
         self.squares = (self._along**2 / self._variances).sum(axis=1) + 1e-300
@@ -79,12 +132,8 @@ class _Process:
         scales = POOLING * np.log(usual) - self._count * np.log(POOLING * usual + self.squares)
         return (scales - np.log(self._variances).sum(axis=1)) / 2
 
-    def draw(
-        self, kinship: pd.DataFrame, usual: np.ndarray, chosen: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """`[new, draw]`, from the `kinship[fitted, new]` and the `chosen` share of each draw."""
-        across, weights = kinship.loc[self.conditions].to_numpy().T @ self._axes, SHARES / self._variances.T
-        mean, unexplained = (across * self._along) @ weights, SHARES * (1 - across**2 @ weights)
-        size = (POOLING * usual + self.squares)[chosen] / rng.chisquare(self._count, len(chosen))
-        normals = rng.standard_normal((len(across), len(chosen)))
-        return mean[:, chosen] + np.sqrt(size * unexplained[:, chosen]) * normals
+    def predicted(self, kinship: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The means and variances, in a condition that has this `kinship` with the fitted ones."""
+        across, weights = kinship[self._places] @ self._axes, SHARES / self._variances.T
+        sizes = (POOLING * usual + self.squares) / (self._count - 2)
+        return (across * self._along) @ weights, sizes * SHARES * (1 - across**2 @ weights)

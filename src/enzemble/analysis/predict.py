@@ -10,7 +10,7 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.given import simulate_given
 from enzemble.analysis.input_notices import planned_input_notices
-from enzemble.analysis.misfit import inherited
+from enzemble.analysis.misfit import Inheriting, Misfit
 from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
@@ -29,7 +29,6 @@ from enzemble.sampling.screening import tally_of
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import workers_for
 from enzemble.simulate.balances import ABSENT
-from enzemble.simulate.collapse import Forecaster
 from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.outcomes import Outcome
 
@@ -63,13 +62,19 @@ def predict(
         notices += [*results.model.notices, *ensemble.kinetics.reference.notices]
     planned = problem.planned(rows) if len(rows) else [Condition(REFERENCE)]
     outputs, forecast = (_multiples if relative else all_outputs)(ensemble.kinetics), None
+    misfit = Misfit.of(results, problem, ensemble.kinetics)
     if given and not is_input(given.rows, problem.model).all():
         known = problem_of(_with_inputs(given, conditions, problem), problem)
         planned = [known.conditions.get(own.name, own) for own in planned]
-        forecast = Forecast(Likelihood(ensemble.kinetics, known))
+        forecast = Forecast(Likelihood(ensemble.kinetics, known), misfit)
     wanted = np.array([STEADY] if times is None else times, float)
     check_predictions(len(planned) * len(wanted) * len(outputs) * ensemble.size, per_draw)
-    simulator = Forecaster(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs)
+    simulator = Inheriting(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs, misfit)
+    if misfit and simulator.inherited:
+        notices.append(
+            f"Of what the fit misses in the concentrations, {misfit.share:.0%} is alike in cells with like enzyme "
+            "levels. These predictions are corrected for it."
+        )
     fitted = fitted_normals(results, simulator, problem)
     with workers_for(threads) as workers:
         if forecast:
@@ -95,13 +100,8 @@ def predict(
     )
     if not results.model.has_reference:
         predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
-    error_left: np.ndarray | float = 1.0
-    if ensemble.kinetics.adaptation and any(own.kin for own in planned):
-        by_name = {own.name: own for own in planned}
-        predicted, error_left = inherited(
-            results.tables["fit"], problem.conditions, keys, by_name, predicted, generator(seed, 14)
-        )
     if noise:
+        error_left = misfit.error_left(keys, {own.name: own for own in planned}) if misfit else 1.0
         predicted = new_readings(
             results, keys.assign(relative=relative), predicted, generator(seed, 11), error_left
         )

@@ -62,7 +62,7 @@ class Adaptation:
         self.single = size("of single enzymes", prior.single_change)
         self.common = size("of all enzymes", prior.common_change)
         self.given = size("of given levels", prior.given_change)
-        self._starting = size("of starting amounts", prior.starting_change)
+        self.starting = size("of starting amounts", prior.starting_change)
         self.homeostasis = size("homeostasis", prior.homeostasis)
         mean, sd = prior.given_homeostasis
         self._given_share = drawn("homeostasis of given levels", lambda z: 1 / (1 + exp(-mean - sd * z)))
@@ -77,7 +77,7 @@ class Adaptation:
             "adaptation of single enzymes, in log level": self.single,
             "adaptation of all enzymes together, in log level": self.common,
             "error of the given enzyme levels, in log level": self.given,
-            "error of the given starting amounts, in log level": self._starting,
+            "error of the given starting amounts, in log level": self.starting,
             "strength of homeostasis": self.homeostasis,
             "share of that strength in enzymes whose level is given": self._given_share,
         }
@@ -98,7 +98,7 @@ class Adaptation:
 
     def start_factor(self, name: str, inputs: Mapping[Slot, Value]) -> Value:
         """A metabolite's true starting amount over the nominal one."""
-        return exp(self._starting * inputs[slot]) if (slot := Slot(STARTING, name, False)) in inputs else 1.0
+        return exp(self.starting * inputs[slot]) if (slot := Slot(STARTING, name, False)) in inputs else 1.0
 
     def adapted(self, state: State, reaction: Reaction, rate: Value, level: Value) -> Value:
         """In place of the `rate` at the `level` of enzyme that the condition sets, or else at the reference's."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from math import hypot, isnan
 
@@ -66,7 +67,7 @@ class Problem:
         steps = pd.concat([inputs[is_earlier], self.own_starts, steps])
         found = _conditions(self.model, names, steps, drivers, self.enzyme_levels, self._absent)
         related = self._whole.related if self._whole else with_kin
-        return {own.name: own for own in related([*found.values()])}
+        return {own.name: own for own in related(_with_nominal(found, self.rows))}
 
     def related(self, conditions: Sequence[Condition]) -> list[Condition]:
         """Each with its kin among this problem's conditions."""
@@ -82,7 +83,7 @@ class Problem:
         refuse([*own.problems(self.model), *culture_problems(rows, self.model)])
         names, absent = rows["condition"].unique(), self._absent + _absent(rows, self.model)
         steps, levels = _inputs(as_planned(rows, self.model), self.model), own.under(self.enzyme_levels)
-        return self.related([*_conditions(self.model, names, steps, {}, levels, absent).values()])
+        return self.related(_with_nominal(_conditions(self.model, names, steps, {}, levels, absent), rows))
 
     def notices(self) -> Iterator[str]:
         if names := [own.slot.name for condition in self.conditions.values() for own in condition.drivers]:
@@ -93,6 +94,13 @@ class Problem:
 
 def _absent(rows: pd.DataFrame, model: Model) -> list[str]:
     return [] if model.steady else list(rows["name"][is_absent_at_first(rows, model)])
+
+
+def _with_nominal(conditions: dict[str, Condition], rows: pd.DataFrame) -> list[Condition]:
+    """A start that was read, or that has an sd, even of 0, is not nominal."""
+    rows = rows[(rows["kind"] == "initial") & rows["sd"].isna() & (rows["time"].fillna(0.0) == 0)]
+    names = {condition: frozenset(own) for condition, own in rows.groupby("condition")["name"]}
+    return [replace(own, nominal=names.get(name, frozenset())) for name, own in conditions.items()]
 
 
 def _inputs(rows: pd.DataFrame, model: Model) -> pd.DataFrame:

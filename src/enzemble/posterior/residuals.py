@@ -13,6 +13,7 @@ from enzemble.runs.results import predicted_summary
 
 SURELY = 0.9  # the probability from which a reading is called an outlier
 MOST_NAMED = 5
+NARROWED = 0.9  # of the given sds, which is worth a notice
 
 
 def predictions(
@@ -70,6 +71,8 @@ def error_notices(
             "replicates far better than their errors allow. They are taken to share their errors, as the fluxes "
             f"of one estimate do, and count as {weights[is_shared].sum():,.0f}."
         )
+        if (narrowed := (np.median(errors, axis=1) / rows["sd"])[is_shared].median()) < NARROWED:
+            yield f"The fit meets them so well that their errors are taken as {narrowed:.2f} of those given."
 
 
 def _in_words(row: pd.Series, predicted: np.ndarray, errors: np.ndarray) -> str:

@@ -49,7 +49,7 @@ class Condition:
     """`settings` are in order of time. Conditions of one `name` share the errors of their inputs.
 
     It starts from the steady state of the condition `before`, if there is one. If it has `kin`, its drift is the sum of
-    theirs, each by name and with a weight.
+    theirs, each by name and with a weight. The starting amounts of the `nominal` metabolites were given with no error.
     """
 
     name: str
@@ -57,6 +57,7 @@ class Condition:
     drivers: tuple[Driver, ...] = ()
     before: "Condition | None" = None
     kin: tuple[tuple[str, float], ...] = ()
+    nominal: frozenset[str] = frozenset()
 
     @property
     def is_chemostat(self) -> bool:
@@ -132,7 +133,8 @@ class Experiment(NamedTuple):
         added += [
             Setting(Slot(STARTING, own.slot.name, False), 0.0, 1.0)
             for own in condition.settings
-            if own.slot.kind == "initial" and own.mean > 0 and not (own.sd or own.time or self.is_steady)
+            if own.slot.kind == "initial" and own.slot.name in condition.nominal
+            if own.mean > 0 and not (own.sd or own.time or self.is_steady)
         ]
         added += [Setting(Slot(GIVEN, name, False), 1.0) for name in given]
         return self._replace(condition=replace(condition, settings=(*added, *condition.settings)))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble, stored_coordinates
 from enzemble.analysis.forecast import Forecast
-from enzemble.analysis.misfit import inherited
+from enzemble.analysis.misfit import Misfit
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.likelihood import Likelihood
@@ -60,7 +60,7 @@ class HeldOut:
         constants = measured_constants(kinetics)
         self.whole = Posterior(kinetics, [self.own], [*constants, self.others])
         self.rest = Posterior(kinetics, [self.others], constants)
-        self._forecast = Forecast(self.own)
+        self._bare = Forecast(self.own)
 
     def tempered_out(self, results: Results, seed: int, workers: Workers) -> Sampled | None:
         """Draws of `rest`, unless it is too far from the stored draws to be reached soundly."""
@@ -91,35 +91,40 @@ class HeldOut:
         """Judged on what is reported, which is the predictions alone."""
 
         def quantities(position: np.ndarray) -> list[Block]:
-            predicted = self._drawn(position, generator(seed, 23), workers)[1]
-            return [Block(reading_names(self.own.problem.measured), predicted)]
+            values = self._values(position, generator(seed, 23))
+            return [
+                Block(
+                    reading_names(self.own.problem.measured),
+                    self._predicted(self._bare, values, seed, workers),
+                )
+            ]
 
         return converge(self.rest, population, quantities, FEWEST_PARTICLES, seed, workers, lambda _: None)
-
-    def _drawn(
-        self, position: np.ndarray, rng: np.random.Generator, workers: Workers
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The values of `whole` for a `position` of `rest`, and what they predict of the condition."""
-        values = self.whole.values(
-            translated(self.rest.parameters(position, rng), self.rest, self.whole, rng)
-        )
-        shared, own = self.whole.split(values, self.own)
-        return values, self._forecast(Ensemble(self.whole.kinetics, shared), own, workers)
 
     def predict(
         self, population: Population, seed: int, workers: Workers
     ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
-        rng, position = generator(seed, 23), population.particles.position[:, population.draws(FEWEST_JUDGED)]
-        values, predicted = self._drawn(position, rng, workers)
-        rows, _, errors = predictions(self.whole, self.own, values)
-        if self.whole.kinetics.adaptation and (new := self.own.problem.conditions)[self.name].kin:
-            fit, kin = (
-                fit_table(*predictions(self.whole, self.others, values)),
-                self.others.problem.conditions,
-            )
-            corrected, left = inherited(fit, kin, rows, new, predicted, rng)
-            left *= np.divide(corrected, predicted, out=np.ones_like(left), where=predicted > 0)
-            errors = errors * np.where(self.own.noise.is_estimated[:, None], left, 1.0)
-            predicted = corrected
-        return rows, predicted, errors
+        position = population.particles.position[:, population.draws(FEWEST_JUDGED)]
+        values, forecast = self._values(position, generator(seed, 23)), self._bare
+        if self.whole.kinetics.adaptation and self.own.problem.conditions[self.name].kin:
+            fit = predictions(self.whole, self.others, values)
+            outliers = self.others.outliers(*fit[1:], self.whole.split(values, self.others)[1])
+            forecast = Forecast(self.own, Misfit(fit_table(*fit, outliers), self.others.problem.conditions))
+        rows, bare, errors = predictions(self.whole, self.own, values)
+        predicted = self._predicted(forecast, values, seed, workers)
+        left = forecast.error_left * np.divide(
+            predicted, bare, out=np.ones_like(bare), where=bare * predicted > 0
+        )
+        return rows, predicted, errors * np.where(self.own.noise.is_estimated[:, None], left, 1.0)
+
+    def _values(self, position: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Those of `whole`, for a `position` of `rest`."""
+        return self.whole.values(translated(self.rest.parameters(position, rng), self.rest, self.whole, rng))
+
+    def _predicted(self, forecast: Forecast, values: np.ndarray, seed: int, workers: Workers) -> np.ndarray:
+        shared, own = self.whole.split(values, self.own)
+        ensemble = Ensemble(self.whole.kinetics, shared)
+        return forecast(
+            ensemble, np.vstack([own, ensemble.normals(forecast.labels[len(own) :], seed)]), workers
+        )

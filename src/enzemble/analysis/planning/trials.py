@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
+from enzemble.analysis.forecast import fitted_normals
+from enzemble.analysis.misfit import Inheriting, Misfit
 from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
 from enzemble.kinetics.state import Slot
@@ -19,7 +21,6 @@ from enzemble.model.roles import ENZYME_KINDS, EnzymeLevels, as_planned, is_inpu
 from enzemble.posterior.problem import Problem
 from enzemble.runs.results import Results
 from enzemble.sampling.workers import Workers
-from enzemble.simulate.collapse import Forecaster
 from enzemble.simulate.conditions import STEADY, Condition, Experiment
 from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.rosenbrock import PRECISE
@@ -151,8 +152,10 @@ class Bench:
     If `paired`, chance treats every condition of a draw alike, so that they differ by their inputs alone.
     """
 
+    results: Results
     ensemble: Ensemble
     problem: Problem
+    misfit: Misfit | None
     times: Sequence[float] | None
     seed: int
     workers: Workers
@@ -162,10 +165,9 @@ class Bench:
         ensemble, times = self.ensemble, np.array(self.times or [STEADY], float)
         conditions = self.problem.planned(rows) if len(rows) else [Condition("unchanged")]
         experiments = [Experiment(replace(own, name="") if self.paired else own, times) for own in conditions]
-        simulator = Forecaster(ensemble.kinetics, experiments, outputs, METHOD)
-        values, outcomes = ensemble.simulate(
-            simulator, ensemble.normals(simulator.labels, self.seed), self.workers
-        )
+        simulator = Inheriting(ensemble.kinetics, experiments, outputs, self.misfit, METHOD)
+        normals = ensemble.normals(simulator.labels, self.seed, fitted_normals(self.results, simulator))
+        values, outcomes = ensemble.simulate(simulator, normals, self.workers)
         values = values.reshape(len(experiments), len(times), *values.shape[1:])
         solved = outcomes == Outcome.SOLVED
         np.copyto(values, nan, where=~solved[:, None, None])
@@ -211,6 +213,7 @@ class Bench:
 def bench_for(
     results: Results, times: Sequence[float] | None, draws: int | None, seed: int, workers: Workers
 ) -> Bench:
+    ensemble, problem = Ensemble.of(results, draws=draws), Problem(results.model, results.data)
     return Bench(
-        Ensemble.of(results, draws=draws), Problem(results.model, results.data), times, seed, workers
+        results, ensemble, problem, Misfit.of(results, problem, ensemble.kinetics), times, seed, workers
     )

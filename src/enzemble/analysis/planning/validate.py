@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.inner_fits import inner_fits
-from enzemble.analysis.misfit import inherited
+from enzemble.analysis.misfit import Misfit
 from enzemble.analysis.planning.baselines import baselines, score_table
 from enzemble.analysis.planning.held_out import HeldOut
 from enzemble.analysis.planning.suspects import suspects
@@ -58,6 +58,11 @@ def validate(
             results.settings["discrepancy"],
             adaptation=results.settings.get("adaptation", False),
         )
+        if wanted and results.settings["prior"] != kinetics.parameters.prior.settings:
+            notices.append(
+                "The run has an earlier release's prior, but each condition is predicted from a fit with today's. "
+                "Fit again, so that these scores are those of your predictions."
+            )
         try:
             for name in wanted:
                 progress("Leaving out each condition", len(parts) / len(wanted))
@@ -87,15 +92,11 @@ def validate_against(
     fitted, ensemble = Problem(results.model, results.data), Ensemble.of(results)
     problem = problem_of(table, fitted)
     likelihood, rng = Likelihood(ensemble.kinetics, problem), generator(seed, 24)
-    forecast, known = Forecast(likelihood), fitted_normals(results, likelihood.simulator)
+    forecast = Forecast(likelihood, Misfit.of(results, fitted, ensemble.kinetics))
+    known = fitted_normals(results, likelihood.simulator)
     with workers_for(threads) as workers:
         predicted = forecast(ensemble, ensemble.normals(forecast.labels, seed, known), workers)
-    error_left: np.ndarray | float = 1.0
-    if ensemble.kinetics.adaptation:
-        predicted, error_left = inherited(
-            results.tables["fit"], fitted.conditions, forecast.rows, problem.conditions, predicted, rng
-        )
-    readings = new_readings(results, forecast.rows, predicted, rng, error_left)
+    readings = new_readings(results, forecast.rows, predicted, rng, forecast.error_left)
     errors = pd.DataFrame(readings - predicted).abs().median(axis=1)
     parts = [
         _compared(rows, predicted[rows.index], errors[rows.index].to_numpy()[:, None] / ndtri(0.75), rng)
