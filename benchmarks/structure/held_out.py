@@ -3,8 +3,11 @@
     python -m benchmarks.structure.held_out aspartate|purines|REACTIONS [--complete] [--seed N] [--no-fit]
 
 Two effectors are taken out of the model, or none if it is `--complete`. Of a published pathway, those are the two that
-change their enzyme's true rate most in the experiments, and are not its reactants. Its file comes from BioModels, and
-is read from `field/sbml` in the folder of published data. A number stands for a generated network of that size.
+change their enzyme's true rate most in the experiments, and are not its reactants. A number stands for a generated
+network of that size.
+
+The pathways are BIOMD0000000212 (aspartate) and BIOMD0000000015 (purines) of BioModels, https://www.biomodels.org.
+Save each one's SBML as `field/sbml/ID.xml` in the folder of published data.
 """
 
 from argparse import ArgumentParser, RawTextHelpFormatter
@@ -47,19 +50,51 @@ def aspartate(data):
     return _truth("aspartate", "s", simulator, ASPARTATE, names, ("AdoMet", "Val"), ("AdoMet",))
 
 
+# The SBML splits each polymerase and nuclease in two, by base, with one law up to its constant. As two enzymes, their
+# fitted laws would have to cancel almost exactly, as RNA turns over a thousand times faster than purines are made.
+SPLIT = {
+    "rnap": ("arna", "grna"),
+    "rnan": ("rnaa", "rnag"),
+    "dnap": ("adna", "gdna"),
+    "dnan": ("dnaa", "dnag"),
+}
+
+
+def _rejoin(model):
+    """Makes one reaction of each pair that is `SPLIT`, with the same rates of change."""
+    for name, halves in SPLIT.items():
+        first, second = pair = [model.getReaction(own) for own in halves]
+        constants = [own.getKineticLaw().getParameter(f"a{own.getId()}") for own in pair]
+        whole = sum(own.getValue() for own in constants)
+        for kept, other in ((first.reactants, second.reactants), (first.products, second.products)):
+            if kept[0].getSpecies() != other[0].getSpecies():
+                kept.append(other[0])
+                for own, constant in zip(kept, constants, strict=True):
+                    own.setStoichiometry(constant.getValue() / whole)
+        constants[0].setValue(whole)
+        first.setId(name)
+        model.removeReaction(second.getId())
+
+
 def purines(data):
     """Human purine metabolism, after Curto et al. 1998 (BIOMD0000000015).
 
     Its laws are powers. Whatever else has an exponent is an effector, with two subunits. Its steps leave out the
     cofactors that drive its cycles, so their energies are not tied to one another.
     """
-    simulator = Simulator(edited(_sbml(data, 15), add_levels), horizon=1e9)
+    simulator = Simulator(edited(_sbml(data, 15), _rejoin, add_levels), horizon=1e9)
     document = libsbml.readSBMLFromString(simulator.sbml)
     names, reactions = [item.getId() for item in document.getModel().getListOfSpecies()], {}
     for item in document.getModel().getListOfReactions():
-        sides = [[own.getSpecies() for own in side] for side in (item.reactants, item.products)]
-        keys = reactions[item.getId()] = reaction(" -> ".join(map(" + ".join, sides)), transport=True)
-        for name in (own for own in names if own not in sides[0] + sides[1]):
+        sides = [
+            {own.getSpecies(): own.getStoichiometry() for own in side}
+            for side in (item.reactants, item.products)
+        ]
+        equation = " -> ".join(" + ".join(f"{n} {name}" for name, n in side.items()) for side in sides)
+        keys = reactions[item.getId()] = reaction(equation, transport=True)
+        if item.getId() in SPLIT:
+            keys["mechanism"] = "modular"
+        for name in (own for own in names if own not in sides[0] | sides[1]):
             symbol, rates = f"[{name}]", []
             for fold in (1, 2):
                 simulator.start({**simulator.reference, symbol: fold * simulator.reference[symbol]})
@@ -72,7 +107,7 @@ def purines(data):
 
 PATHWAYS = {
     "aspartate": (aspartate, [("VakII", "Thr", "inhibitor"), ("VakI", "Thr", "inhibitor")]),
-    "purines": (purines, [("adrnr", "dGTP", "activator"), ("adna", "dGTP", "activator")]),
+    "purines": (purines, [("gmpr", "XMP", "inhibitor"), ("prpps", "Pi", "activator")]),
 }
 
 
@@ -84,7 +119,12 @@ def case_of(name, is_complete, seed, data):
 
 
 def _sbml(data, number):
-    return (data / f"field/sbml/BIOMD{number:010}.xml").read_text(encoding="utf-8")
+    path = data / f"field/sbml/BIOMD{number:010}.xml"
+    if not path.is_file():
+        raise SystemExit(
+            f"{path} is missing. Download {path.stem} from BioModels and save it there, or give --data."
+        )
+    return path.read_text(encoding="utf-8")
 
 
 def _truth(name, time, simulator, reactions, names, unbalanced, boundary):

@@ -139,7 +139,10 @@ def add_levels(model: libsbml.Model) -> None:
         level, law = model.createParameter(), reaction.getKineticLaw()
         level.setId(f"e_{reaction.getId()}")
         level.setValue(1.0)
-        law.setFormula(f"{level.getId()} * ({law.getFormula()})")
+        # As a tree: in a formula's text, a species named Pi would be read back as π.
+        product = libsbml.parseL3Formula(f"{level.getId()} * rate")
+        product.replaceArgument("rate", law.getMath())
+        law.setMath(product)
 
 
 def freeze(names: Sequence[str], values: Sequence[float]) -> Callable[[libsbml.Model], None]:

@@ -1,20 +1,30 @@
 """The benchmarks' truths against published values and against the theorems of control analysis."""
 
+import libsbml
 import numpy as np
 import pandas as pd
 import pytest
 from benchmarks.truths.generated import generated_network
 from benchmarks.truths.pathways import load_truth
+from benchmarks.truths.simulator import Simulator, add_levels, edited
 
 from enzemble.formats.sources import load_inputs
 from enzemble.model.validation import kinetic_problems, structural_problems
 from enzemble.thermo.reference import reference_space
+from sbml_models import chain
 from shared_data import shared
 
 
 def truth_of(name):
     shared("methionine" if name == "methionine" else "field/sbml")
     return load_truth(name)
+
+
+def test_an_enzyme_level_only_scales_a_law_even_with_a_species_named_pi():
+    sbml = libsbml.writeSBMLToString(chain()).replace('"X0"', '"Pi"').replace("> X0 <", "> Pi <")
+    plain, scaled = (Simulator(own, horizon=1.0) for own in (sbml, edited(sbml, add_levels)))
+    plain.start({"[Pi]": 7.0}), scaled.start({"[Pi]": 7.0, "e_r1": 2.0})
+    assert scaled.runner["r1"] == pytest.approx(2 * plain.runner["r1"])
 
 
 def test_methionine_gives_the_published_tables():
