@@ -80,6 +80,14 @@ def test_both_of_two_missing_effectors_are_found():
     assert ("log_evidence" in run.diagnostics) == bool(enzemble.posterior.tempering.UNAFFORDABLE)
 
 
+@pytest.mark.usefixtures("short_chains")
+def test_a_first_fit_that_turns_slow_is_annealed_and_the_search_does_without_evidence(monkeypatch):
+    monkeypatch.setattr("enzemble.posterior.tempering.CHEAP", 0)
+    monkeypatch.setattr("enzemble.sampling.smc.SLOW", 0)
+    run = enzemble.discover(MODEL, measured(inhibited_by("B")), most=1, confirm=1, **QUICK)
+    assert accepted(run) == [FEEDBACK] and "log_evidence" not in run.diagnostics
+
+
 def lead_with(monkeypatch, stand_in, hidden=()):
     """The first screening puts the `stand_in` first, and misses the `hidden` candidates."""
     real, calls = search.screen, []

@@ -20,7 +20,7 @@ DOUBT, MOST_RUNS = 1.5, 3  # a Bayes factor within so many errors of the thresho
 
 @dataclass
 class Fits:
-    """Each structure is fitted once. They have their evidence if the first could afford it, so that all compare."""
+    """Each structure is fitted once. They have their evidence unless the first was annealed, so that all compare."""
 
     sampler: Sampler
     finished: list[FittedStructure] = field(default_factory=list)
