@@ -109,7 +109,7 @@ def _blocks(results: Results) -> Iterator[Markup]:
     rows, trials = results.tables["interactions"], results.tables["trials"]
     yield paragraph(
         "Each round screens all candidates, fits the most promising one by one, and accepts at most one. If the "
-        "leader fails, it also fits many together (`survey`). A Bayes factor "
+        "leader fails, it also fits many together, as the survey. A Bayes factor "
         "compares the model with the effector to one whose enzyme is cooperative without it. The gain is "
         "against the model as it stood. An accepted candidate and its rivals are shown as they were in that "
         "round, and the others with all accepted ones in place."
