@@ -136,11 +136,11 @@ def test_the_gradients_of_every_kind_of_reading():
     )
     noise = Noise(BRANCH, table)
     assert len(noise.sizes.shared) > 12 and noise.weights[-4:].sum() == pytest.approx(2, abs=0.05)
-    assert noise.labels[-1] == "independence"
+    assert noise.labels[-1] == "adaptation extent"
     stated = ((table["name"] == "stated") & table["sd"].isna()).sum()
     point = [
         table[["value"]].to_numpy() * np.exp(0.5 * rng.standard_normal((len(table), 20))),
-        np.vstack([rng.standard_normal((len(noise.labels) - 1, 20)), np.linspace(0, 3, 20)]),
+        np.vstack([rng.standard_normal((len(noise.labels) - 1, 20)), np.linspace(-4, -1, 20)]),
         rng.uniform(0.1, 0.3, (stated, 20)),
     ]
     for i, gradient in enumerate(noise.evaluate(*point)[1:]):

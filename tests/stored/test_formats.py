@@ -24,7 +24,7 @@ def assert_predicts_as_then(run, version):
     pd.testing.assert_frame_equal(now, then, rtol=1e-6, check_dtype=False)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_stored_run_predicts_what_it_did(version, tmp_path):
     run = enzemble.load(HERE / f"format_{version}")
     assert run.model.name == "Stored" and len(run.data.rows) == 2 and "control" in run.tables
