@@ -58,7 +58,7 @@ def test_xarray_reads_the_layout_of_arviz(tmp_path):
             flux.sel(chain=0, reaction="v2"), run.groups["posterior"]["flux"].values[:, 1]
         )
         assert tree["sample_stats"]["stable"].dtype == bool
-        assert tree.attrs["format_version"] == 3
+        assert tree.attrs["format_version"] == 4
         assert json.loads(tree.attrs["settings"])["seed"] == 3
 
 

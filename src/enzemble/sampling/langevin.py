@@ -60,10 +60,8 @@ class Langevin(Dynamics):
         self.now = self._corrected = now.where(kept, first)
         self._velocity = np.where(kept, self._velocity, -velocity)
         self.step_sizes = np.where(kept, self.step_sizes, step_sizes)
-        self.paces, self._moment = (
-            np.where(kept, np.maximum(time / steps, SHORTEST), self.paces),
-            (position, surrogate, kept),
-        )
+        self.paces = np.where(kept, np.maximum(time / steps, SHORTEST), self.paces)
+        self._moment = position, surrogate, kept
         return Stretch(kept * accepted / steps, worst > DIVERGENCE)
 
     def draw(self) -> Particles:
@@ -79,6 +77,7 @@ class Langevin(Dynamics):
         position, onward = here.particles.position, self._velocity + here.acceleration * (sizes / 2)
         if refreshes:
             position, onward, _ = self._drift(position, onward, sizes / 2)
+            # By the present step, not the time since the last refresh, which would cool a particle near a cliff.
             kept = np.exp(-FRICTION * REFRESH * sizes)
             onward = kept * onward + np.sqrt(1 - kept**2) * self._thermal()
         position, onward, arrived = self._drift(position, onward, sizes / 2 if refreshes else sizes)
