@@ -1,11 +1,13 @@
 """Cells with like proteomes inherit one another's misfits."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import enzemble
-from enzemble.analysis.misfit import Misfit
+from enzemble.analysis.misfit.learned import Misfit
 from enzemble.kinetics.state import Slot
 from enzemble.simulate.conditions import Condition, Setting
 from enzemble.simulate.kinship import with_kin
@@ -39,7 +41,8 @@ def study(share, slip=None):
         {own.name: own for own in cells},
     )
     fit, new = rows[: seen.size].assign(measured=2 * np.exp(seen.ravel()), median=2.0), rows[seen.size :]
-    misfit = Misfit(fit.assign(outlier=0.0) if slip is None else _with_slip(fit, slip), by_name)
+    fit = fit.assign(outlier=0.0) if slip is None else _with_slip(fit, slip)
+    misfit = Misfit(fit, SimpleNamespace(conditions=by_name, measured=rows.assign(relative=False))).steady
     inherited = {own.name: misfit.inherited(own) for own in cells[FITTED:]}
     found = [inherited[condition][name] for condition, _, name in new.to_numpy()]
     return true[FITTED:].ravel(), *np.transpose(found), best.ravel(), misfit.share

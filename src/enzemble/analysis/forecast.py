@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
-from enzemble.analysis.misfit import Inheriting, Misfit
+from enzemble.analysis.misfit.inheriting import Inheriting
+from enzemble.analysis.misfit.learned import Misfit
 from enzemble.errors import InputError
 from enzemble.model.measurements import REFERENCE, Measurements
 from enzemble.model.roles import ENZYME_KINDS
@@ -55,7 +56,7 @@ class Forecast:
         self._likelihood, readings = likelihood, likelihood.readings
         self.rows: pd.DataFrame = likelihood.problem.measured
         self._simulator = Inheriting(
-            likelihood.simulator.kinetics, readings.experiments, readings.outputs, misfit
+            likelihood.simulator.kinetics, readings.experiments, readings.outputs, misfit, as_read=True
         )
         self.labels = list(dict.fromkeys([*likelihood.labels, *self._simulator.labels]))
         row = {label: i for i, label in enumerate(self.labels)}

@@ -10,7 +10,8 @@ from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.given import simulate_given
 from enzemble.analysis.input_notices import planned_input_notices
-from enzemble.analysis.misfit import Inheriting, Misfit
+from enzemble.analysis.misfit.inheriting import Inheriting
+from enzemble.analysis.misfit.learned import Misfit
 from enzemble.errors import InputError, InputProblem, did_you_mean, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
@@ -69,12 +70,9 @@ def predict(
         forecast = Forecast(Likelihood(ensemble.kinetics, known), misfit)
     wanted = np.array([STEADY] if times is None else times, float)
     check_predictions(len(planned) * len(wanted) * len(outputs) * ensemble.size, per_draw)
-    simulator = Inheriting(ensemble.kinetics, [Experiment(own, wanted) for own in planned], outputs, misfit)
-    if misfit and simulator.inherited:
-        notices.append(
-            f"Of what the fit misses in the concentrations, {misfit.share:.0%} is alike in cells with like enzyme "
-            "levels. These predictions are corrected for it."
-        )
+    experiments = [Experiment(own, wanted) for own in planned]
+    simulator = Inheriting(ensemble.kinetics, experiments, outputs, misfit, as_read=noise)
+    notices += simulator.notices()
     fitted = fitted_normals(results, simulator, problem)
     with workers_for(threads) as workers:
         if forecast:
@@ -98,8 +96,7 @@ def predict(
         out=predicted,
         where=((keys["kind"] == "concentration") & ~keys["name"].isin(signed)).to_numpy()[:, None],
     )
-    if not results.model.has_reference:
-        predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
+    predicted[np.abs(predicted) < ABSENT**0.75] = 0.0  # it stands for zero
     if noise:
         error_left = misfit.error_left(keys, {own.name: own for own in planned}) if misfit else 1.0
         predicted = new_readings(

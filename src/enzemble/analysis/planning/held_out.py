@@ -5,7 +5,7 @@ import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble, stored_coordinates
 from enzemble.analysis.forecast import Forecast
-from enzemble.analysis.misfit import Misfit
+from enzemble.analysis.misfit.learned import Misfit
 from enzemble.kinetics.laws import Kinetics
 from enzemble.posterior.informed import measured_constants
 from enzemble.posterior.likelihood import Likelihood
@@ -107,15 +107,14 @@ class HeldOut:
         """The held-out rows, with their predictions and sds `[row, draw]`."""
         position = population.particles.position[:, population.draws(FEWEST_JUDGED)]
         values, forecast = self._values(position, generator(seed, 23)), self._bare
-        if self.whole.kinetics.adaptation and self.own.problem.conditions[self.name].kin:
+        if self.whole.kinetics.adaptation:
             fit = predictions(self.whole, self.others, values)
             outliers = self.others.outliers(*fit[1:], self.whole.split(values, self.others)[1])
-            forecast = Forecast(self.own, Misfit(fit_table(*fit, outliers), self.others.problem.conditions))
+            forecast = Forecast(self.own, Misfit(fit_table(*fit, outliers), self.others.problem))
         rows, bare, errors = predictions(self.whole, self.own, values)
         predicted = self._predicted(forecast, values, seed, workers)
-        left = forecast.error_left * np.divide(
-            predicted, bare, out=np.ones_like(bare), where=bare * predicted > 0
-        )
+        units = self.own.noise.scales.units
+        left = forecast.error_left * units(predicted) / units(bare)
         return rows, predicted, errors * np.where(self.own.noise.is_estimated[:, None], left, 1.0)
 
     def _values(self, position: np.ndarray, rng: np.random.Generator) -> np.ndarray:

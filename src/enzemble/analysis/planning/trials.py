@@ -10,7 +10,8 @@ import pandas as pd
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import fitted_normals
-from enzemble.analysis.misfit import Inheriting, Misfit
+from enzemble.analysis.misfit.inheriting import Inheriting
+from enzemble.analysis.misfit.learned import Misfit
 from enzemble.errors import InputError, did_you_mean, listing, shown
 from enzemble.formats.names import Names
 from enzemble.kinetics.state import Slot

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.analysis.forecast import Forecast, fitted_normals, problem_of
 from enzemble.analysis.inner_fits import inner_fits
-from enzemble.analysis.misfit import Misfit
+from enzemble.analysis.misfit.learned import Misfit
 from enzemble.analysis.planning.baselines import baselines, score_table
 from enzemble.analysis.planning.held_out import HeldOut
 from enzemble.analysis.planning.suspects import suspects

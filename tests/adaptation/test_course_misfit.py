@@ -1,0 +1,77 @@
+"""What every batch misses at one time is passed on to a new batch."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import enzemble
+from enzemble.analysis.misfit.courses import Bend, CourseMisfit
+from enzemble.simulate.conditions import Condition
+
+TIMES = np.linspace(0.2, 2.4, 12)
+MODEL = {
+    "steady": False,
+    "metabolites": {"A": {"concentration": 1}, "B": {"concentration": 1}},
+    "reactions": {"v": {"equation": "A -> 2 B", "flux": [0.2, 5], "gibbs": -40, "mechanism": "mass-action"}},
+}
+
+
+def misfit_of(shared, noise, seed=0):
+    """Five batches whose `shared[time, species]` misfit is added to a fitted level of 2."""
+    keys = [range(5), TIMES, [f"m{i}" for i in range(shared.shape[1])]]
+    fit = pd.MultiIndex.from_product(keys, names=["condition", "time", "name"]).to_frame(index=False)
+    measured = 2 + shared + noise * np.random.default_rng(seed).standard_normal((5, *shared.shape))
+    return CourseMisfit(fit.assign(kind="concentration", median=2.0, measured=measured.ravel()))
+
+
+def test_a_shared_misfit_is_found_and_covered():
+    shared = 0.1 * np.random.default_rng(1).standard_normal((len(TIMES), 50))
+    misfit = misfit_of(shared, 0.1)
+    bends = misfit.inherited(Condition("new"), TIMES)
+    _, mean, sd = np.transpose([bends[f"m{i}"] for i in range(50)], (1, 2, 0))
+    assert misfit.share == pytest.approx(0.5, abs=0.06)
+    assert np.std(mean - shared) == pytest.approx(0.1 / 6**0.5, rel=0.1)  # that of the best estimate
+    assert 0.92 < np.mean(np.abs(mean - shared) < 1.96 * sd) < 0.98
+
+
+def test_noise_is_seldom_passed_on():
+    assert sum(bool(misfit_of(np.zeros((len(TIMES), 4)), 0.1, seed).names) for seed in range(20)) <= 2
+
+
+def test_a_correction_is_no_more_than_was_seen():
+    bend, levels = Bend(np.array([2.0]), np.array([0.5]), np.zeros(1)), np.array([[0.0, 0.2, 2.0, 200.0]])
+    assert (levels * bend.fold(levels, np.zeros(4)))[0] == pytest.approx([0, 0.25, 2.5, 200.5])
+
+
+def batch(amount, seed):
+    """The enzyme is slow to wake, which the model cannot follow. Only B is measured."""
+    own = {"condition": f"{amount} mM"}
+    starts = pd.DataFrame(own | {"kind": "initial", "name": ["A", "B"], "value": [amount, 0.0], "sd": 0.0})
+    made = 2 * amount * (1 - np.exp(-(TIMES**2)))
+    read = made * np.random.default_rng(seed).lognormal(0, 0.02, len(TIMES))
+    return (
+        starts,
+        pd.DataFrame(own | {"kind": "concentration", "name": "B", "time": TIMES, "value": read}),
+        made,
+    )
+
+
+def test_a_lag_that_the_model_lacks_is_predicted_and_no_matter_is_made():
+    data = pd.concat([part for i, amount in enumerate((2, 2.2, 2.8, 3)) for part in batch(amount, i)[:2]])
+    run = enzemble.fit(enzemble.build_model(**MODEL), data, discrepancy=False, draws=256)
+    starts, readings, made = batch(2.5, 9)
+
+    def error(rows):
+        return np.sqrt(np.mean((rows[rows["name"] == "B"]["median"] - made) ** 2))
+
+    bare = error(enzemble.predict(run, starts, times=TIMES, discrepancy=False))
+    read = enzemble.predict(run, starts, times=TIMES, noise=True)
+    assert error(read) < 0.4 * bare
+    assert any("alike in all the time courses" in notice for notice in read.attrs["notices"])
+    assert error(enzemble.predict(run, starts, times=TIMES)) < 0.8 * bare
+    held = enzemble.validate(run, against=pd.concat([starts, readings])).tables["held_out"]
+    assert error(held) < 0.4 * bare
+    draws = enzemble.predict(run, starts, times=[0, *TIMES], per_draw=True)
+    draws = draws.pivot(index=["time", "draw"], columns="name", values="value")
+    assert (2 * draws["A"] + draws["B"]).to_numpy() == pytest.approx(5.0, rel=1e-4)
+    assert draws.loc[0, "B"].max() == 0
