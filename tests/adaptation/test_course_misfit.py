@@ -1,4 +1,4 @@
-"""What every batch misses at one time is passed on to a new batch."""
+"""What batches miss at one time is passed on to a new one that is like them."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,8 @@ import pytest
 
 import enzemble
 from enzemble.analysis.misfit.courses import Bend, CourseMisfit
-from enzemble.simulate.conditions import Condition
+from enzemble.kinetics.state import Slot
+from enzemble.simulate.conditions import Condition, Setting
 
 TIMES = np.linspace(0.2, 2.4, 12)
 MODEL = {
@@ -16,22 +17,36 @@ MODEL = {
 }
 
 
-def misfit_of(shared, noise, seed=0):
-    """Five batches whose `shared[time, species]` misfit is added to a fitted level of 2."""
-    keys = [range(5), TIMES, [f"m{i}" for i in range(shared.shape[1])]]
+def misfit_of(shared, noise, seed=0, levels=(1, 1, 1, 1, 1)):
+    """Five batches at these `levels` of enzyme. `shared[..., time, species]` is added to a fitted level of 2."""
+    keys = [range(5), TIMES, [f"m{i}" for i in range(shared.shape[-1])]]
     fit = pd.MultiIndex.from_product(keys, names=["condition", "time", "name"]).to_frame(index=False)
-    measured = 2 + shared + noise * np.random.default_rng(seed).standard_normal((5, *shared.shape))
-    return CourseMisfit(fit.assign(kind="concentration", median=2.0, measured=measured.ravel()))
+    measured = 2 + shared + noise * np.random.default_rng(seed).standard_normal((5, *shared.shape[-2:]))
+    fit = fit.assign(kind="concentration", median=2.0, measured=measured.ravel())
+    return CourseMisfit(fit, dict(enumerate(map(loaded, levels))))
+
+
+def loaded(level):
+    return Condition("", (Setting(Slot("enzyme", "E", True), level),))
 
 
 def test_a_shared_misfit_is_found_and_covered():
     shared = 0.1 * np.random.default_rng(1).standard_normal((len(TIMES), 50))
     misfit = misfit_of(shared, 0.1)
-    bends = misfit.inherited(Condition("new"), TIMES)
+    bends = misfit.inherited(loaded(1), TIMES)
     _, mean, sd = np.transpose([bends[f"m{i}"] for i in range(50)], (1, 2, 0))
     assert misfit.share == pytest.approx(0.5, abs=0.06)
     assert np.std(mean - shared) == pytest.approx(0.1 / 6**0.5, rel=0.1)  # that of the best estimate
     assert 0.92 < np.mean(np.abs(mean - shared) < 1.96 * sd) < 0.98
+
+
+def test_a_batch_inherits_from_those_that_it_resembles():
+    shared = 0.2 * np.random.default_rng(1).standard_normal((len(TIMES), 4))
+    misfit = misfit_of(np.multiply.outer([1, 1, 1, -1, -1], shared), 0.02, levels=(1, 1.1, 1.2, 4, 4.4))
+    for level, sign in ((1.05, 1), (4.2, -1), (1000, 0)):
+        assert misfit.inherited(loaded(level), TIMES)["m0"].mean == pytest.approx(
+            sign * shared[:, 0], abs=0.05
+        )
 
 
 def test_noise_is_seldom_passed_on():
@@ -67,7 +82,7 @@ def test_a_lag_that_the_model_lacks_is_predicted_and_no_matter_is_made():
     bare = error(enzemble.predict(run, starts, times=TIMES, discrepancy=False))
     read = enzemble.predict(run, starts, times=TIMES, noise=True)
     assert error(read) < 0.4 * bare
-    assert any("alike in all the time courses" in notice for notice in read.attrs["notices"])
+    assert any("alike in courses with like inputs" in notice for notice in read.attrs["notices"])
     assert error(enzemble.predict(run, starts, times=TIMES)) < 0.8 * bare
     held = enzemble.validate(run, against=pd.concat([starts, readings])).tables["held_out"]
     assert error(held) < 0.4 * bare

@@ -1,18 +1,20 @@
-"""The misfit of time courses: what every fitted batch misses at one time, a new batch will miss then too."""
+"""The misfit of time courses: what batches miss at one time, a batch with like inputs will miss then too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from enzemble.analysis.misfit.kriging import Kriging
+from enzemble.kinetics.state import Slot
 from enzemble.model.declarations import BIOMASS
 from enzemble.simulate.conditions import Condition
 
 KINDS = ("concentration", BIOMASS)
 MOST_KNOTS = 12
-FLOOR = 0.05  # of a species' largest reading. Below it, a misfit is no longer in proportion to the level
+FLOOR = 0.05  # of the largest reading of a species, or value of an input. Below it, a ratio means little
 
 
 class Bend(NamedTuple):
@@ -30,54 +32,77 @@ class Bend(NamedTuple):
 
 
 class CourseMisfit:
-    """Of the rows of a table `fit` whose readings are in the model's units. All batches are equally kin."""
+    """Of the rows of a table `fit` whose readings are in the model's units. It has no `names` if it is mere noise."""
 
-    def __init__(self, fit: pd.DataFrame) -> None:
-        fit = fit[
-            _is_in_course(fit)
-            & (fit["median"] >= 0)
-            & (fit["measured"] != 0).groupby(fit["name"]).transform("any")
-        ]
-        fit = fit[fit.groupby("name")["condition"].transform("nunique") > 1]
-        self._bends: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-        self.share = 0.0
-        if fit.empty:
+    def __init__(self, fit: pd.DataFrame, conditions: Mapping[str, Condition]) -> None:
+        self.names, self.share = list[str](), 0.0
+        fit = fit[_is_in_course(fit) & (fit["median"] >= 0)]
+        by_name = fit.groupby("name")
+        fit = fit.assign(floor=FLOOR * by_name["measured"].transform("max"))
+        if (fit := fit[(fit["floor"] > 0) & (by_name["condition"].transform("nunique") > 1)]).empty:
             return
-        knots = np.unique(np.quantile(fit["time"], np.linspace(0, 1, MOST_KNOTS), method="inverted_cdf"))
-        scale = fit["median"] + FLOOR * fit["measured"].abs().groupby(fit["name"]).transform("max")
+        count = min(int(fit.groupby("condition")["time"].nunique().median()), MOST_KNOTS)
+        knots = np.unique(np.quantile(fit["time"], (np.arange(count) + 0.5) / count))
         fit = fit.assign(
             knot=np.searchsorted((knots[1:] + knots[:-1]) / 2, fit["time"]),
-            scale=scale,
-            misfit=(fit["measured"] - fit["median"]) / scale,
+            scale=fit["median"] + fit["floor"],
         )
         points, batches = fit.groupby(["name", "knot"]), fit["condition"].unique()
-        misfits = fit["misfit"].groupby([points.ngroup(), fit["condition"]]).mean()
-        kriging = Kriging(misfits, pd.DataFrame(1.0, batches, batches))
-        if kriging.bayes_factor_of_noise >= 1:
-            return
-        self.share, table = kriging.share, points[["time", "median", "scale"]].mean()
-        found = [kriging.predicted(point, np.ones(len(batches))) for point in range(len(table))]
-        table[["mean", "sd"]] = np.array(found) * table[["scale"]].to_numpy()
-        for name, own in table.groupby("name"):
-            values = own[["median", "mean", "sd"]].to_numpy()
-            start = [values[0, 0], 0.0, 0.0]  # the start is an input
-            self._bends[name] = np.r_[0.0, own["time"]], np.vstack([start, values]).T
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._bends)
+        misfits = ((fit["measured"] - fit["median"]) / fit["scale"]).groupby(
+            [points.ngroup(), fit["condition"]]
+        )
+        self._kinship = _Kinship([conditions[name] for name in batches])
+        self._kriging = Kriging(misfits.mean(), pd.DataFrame(self._kinship.fitted, batches))
+        self._points = points[["time", "median", "scale"]].mean()
+        if self._kriging.bayes_factor_of_noise < 1:
+            self.names, self.share = list(fit["name"].unique()), self._kriging.share
 
     def inherited(self, condition: Condition, times: np.ndarray) -> dict[str, Bend]:
         """Of the species that the condition leaves free. After the last reading, a misfit stays as it was."""
         held = {own.slot.name for own in condition.inputs if own.slot.kind == "concentration"}
+        kinship, (knots, levels, scales) = self._kinship.of(condition), self._points.to_numpy().T
+        means, sds = scales * np.transpose([self._kriging.predicted(i, kinship) for i in range(len(knots))])
         return {
-            name: Bend(*(np.interp(times, knots, row) for row in values))
-            for name, (knots, values) in self._bends.items()
+            name: Bend(
+                np.interp(times, knots[own], levels[own]),
+                *(np.interp(times, np.r_[0, knots[own]], np.r_[0, part[own]]) for part in (means, sds)),
+            )
+            for name, own in self._points.groupby("name").indices.items()
             if name not in held
         }
 
     def corrects(self, rows: pd.DataFrame, conditions: Mapping[str, Condition]) -> np.ndarray:
         return _is_in_course(rows) & rows["name"].isin(self.names).to_numpy()
+
+
+class _Kinship:
+    """A Gaussian kernel on the logarithms of the inputs. Its length is the RMS distance between the `batches`."""
+
+    def __init__(self, batches: Sequence[Condition]) -> None:
+        self._inputs = [_inputs(own) for own in batches]
+        squares = self._squares(self._inputs)
+        self._square = squares.sum() / (len(batches) * (len(batches) - 1)) or FLOOR**2
+        self.fitted = np.exp(-squares / (2 * self._square))
+
+    def of(self, condition: Condition) -> np.ndarray:
+        return np.exp(-self._squares([_inputs(condition)])[0] / (2 * self._square))
+
+    def _squares(self, inputs: list[dict[tuple[Slot, float], float]]) -> np.ndarray:
+        keys = dict.fromkeys(key for own in (*self._inputs, *inputs) for key in own)
+        # An input that is not set is the reference's, which only a relative one can say.
+        fitted, new = (
+            np.array([[own.get(key, float(key[0].relative)) for key in keys] for own in part])
+            for part in (self._inputs, inputs)
+        )
+        floors = FLOOR * np.where(fitted.any(axis=0), np.abs(fitted).max(axis=0), np.abs(new).max(axis=0))
+        return cdist(
+            *(np.arcsinh(part / np.where(floors, floors, 1.0)) for part in (new, fitted)), "sqeuclidean"
+        )
+
+
+def _inputs(condition: Condition) -> dict[tuple[Slot, float], float]:
+    driven = {(own.slot, 0.0): float(own.curves(own.knots)[:, 0].mean()) for own in condition.drivers}
+    return {(own.slot, own.time): own.mean for own in condition.settings} | driven
 
 
 def _is_in_course(rows: pd.DataFrame) -> np.ndarray:

@@ -74,7 +74,7 @@ class Inheriting(Forecaster):
         if misfit := self._misfit:
             for is_used, share, kin in (
                 (self._steady, misfit.steady.share, "cells with like enzyme levels"),
-                (self._courses, misfit.courses.share, "all the time courses"),
+                (self._courses, misfit.courses.share, "courses with like inputs"),
             ):
                 if is_used:
                     yield (

@@ -22,7 +22,7 @@ class Misfit:
         self.steady = SteadyMisfit(fit, problem.conditions)
         rows = problem.measured
         unitless = rows["name"][rows["relative"] | optional(rows, "per").astype(bool)]
-        self.courses = CourseMisfit(fit[~fit["name"].isin(unitless)])
+        self.courses = CourseMisfit(fit[~fit["name"].isin(unitless)], problem.conditions)
 
     @classmethod
     def of(cls, results: Results, problem: Problem, kinetics: Kinetics) -> "Misfit | None":
