@@ -86,6 +86,8 @@ def test_a_lag_that_the_model_lacks_is_predicted_and_no_matter_is_made():
     assert error(enzemble.predict(run, starts, times=TIMES)) < 0.8 * bare
     held = enzemble.validate(run, against=pd.concat([starts, readings])).tables["held_out"]
     assert error(held) < 0.4 * bare
+    late = enzemble.predict(run, starts, times=[50], noise=True).set_index("name").loc["B"]
+    assert late["lower"] < 5 < late["upper"] and late["median"] == pytest.approx(5, rel=0.05)
     draws = enzemble.predict(run, starts, times=[0, *TIMES], per_draw=True)
     draws = draws.pivot(index=["time", "draw"], columns="name", values="value")
     assert (2 * draws["A"] + draws["B"]).to_numpy() == pytest.approx(5.0, rel=1e-4)

@@ -58,15 +58,12 @@ class CourseMisfit:
             self.names, self.share = list(fit["name"].unique()), self._kriging.share
 
     def inherited(self, condition: Condition, times: np.ndarray) -> dict[str, Bend]:
-        """Of the species that the condition leaves free. After the last reading, a misfit stays as it was."""
+        """Of the species that the condition leaves free."""
         held = {own.slot.name for own in condition.inputs if own.slot.kind == "concentration"}
         kinship, (knots, levels, scales) = self._kinship.of(condition), self._points.to_numpy().T
         means, sds = scales * np.transpose([self._kriging.predicted(i, kinship) for i in range(len(knots))])
         return {
-            name: Bend(
-                np.interp(times, knots[own], levels[own]),
-                *(np.interp(times, np.r_[0, knots[own]], np.r_[0, part[own]]) for part in (means, sds)),
-            )
+            name: _between(times, knots[own], levels[own], means[own], sds[own])
             for name, own in self._points.groupby("name").indices.items()
             if name not in held
         }
@@ -98,6 +95,15 @@ class _Kinship:
         return cdist(
             *(np.arcsinh(part / np.where(floors, floors, 1.0)) for part in (new, fitted)), "sqeuclidean"
         )
+
+
+def _between(
+    times: np.ndarray, knots: np.ndarray, levels: np.ndarray, means: np.ndarray, sds: np.ndarray
+) -> Bend:
+    """The start is an input, and has no misfit. After the last knot its size stays, but its sign is forgotten."""
+    mean, sd = (np.interp(times, np.r_[0, knots], np.r_[0, part]) for part in (means, sds))
+    kept = knots[-1] / np.maximum(times, knots[-1])
+    return Bend(np.interp(times, knots, levels), kept * mean, np.sqrt(sd**2 + (1 - kept**2) * mean**2))
 
 
 def _inputs(condition: Condition) -> dict[tuple[Slot, float], float]:
