@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from cell_models import model, rows
-from enzemble.kinetics.adaptation import EXTENT
 from enzemble.posterior.noise import Noise
 
 CHAIN = model("""
@@ -56,8 +55,8 @@ def test_intervals_cover_and_are_as_narrow_as_the_truth_allows(simulate, indepen
 def test_estimates_count_in_full_only_if_many_are_far_better_than_their_sds(scatter, independence):
     values = np.random.default_rng(0).normal(1, scatter, 40)
     entries = [(str(c), None, "flux", name, value, SD) for c, value in enumerate(values) for name in "abcd"]
-    noise, normals = Noise(CHAIN, rows(*entries).rows), np.linspace(-6, 6, 121)
-    own = np.outer(np.array(noise.labels) == EXTENT, normals)
+    noise, normals = Noise(CHAIN, rows(*entries).rows, narrows=True), np.linspace(-5, 5, 101)
+    own = np.outer(np.array(noise.labels) == "independence", normals)
     predicted = np.ones((len(entries), len(normals)))
     logs = noise.evaluate(predicted, own, predicted[:0])[0] - normals**2 / 2
     errors = np.average(noise.errors(noise.sizes(own)), axis=1, weights=np.exp(logs - logs.max()))

@@ -134,13 +134,13 @@ def test_the_gradients_of_every_kind_of_reading():
         sample=table["condition"].map({"u": "s", "v": "t", "w": "t"}),
         censored=pd.Series(rng.choice([-1, 0, 1], len(entries), p=[0.1, 0.8, 0.1])),
     )
-    noise = Noise(BRANCH, table)
+    noise = Noise(BRANCH, table, narrows=True)
     assert len(noise.sizes.shared) > 12 and noise.weights[-4:].sum() == pytest.approx(2, abs=0.05)
-    assert noise.labels[-1] == "adaptation extent"
+    assert noise.labels[-1] == "independence"
     stated = ((table["name"] == "stated") & table["sd"].isna()).sum()
     point = [
         table[["value"]].to_numpy() * np.exp(0.5 * rng.standard_normal((len(table), 20))),
-        np.vstack([rng.standard_normal((len(noise.labels) - 1, 20)), np.linspace(-4, -1, 20)]),
+        np.vstack([rng.standard_normal((len(noise.labels) - 1, 20)), np.linspace(0, 3, 20)]),
         rng.uniform(0.1, 0.3, (stated, 20)),
     ]
     for i, gradient in enumerate(noise.evaluate(*point)[1:]):

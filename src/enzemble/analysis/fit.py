@@ -91,7 +91,7 @@ def fit(
             )
             if is_ruled_out(posterior, population):
                 plain = posterior_of(likelihood.problem, discrepancy)
-                if moved := unadapted(posterior, population, plain[0]):
+                if moved := unadapted(posterior, population, plain[0], seed, workers):
                     (posterior, likelihood), population = plain, moved
                     diagnostics["adaptation_ruled_out"] = True
             population, verdict = converged(posterior, population, *job, keep_unfinished)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from enzemble.kinetics.adaptation import EXTENT
 from enzemble.posterior.sharing import Shared
 from enzemble.posterior.tails import LEAST_THRESHOLD, MARGIN_SPREAD, threshold_of
 
@@ -15,9 +14,9 @@ from enzemble.posterior.tails import LEAST_THRESHOLD, MARGIN_SPREAD, threshold_o
 LEAST_ERROR, TYPICAL_EXCESS, QUANTITY_SPREAD = 0.01, 0.09, 0.5
 ERRORS = "errors"  # the group of a run that holds the sizes
 # The sds of one estimate may be overstated. With an independence θ each is multiplied by weight^(θ/2), so that at 1 the
-# readings count as independent ones. Enzymes that adapt can meet any estimate, so that a close fit says little. So θ
-# has the normal of the adaptation's extent, and rises only where that has fallen to nothing.
-INDEPENDENCE, ONSET, RISE = "independence of the readings of one estimate", -2.5, 2.0
+# readings count as independent ones. It is 0 in most of the prior, and only a fit that is far too good raises it.
+INDEPENDENCE, ONSET, RISE = "independence of the readings of one estimate", 1.5, 1.0
+INDEPENDENT = "independence"  # the label of its normal
 THRESHOLD = "sds beyond which a reading is an outlier"
 
 
@@ -65,7 +64,7 @@ class ErrorSizes:
         self.labels += [
             *(own.label for own in shared),
             *["outliers"] * has_tails,
-            *[EXTENT] * has_weights,
+            *[INDEPENDENT] * has_weights,
         ]
 
     def __call__(self, own: np.ndarray) -> Sizes:
@@ -76,7 +75,7 @@ class ErrorSizes:
             _share(logs),
             np.reshape(ratios, (-1, own.shape[1])),
             threshold_of(own[self._threshold]),
-            -np.expm1(-RISE * np.minimum(own[self._independence] - ONSET, 0.0) ** 2),
+            -np.expm1(-RISE * np.maximum(own[self._independence] - ONSET, 0.0) ** 2),
         )
 
     def gradient(self, own: np.ndarray, sizes: Sizes, by: Sizes) -> np.ndarray:
@@ -89,7 +88,7 @@ class ErrorSizes:
         for i, shared in enumerate(self.shared):
             found[self._ratios.start + i] = by.ratios[i] * shared.log_slope(sizes.ratios[i])
         found[self._threshold] = by.threshold * MARGIN_SPREAD * (sizes.threshold - LEAST_THRESHOLD)
-        beyond = np.minimum(own[self._independence] - ONSET, 0.0)
+        beyond = np.maximum(own[self._independence] - ONSET, 0.0)
         found[self._independence] = by.independence * 2 * RISE * beyond * (1 - sizes.independence)
         return found
 

@@ -33,7 +33,8 @@ class Likelihood:
     def __init__(self, kinetics: Kinetics, problem: Problem, method: Method | None = None) -> None:
         self.problem, self.readings = problem, (readings := problem.readings)
         refuse(scale_problems(kinetics, zip(readings.slots, readings.place, strict=True)))
-        self.noise = Noise(problem.model, problem.measured)
+        # Enzymes that adapt can meet any estimate, so that a close fit says little of its sds.
+        self.noise = Noise(problem.model, problem.measured, narrows=not kinetics.adaptation)
         modest = self.noise.sizes(np.full((len(self.noise.labels), 1), -0.7))  # an estimated error of 4%
         errors = self.noise.errors(modest) * self.noise.scales.unit
         self.method = method or quick_for(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from enzemble.model.roles import QUANTITY, completed, is_input
-from enzemble.posterior.error_sizes import ERRORS, LEAST_ERROR, TYPICAL_EXCESS
+from enzemble.posterior.error_sizes import ERRORS, INDEPENDENCE, LEAST_ERROR, TYPICAL_EXCESS
 from enzemble.posterior.noise import Noise, families_of
 from enzemble.posterior.readings import LEAST_SIZE, floors_of, has_formula
 from enzemble.posterior.scales import per_log_of
@@ -78,7 +78,7 @@ def log_likelihood_of(results: Results, rows: pd.DataFrame, predicted: np.ndarra
     moments = [rows["condition"], rows["time"], families_of(rows)]
     is_alone = (rows["name"].groupby(moments, dropna=False).transform("nunique") == 1).to_numpy()
     sd = _sds(results, rows, share, floor) * _widening(known, rows, is_alone)
-    noise = Noise(results.model, rows.assign(sd=sd), knees)
+    noise = Noise(results.model, rows.assign(sd=sd), knees, narrows=INDEPENDENCE in known)
     # The other errors that add to an sd are in it already.
     added = {
         own.label for own in noise.sizes.shared if own.is_given and (own.is_named or own.level != SAMPLE)

@@ -53,13 +53,18 @@ class Noise:
 
     `stated[reading, draw]` are the errors of the readings that have a formula for them. Errors are on the `scales`.
     `weights` are under 1 for readings that repeat one another. `floors` replace those of the `rows` themselves.
-    Without `weigh`, all weights are 1.
+    Without `weigh`, all weights are 1. With `narrows`, the sds of the weighted readings may prove overstated.
     """
 
     stretch = 1.0  # of the tails, by `graduation`. Only `evaluate` and `density` serve with another
 
     def __init__(
-        self, model: Model, rows: pd.DataFrame, floors: np.ndarray | None = None, weigh: bool = True
+        self,
+        model: Model,
+        rows: pd.DataFrame,
+        floors: np.ndarray | None = None,
+        weigh: bool = True,
+        narrows: bool = False,
     ) -> None:
         rows = completed(rows).reset_index(drop=True)
         is_observable, is_given = (rows["kind"] == "observable").to_numpy(), (rows["sd"] > 0).to_numpy()
@@ -127,7 +132,7 @@ class Noise:
         # Of each given sd, in its logarithm, were the readings of one estimate independent.
         self._narrowing = np.log(np.where(is_given & (self.weights > 0), self.weights, 1.0)) / 2
         self.sizes = ErrorSizes(
-            list(quantities), list(shared), not is_exact.all(), bool(self._narrowing.any())
+            list(quantities), list(shared), not is_exact.all(), narrows and bool(self._narrowing.any())
         )
         self.labels = self.sizes.labels
 

@@ -47,7 +47,7 @@ class Term(Protocol):
 class Posterior:
     """The prior's stable draws, times the `untempered` terms, times the `tempered` terms to the temperature.
 
-    Terms share a normal with one another, or with the model, by its label. A normal that no term uses keeps its
+    Terms share a normal of their own if they give it the same label. A normal that no term uses keeps its
     prior, so it is left out of the position and drawn only by `parameters`.
     """
 
@@ -64,9 +64,8 @@ class Posterior:
         self.polytope = self._probit.polytope
         uses = self.reference.uses.union(*(term.uses for term in self.terms))
         normals = kinetics.parameters.normals
-        named = dict.fromkeys(label for term in self.terms for label in term.labels)
-        live = [label for label, node in normals.items() if node in uses or label in named]
-        own = [label for label in named if label not in normals]
+        live = [label for label, node in normals.items() if node in uses]
+        own = dict.fromkeys(label for term in self.terms for label in term.labels)
         self.labels = [*kinetics.parameters.labels, *own]
         row = {label: i for i, label in enumerate(self.labels)}
         self.normals = [*live, *own]  # what a position holds after its point

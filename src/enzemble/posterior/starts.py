@@ -167,7 +167,7 @@ def population_at(
     """With a metric from the gradients at `position`. None if there are too few draws to learn one from."""
     scores = target.evaluate(position)[0]
     particles = Particles(position, *scores).take(is_possible(scores))
-    if particles.size < FEWEST_PARTICLES // 4:
+    if particles.size < size // 4:
         return None
     gradients = target.evaluate_with_gradient(
         particles.position, particles.state, np.ones(particles.size, bool), temperature

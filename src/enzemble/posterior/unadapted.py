@@ -1,16 +1,26 @@
-"""Where tempering has ruled adaptation out, the chains run without it, which takes half the work."""
+"""Where tempering has ruled adaptation out, the chains run without it, which takes half the work.
 
+Only then may the sds of an estimate prove overstated. Were both weighed at once, real strains with generous sds would
+gain more by narrowing those than they lose by giving up adaptation.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from enzemble.posterior.error_sizes import INDEPENDENT
 from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.starts import population_at, translated
 from enzemble.sampling.population import Population
+from enzemble.sampling.resuming import Stopped, run_stages
+from enzemble.sampling.smc import rejuvenate
 from enzemble.sampling.target import generator
+from enzemble.sampling.workers import Workers
 
-# Extents. At the first, enzymes move by about 1%. At the second, no measurement could tell that they do.
-SLIGHT, NONE = 0.05, 0.003
+# Extents. At the first, enzymes move by about 2%. At the second, no measurement could tell that they do.
+SLIGHT, NONE = 0.1, 0.003
+NORMALS = np.linspace(-3, 4, 15)  # at which the independence is tried
 
 
 def is_ruled_out(posterior: Posterior, population: Population) -> bool:
@@ -23,10 +33,36 @@ def is_ruled_out(posterior: Posterior, population: Population) -> bool:
     return bool(np.mean(extent < NONE) > 0.1 and np.mean(extent > SLIGHT) < 0.025)
 
 
-def unadapted(posterior: Posterior, population: Population, plain: Posterior) -> Population | None:
+def unadapted(
+    posterior: Posterior, population: Population, plain: Posterior, seed: int, workers: Workers
+) -> Population | None:
     """The `population` as one of `plain`. Its evidence stays that of the model which could have adapted."""
-    position, size = population.particles.position, population.particles.size
-    moved = population_at(
-        plain, translated(posterior.values(position), posterior, plain, generator(0)), 1.0, size
-    )
-    return moved and replace(population, particles=moved.particles, metrics=moved.metrics, diverged=None)
+    rng = generator(seed, 14)
+    position = translated(posterior.values(population.particles.position), posterior, plain, rng)
+    if may_narrow := INDEPENDENT in plain.normals:
+        _draw_independence(plain, position, rng)
+    if not (moved := population_at(plain, position, 1.0, population.particles.size)):
+        return None
+    population = replace(population, particles=moved.particles, metrics=moved.metrics, diverged=None)
+    if not may_narrow:
+        return population
+    count = len(population.stages)
+
+    def settling(now: Population) -> Iterator[Population]:
+        if len(now.stages) == count:
+            yield rejuvenate(plain, now, seed, workers)
+
+    try:
+        return run_stages(plain, population, settling, workers, lambda _: None)
+    except Stopped as stopped:  # the chains find the same, and say so
+        return stopped.population
+
+
+def _draw_independence(plain: Posterior, position: np.ndarray, rng: np.random.Generator) -> None:
+    """Given the rest of each particle, on a grid (Ritter & Tanner 1992). Below its onset no gradient leads there."""
+    row, logs = plain.normals.index(INDEPENDENT) - len(plain.normals), []
+    for normal in NORMALS:
+        position[row] = normal
+        logs.append(plain.evaluate(position)[0].at(1.0) - normal**2 / 2)
+    chosen = np.argmax(logs + rng.gumbel(size=np.shape(logs)), axis=0)
+    position[row] = NORMALS[chosen] + (NORMALS[1] - NORMALS[0]) * rng.uniform(-0.5, 0.5, len(chosen))

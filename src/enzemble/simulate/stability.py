@@ -93,12 +93,14 @@ class Stability:
         masses, stillness = constants[:-1], constants[-1]
         jacobian = np.zeros((len(masses), len(masses)))
         jacobian[tuple(np.transpose(self.entries))] = entries
-        if not np.isfinite(jacobian).all():
-            return Outcome.NOT_FINITE
         pools, tied = self.balances.pools, list(self.balances.pool_of)
         link = np.eye(len(masses))[:, self.independent]
         link[tied] = -np.linalg.solve(pools[:, tied], pools[:, self.independent])
-        growth = np.linalg.eigvals((jacobian / masses)[self.independent] @ link).real.max()
+        with np.errstate(all="ignore"):
+            reduced = (jacobian / masses)[self.independent] @ link
+        if not np.isfinite(reduced).all():
+            return Outcome.NOT_FINITE
+        growth = np.linalg.eigvals(reduced).real.max()
         return Outcome.UNSTABLE if growth > SLOWEST_GROWTH * stillness else Outcome.SOLVED
 
 
