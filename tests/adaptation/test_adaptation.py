@@ -8,6 +8,7 @@ import enzemble
 from cell_models import GROWING, model
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
+from enzemble.posterior.error_sizes import INDEPENDENCE
 from enzemble.posterior.posterior import Posterior
 from enzemble.sampling.target import draw_prior
 from enzemble.simulate.conditions import Condition, Experiment, Setting
@@ -42,6 +43,15 @@ def test_data_without_adaptation_get_none(fork):
     found = flux(enzemble.predict(default, inputs("new", "left", 0.1)), "right")
     assert found["median"] == pytest.approx(fork.steady({"left": 0.1})["flux", "right"], rel=0.02)
     assert found["sd"] < 0.02 * found["median"]
+
+
+@pytest.mark.parametrize("adapts", [True, False])
+def test_the_generous_sds_of_an_estimate_are_narrowed_only_if_enzymes_cannot_adapt(fork, adapts):
+    data = fork.measured(fork.levels, fork.hidden if adapts else None, 0.0).query("kind != 'concentration'")
+    data = data.assign(sd=0.15 * data["value"].where(data["kind"] == "flux"))
+    run = enzemble.fit(fork.model, data, draws=256, discrepancy=False, adaptation=adapts)
+    assert ("adaptation" in run.tables) == adapts
+    assert run.tables["discrepancy"].eq(INDEPENDENCE).any(axis=None) != adapts
 
 
 def test_a_fitted_condition_keeps_its_adaptation_and_any_other_draws_its_own(adapted, fork):

@@ -7,6 +7,7 @@ import pytest
 import enzemble
 
 TIMES = np.array([0.2, 0.5, 1.0, 2.0, 4.0])
+ROUNDING = 1e-10  # where the stock proves exact, the interval is a point
 MODEL = {
     "steady": False,
     "metabolites": {"A": {"concentration": 1}, "B": {"concentration": 1}},
@@ -33,7 +34,8 @@ def test_a_new_batch_is_made_from_the_same_stock(stock):
     data = pd.concat([batch(amount, stock, rng) for amount in (1, 2, 3, 4)])
     run = enzemble.fit(enzemble.build_model(**MODEL), data, discrepancy=False)
     found = enzemble.predict(run, starts("new", 2.5), times=[50]).set_index("name").loc["B"]
-    assert found["lower"] <= 2.5 * stock <= found["upper"]
+    equilibrium = 2.5 * stock / (1 + np.exp(-40 / (8.314e-3 * 298.15)))
+    assert found["lower"] - ROUNDING <= equilibrium <= found["upper"] + ROUNDING
     assert found["median"] == pytest.approx(2.5 * stock, rel=0.04)
     assert any("times the A that the table gives" in notice for notice in run.notices) == (stock != 1)
     exact = enzemble.predict(run, starts("new", 2.5).assign(sd=0.0), times=[50]).set_index("name").loc["B"]

@@ -6,6 +6,7 @@ import pytest
 import enzemble
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.kinetics.laws import Kinetics
+from enzemble.simulate.outcomes import Outcome
 from enzemble.simulate.reference_state import ReferenceState
 from enzemble.simulate.stability import Stability
 from kinetic_models import (
@@ -111,6 +112,16 @@ def test_stability_is_that_of_the_eigenvalues_without_computing_them(model, monk
     clear = np.abs(growth) > 1e-6
     assert 30 < (growth > 0).sum() < 2900 and clear.mean() > 0.99
     np.testing.assert_array_equal(ReferenceState(kinetics).is_stable(values[:, clear]), growth[clear] < 0)
+
+
+def test_a_jacobian_that_overflows_is_a_failed_draw(monkeypatch):
+    by_eigenvalues, tested = Stability._by_eigenvalues, []
+    monkeypatch.setattr(Stability, "test", lambda self, *given: tested.append((self, *given)))
+    kinetics = Kinetics(oscillator())
+    ReferenceState(kinetics).is_stable(prior_values(kinetics, 1))
+    stability, constants, entries, _ = tested[0]
+    tiny = np.full(len(constants), 1e-300)
+    assert by_eigenvalues(stability, tiny, 1e300 * np.sign(entries[0, :, 0])) == Outcome.NOT_FINITE
 
 
 def test_a_perturbed_state_that_is_unstable_gives_no_prediction():
