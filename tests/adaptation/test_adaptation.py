@@ -31,6 +31,8 @@ def test_the_enzyme_that_changed_is_found_with_its_share(adapted, fork):
     assert 2 < fold["lower"] < 3 < fold["upper"] < 4
     change = fork.steady({"left": 0.3, "right": 3})["flux", "right"] / 4
     assert share["lower"] < np.log(3) / np.log(change) < share["upper"]
+    sizes = adapted.tables["discrepancy"]["name"]
+    assert sizes.str.contains("single enzymes").any() and not sizes.str.contains("starting amounts").any()
     folds = rows.xs("fold", level="quantity")
     truth = [fork.hidden[condition].get(reaction, 1.0) for condition, reaction in folds.index]
     assert ((folds["lower"] < truth) & (folds["upper"] > truth)).mean() > 0.85

@@ -42,5 +42,10 @@ def test_a_new_batch_is_made_from_the_same_stock(stock):
     assert [exact["lower"], exact["upper"]] == pytest.approx([2.5, 2.5], rel=1e-4)
     best = enzemble.optimize(run, maximize="B", at=50, base=starts("new", 2.5))
     assert best["concentration_median"].iloc[0] == pytest.approx(found["median"], rel=0.02)
+    best = enzemble.optimize(run, maximize="B", at=50, base=starts("new", 2.5).assign(sd=0.0))
+    assert best["concentration_upper"].iloc[0] == pytest.approx(2.5, rel=1e-4)
+    assert (best.query("kind == 'initial'")["sd"] == 0).all()
+    held = enzemble.validate(run, against=batch(2.5, stock, rng)).tables["held_out"]
+    assert (held["no_change"] == held["name"].map({"A": 2.5, "B": 0.0})).all()
     assert run.tables["fit"]["outlier"].max() < 0.5
     assert found["sd"] < (0.03 if stock == 1 else 0.15) * found["median"]

@@ -202,7 +202,8 @@ def _learned_sizes(posterior: Posterior, likelihood: Likelihood, values: np.ndar
         size = kinetics.evaluate([kinetics.discrepancy.size], shared)[0]
         sizes = {("size of the discrepancy in log rate", "discrepancy"): size, **sizes}
     if kinetics.adaptation:
-        learned = kinetics.adaptation.sizes
+        used = {kinetics.parameters.quantities.get(label) for label in posterior.normals}
+        learned = {name: size for name, size in kinetics.adaptation.sizes.items() if size in used}
         draws = kinetics.evaluate(list(learned.values()), shared)
         sizes |= {(name, "adaptation"): x for name, x in zip(learned, draws, strict=True)}
     keys = pd.DataFrame(list(sizes), columns=["name", "kind"])

@@ -72,7 +72,10 @@ def error_notices(
             f"of one estimate do, and count as {weights[is_shared].sum():,.0f}."
         )
         if (narrowed := (np.median(errors, axis=1) / rows["sd"])[is_shared].median()) < NARROWED:
-            yield f"The fit meets them so well that their errors are taken as {narrowed:.2f} of those given."
+            yield (
+                f"But the fit meets them so well that their errors are taken as {narrowed:.2f} of those given, "
+                "which restores some or all of their weight."
+            )
 
 
 def _in_words(row: pd.Series, predicted: np.ndarray, errors: np.ndarray) -> str:

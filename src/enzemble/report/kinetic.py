@@ -131,7 +131,7 @@ def _diagnostics(results: Results) -> Iterator[Markup]:
     if (evidence := facts.get("log_evidence")) is not None:
         error = f" ± {number(error, 2)}" if (error := facts.get("log_evidence_error")) else ""
         sentences.append(
-            f"The log evidence is {evidence:.1f}{error}; on the same data, a higher one is better."
+            f"The log evidence is {evidence:.1f}{error}; on the same data and options, a higher one is better."
         )
     if "effective_draws" in facts:
         sentences.append(f"The least effective sample size is {facts['effective_draws']:,.0f}.")

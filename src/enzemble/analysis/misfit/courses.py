@@ -37,9 +37,9 @@ class CourseMisfit:
     def __init__(self, fit: pd.DataFrame, conditions: Mapping[str, Condition]) -> None:
         self.names, self.share = list[str](), 0.0
         fit = fit[_is_in_course(fit) & (fit["median"] >= 0)]
-        by_name = fit.groupby("name")
-        fit = fit.assign(floor=FLOOR * by_name["measured"].transform("max"))
-        if (fit := fit[(fit["floor"] > 0) & (by_name["condition"].transform("nunique") > 1)]).empty:
+        by_name = fit[~fit["outlier"]].groupby("name")
+        floors = FLOOR * by_name["measured"].max().where(by_name["condition"].nunique() > 1)
+        if (fit := fit.assign(floor=fit["name"].map(floors)).query("floor > 0")).empty:
             return
         count = min(int(fit.groupby("condition")["time"].nunique().median()), MOST_KNOTS)
         knots = np.unique(np.quantile(fit["time"], (np.arange(count) + 0.5) / count))
@@ -47,6 +47,7 @@ class CourseMisfit:
             knot=np.searchsorted((knots[1:] + knots[:-1]) / 2, fit["time"]),
             scale=fit["median"] + fit["floor"],
         )
+        fit = fit[~fit["outlier"] | _is_repeated(fit)]
         points, batches = fit.groupby(["name", "knot"]), fit["condition"].unique()
         misfits = ((fit["measured"] - fit["median"]) / fit["scale"]).groupby(
             [points.ngroup(), fit["condition"]]
@@ -95,6 +96,13 @@ class _Kinship:
         return cdist(
             *(np.arcsinh(part / np.where(floors, floors, 1.0)) for part in (new, fitted)), "sqeuclidean"
         )
+
+
+def _is_repeated(fit: pd.DataFrame) -> pd.Series:
+    """Of each outlier, whether it is no slip: half of the batches, and two at least, have one there on its side."""
+    point, side = [fit["name"], fit["knot"]], fit["measured"] > fit["median"]
+    alike = fit["condition"].where(fit["outlier"]).groupby([*point, side]).transform("nunique")
+    return alike >= np.maximum(fit["condition"].groupby(point).transform("nunique") / 2, 2)
 
 
 def _between(

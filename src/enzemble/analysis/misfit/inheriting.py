@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space
 
 from enzemble.analysis.misfit.courses import KINDS, Bend
 from enzemble.analysis.misfit.learned import Misfit
+from enzemble.analysis.misfit.totals import DRIFTING, conserving, totals_of
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
 from enzemble.model.declarations import BIOMASS
-from enzemble.model.model import Model
 from enzemble.simulate.collapse import Forecaster
 from enzemble.simulate.conditions import Condition, Experiment
 from enzemble.simulate.rosenbrock import PRECISE, Method
@@ -22,10 +21,11 @@ class _Course(NamedTuple):
     moments: slice
     bends: list[tuple[int, int, Bend]]  # each with its species and its normal
     totals: np.ndarray  # [total, species], which the correction leaves as they are
+    free: np.ndarray
 
 
 class Inheriting(Forecaster):
-    """It has further normals for the `misfit`. A course keeps its conserved totals, unless it is given `as_read`."""
+    """It has further normals for the `misfit`. A course that is given `as_read` need not keep its totals."""
 
     def __init__(
         self,
@@ -37,6 +37,7 @@ class Inheriting(Forecaster):
         as_read: bool = False,
     ) -> None:
         model, species = kinetics.model, list[str]()
+        as_read = as_read or bool(misfit and misfit.totals_drift)
         if misfit and misfit.courses.names and not all(own.is_steady for own in experiments):
             species = list(dict.fromkeys([*misfit.courses.names, *(() if as_read else model.balanced)]))
         levels = [Slot(BIOMASS if name == BIOMASS else "concentration", name, False) for name in species]
@@ -66,8 +67,11 @@ class Inheriting(Forecaster):
                     (species.index(name), normal(own.condition, name), bend)
                     for name, bend in misfit.courses.inherited(own.condition, own.times).items()
                 ]
-                totals = np.zeros((0, len(species))) if as_read else _totals(model, own.condition, species)
-                self._courses.append(_Course(slice(moment, moment + len(own.times)), bends, totals))
+                totals = (
+                    np.zeros((0, len(species))) if as_read else totals_of(model, [own.condition], species)
+                )
+                moments = slice(moment, moment + len(own.times))
+                self._courses.append(_Course(moments, bends, totals, _free(own, species)))
         self.labels = [*self.labels, *row]
 
     def notices(self) -> Iterator[str]:
@@ -81,6 +85,8 @@ class Inheriting(Forecaster):
                         f"Of what the fit misses in the concentrations, {share:.0%} is alike in {kin}. "
                         "These predictions are corrected for it."
                     )
+            if self._courses and misfit.totals_drift:
+                yield f"{DRIFTING} These predictions follow the readings."
 
     def solve(
         self,
@@ -92,32 +98,25 @@ class Inheriting(Forecaster):
         solution = super().solve(values, normals[: self._own], wanted, near)
         for moment, output, normal, mean, sd in self._steady:
             solution.outputs[moment, output] *= np.exp(mean + sd * normals[normal])
-        for moments, bends, totals in self._courses:
+        for moments, bends, totals, free in self._courses:
             outputs = solution.outputs[moments]
             levels = np.maximum(np.nan_to_num(outputs[:, self._levels]), 0.0)
             folds = np.ones_like(levels)
             for species, normal, bend in bends:
                 folds[:, species] = bend.fold(levels[:, species], normals[normal])
+            folds = 1 + free * (folds - 1)
             if len(totals):
-                folds = _conserving(folds, levels, totals)
+                folds = conserving(folds, levels, totals, free)
             for output, species in self._bent:
                 outputs[:, output] *= folds[:, species]
         return solution._replace(outputs=solution.outputs[:, : len(self.outputs)])
 
 
-def _totals(model: Model, condition: Condition, species: Sequence[str]) -> np.ndarray:
-    """A basis of the sums of concentrations that no reaction changes, `[total, species]`."""
-    free = tuple(name for name in model.balanced if name not in condition.clamped(model))
-    basis = null_space(model.balances(free).T).T * [model.capacity(name) for name in free]
-    totals = np.zeros((len(basis), len(species)))
-    totals[:, [species.index(name) for name in free]] = basis
-    return totals
-
-
-def _conserving(folds: np.ndarray, levels: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """The nearest `folds[time, species, draw]` that keep the `totals`: each species gives way by its amount."""
-    weights = levels * folds
-    curvature = np.einsum("as,tsd,bs->tdab", totals, weights, totals, optimize=True)
-    excess = np.einsum("as,tsd->tda", totals, weights - levels)
-    multipliers = np.einsum("tdab,tdb->tda", np.linalg.pinv(curvature, hermitian=True), excess)
-    return folds * np.maximum(1 - np.einsum("as,tda->tsd", totals, multipliers), 0.0)
+def _free(experiment: Experiment, species: Sequence[str]) -> np.ndarray:
+    """`[time, species, 1]`: the share of the course since a species was last set, or 0 while it is held."""
+    times, free = experiment.times, np.ones((len(experiment.times), len(species), 1))
+    for (kind, name, _), _, _, time, _ in experiment.condition.settings:
+        if time > 0 and kind in ("initial", "concentration") and name in species:
+            later, own = times >= time, free[:, species.index(name), 0]
+            own[later] = np.minimum(own[later], (1 - time / times[later]) * (kind == "initial"))
+    return free

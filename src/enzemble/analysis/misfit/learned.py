@@ -7,6 +7,7 @@ import pandas as pd
 
 from enzemble.analysis.misfit.courses import CourseMisfit
 from enzemble.analysis.misfit.steady import SteadyMisfit
+from enzemble.analysis.misfit.totals import drifts
 from enzemble.kinetics.laws import Kinetics
 from enzemble.model.roles import optional
 from enzemble.posterior.problem import Problem
@@ -15,14 +16,16 @@ from enzemble.simulate.conditions import Condition
 
 
 class Misfit:
-    """Of the table `fit` of a `problem`, but for its outliers and limits."""
+    """Of the table `fit` of a `problem`, but for its slips and limits."""
 
     def __init__(self, fit: pd.DataFrame, problem: Problem) -> None:
-        fit = fit[(optional(fit, "censored") == 0) & (fit.get("outlier", 0.0) < 0.5)]
-        self.steady = SteadyMisfit(fit, problem.conditions)
+        fit = fit.assign(outlier=fit.get("outlier", 0.0) >= 0.5)[optional(fit, "censored") == 0]
+        self.steady = SteadyMisfit(fit[~fit["outlier"]], problem.conditions)
         rows = problem.measured
         unitless = rows["name"][rows["relative"] | optional(rows, "per").astype(bool)]
         self.courses = CourseMisfit(fit[~fit["name"].isin(unitless)], problem.conditions)
+        read = fit[self.courses.corrects(fit, problem.conditions)]
+        self.totals_drift = not read.empty and drifts(problem.model, read, problem.conditions)
 
     @classmethod
     def of(cls, results: Results, problem: Problem, kinetics: Kinetics) -> "Misfit | None":

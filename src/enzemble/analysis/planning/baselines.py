@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from enzemble.analysis.ensemble import Ensemble
 from enzemble.kinetics.state import Slot
+from enzemble.model.declarations import BIOMASS
 from enzemble.model.model import Model
 from enzemble.model.roles import QUANTITY, completed
 from enzemble.simulate.conditions import Condition
@@ -28,6 +29,16 @@ def baselines(
     reference = {kind: part.median(axis=1) for kind, part in ensemble.reference().items()}
     rows, levels = completed(rows), _levels(ensemble, condition)
     unchanged = _read(rows, reference, reference).mask(rows["relative"], 1.0)
+    starts = {
+        (BIOMASS if slot.name == BIOMASS else "concentration", slot.name): mean
+        for slot, mean, _, time, _ in condition.settings
+        if slot.kind == "initial" and not (time or slot.relative)
+    }
+    is_amount = rows["time"].notna() & ~rows["relative"] & (rows["per"] == "")
+    begun = pd.Series(
+        [starts.get(key) for key in zip(rows["kind"], rows["name"], strict=True)], rows.index, float
+    )
+    unchanged = begun.where(is_amount).fillna(unchanged)  # a course that does not change stays at its start
     found = pd.DataFrame({"no_change": unchanged, "training_mean": _means(rows, completed(training))})
     found["training_mean"] = found["training_mean"].fillna(unchanged)
     if ensemble.kinetics.model.has_reference and rows["time"].isna().all():

@@ -107,7 +107,8 @@ def base_rows(problem: Problem, base: str | Measurements | None) -> pd.DataFrame
         raise InputError.at(
             base.source, f"has the conditions {listing(rows['condition'])}", "Keep the rows of just one"
         )
-    return rows.assign(sd=nan)
+    # A starting amount with no sd is nominal, and keeps its learned error.
+    return rows.assign(sd=0 * rows["sd"].where(rows["kind"] == "initial"))
 
 
 def find_output(model: Model, option: str, written: str) -> Slot:
@@ -200,7 +201,7 @@ class Bench:
         is_plain = rows["kind"].isin(("pool",) if levels else (*ENZYME_KINDS, "pool"))
         needed = {
             "time": rows["time"].notna().any(),
-            "sd": (rows["sd"] > 0).any(),
+            "sd": rows["sd"].notna().any(),
             "relative": (rows["relative"] & ~is_plain).any(),
             "place": False,
         }
