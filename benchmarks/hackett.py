@@ -125,7 +125,7 @@ def main():
         pd.concat(rows)
         .groupby("method")
         .agg({"error": "median", "covered": "mean", "score": "mean"})
-        .round(2)
+        .round(3)
     )
 
 
