@@ -7,7 +7,7 @@ import numpy as np
 
 from enzemble.analysis.misfit.courses import KINDS, Bend
 from enzemble.analysis.misfit.learned import Misfit
-from enzemble.analysis.misfit.totals import DRIFTING, conserving, totals_of
+from enzemble.analysis.misfit.totals import conserving, totals_of
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.state import Slot
 from enzemble.model.declarations import BIOMASS
@@ -21,7 +21,7 @@ class _Course(NamedTuple):
     moments: slice
     bends: list[tuple[int, int, Bend]]  # each with its species and its normal
     totals: np.ndarray  # [total, species], which the correction leaves as they are
-    free: np.ndarray
+    free: np.ndarray  # [time, species, 1], the share of its correction that each takes
 
 
 class Inheriting(Forecaster):
@@ -86,7 +86,10 @@ class Inheriting(Forecaster):
                         "These predictions are corrected for it."
                     )
             if self._courses and misfit.totals_drift:
-                yield f"{DRIFTING} These predictions follow the readings."
+                yield (
+                    "A total that the model conserves drifts in the fitted readings, so a side reaction may be "
+                    "missing. These predictions follow the readings."
+                )
 
     def solve(
         self,

@@ -11,9 +11,6 @@ from enzemble.model.model import Model
 from enzemble.simulate.conditions import Condition
 
 CHANCE = 0.01  # of taking conserved totals for drifting ones
-DRIFTING = (
-    "A total that the model conserves drifts in the fitted readings, so a side reaction may be missing."
-)
 
 
 def totals_of(model: Model, conditions: Sequence[Condition], species: Sequence[str]) -> np.ndarray:

@@ -29,21 +29,20 @@ def baselines(
     reference = {kind: part.median(axis=1) for kind, part in ensemble.reference().items()}
     rows, levels = completed(rows), _levels(ensemble, condition)
     unchanged = _read(rows, reference, reference).mask(rows["relative"], 1.0)
-    starts = {
-        (BIOMASS if slot.name == BIOMASS else "concentration", slot.name): mean
-        for slot, mean, _, time, _ in condition.settings
-        if slot.kind == "initial" and not (time or slot.relative)
-    }
     is_amount = rows["time"].notna() & ~rows["relative"] & (rows["per"] == "")
-    begun = pd.Series(
-        [starts.get(key) for key in zip(rows["kind"], rows["name"], strict=True)], rows.index, float
-    )
-    unchanged = begun.where(is_amount).fillna(unchanged)  # a course that does not change stays at its start
+    unchanged = _read(rows, _start(condition), reference).where(is_amount).fillna(unchanged)
     found = pd.DataFrame({"no_change": unchanged, "training_mean": _means(rows, completed(training))})
     found["training_mean"] = found["training_mean"].fillna(unchanged)
     if ensemble.kinetics.model.has_reference and rows["time"].isna().all():
         found["moma"] = _read(rows, {"flux": moma(ensemble, condition, reference["flux"])}, reference)
     return found.assign(deleted=(rows["kind"] == "flux") & (rows["name"].map(levels) == 0))
+
+
+def _start(condition: Condition) -> dict[str, pd.Series]:
+    """The amounts given at time 0, where a course that does not change stays."""
+    given = (own for own in condition.settings if own.slot.kind == "initial")
+    amounts = {own.slot.name: own.mean for own in given if not (own.time or own.slot.relative)}
+    return dict.fromkeys(("concentration", BIOMASS), pd.Series(amounts, dtype=float))
 
 
 def _read(rows: pd.DataFrame, state: dict[str, pd.Series], reference: dict[str, pd.Series]) -> pd.Series:
