@@ -3,7 +3,7 @@
 Every parameter is free, within 0.1 of its truth. Concentrations and fluxes are measured, in conditions that each
 change one enzyme. Chains and solves start at the truth, the runs are successive stretches of one chain, and
 the metric is the curvature at the truth, which no user has. Only the draws are charged: not compiling, the
-curvature or tuning the step size.
+curvature or tuning the step size. The posterior is described too, so that enzemble can sample the same one.
 """
 
 import json
@@ -16,10 +16,12 @@ import jax.numpy as jnp
 import numpy as np
 from enzax import statistical_modelling as statistics
 from enzax.examples.methionine import model, parameters, steady_state
+from enzax.thermodynamics import GAS_CONSTANT
 from jax.flatten_util import ravel_pytree
 
 RUNS, CONDITIONS = map(int, sys.argv[1:])
 TUNING, DRAWS, ACCEPTANCE, NUDGE = 100, 50, 0.8, 1e-5
+PRIOR_SD, LEVEL_SD, FLUX_SD = 0.1, 0.03, 0.05
 
 truth, unravel = ravel_pytree(parameters)
 enzymes = np.eye(len(parameters["log_enzyme"]))
@@ -41,7 +43,11 @@ guesses, _, levels, fluxes = predicted(truth, jnp.tile(steady_state, (CONDITIONS
 
 def log_density(position):
     _, found, own_levels, own_fluxes = solved(position, guesses)
-    misses = (position - truth) / 0.1, jnp.log(own_levels / levels) / 0.03, (own_fluxes / fluxes - 1) / 0.05
+    misses = (
+        (position - truth) / PRIOR_SD,
+        jnp.log(own_levels / levels) / LEVEL_SD,
+        (own_fluxes / fluxes - 1) / FLUX_SD,
+    )
     return jnp.where(found.all(), -0.5 * sum((part**2).sum() for part in misses), jnp.nan)
 
 
@@ -78,4 +84,22 @@ def sample():
     return means, variances, spent / RUNS
 
 
-print(json.dumps(sample()))
+def described():
+    def labelled(labels, values):
+        return dict(zip(labels, np.ravel(values).tolist(), strict=True))
+
+    labels = model.parameter_labelling
+    return {
+        "truth": {kind: labelled(labels[kind] or [""], values) for kind, values in parameters.items()},
+        "reactions": {name: vars(reaction) for name, reaction in model.reactions.items()},
+        "start": labelled(model.balanced_species, steady_state),
+        "gas_constant": GAS_CONSTANT,
+        "water_dgf": model.water_dgf,
+        "sd": {"prior": PRIOR_SD, "level": LEVEL_SD, "flux": FLUX_SD},
+        "enzymes": [labelled(labels["log_enzyme"], np.exp(own)) for own in changes],
+        "levels": [labelled(model.species, own) for own in levels],
+        "fluxes": [labelled(model.reaction_ids, own) for own in fluxes],
+    }
+
+
+print(json.dumps([*sample(), described()]))
