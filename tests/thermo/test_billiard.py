@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
 
-from enzemble.polytope.billiard import glide
+from enzemble.polytope.billiard import Billiard
+
+
+def glide(position, velocity, duration, constraints, limits, rebound):
+    billiard = Billiard(constraints, rebound)
+    end, final, ok = billiard.glide(position.T.copy(), velocity.T.copy(), duration, limits[:, None])
+    return end.T, final.T, ok
 
 
 def test_a_ball_in_a_box_folds_its_straight_path():

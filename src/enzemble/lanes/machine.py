@@ -2,7 +2,7 @@
 
 Draws are the last axis of every array. Registers hold the tape's numbers, then the inputs shared by all cases of
 a draw, then the inputs of one case, then everything computed. Numba renews its cache only when this file
-changes, so a change to `vectors` needs one here and in `stepping`.
+changes, so a change to `vectors` needs one here, in `stepping` and in `products`.
 """
 
 import numba
@@ -12,7 +12,8 @@ from enzemble.lanes.operations import Op
 from enzemble.lanes.vectors import LANES, copy_lanes, perform
 
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
-_COPY = int(Op.COPY)
+_COPY, _CALL = int(Op.COPY), int(Op.CALL)
+_GROUP = 4  # lanes that are computed together, at the least
 
 
 @_kernel
@@ -27,9 +28,11 @@ def _registers(numbers: np.ndarray, count: int) -> np.ndarray:
 
 
 @_kernel
-def _execute(tape: np.ndarray, registers: np.ndarray) -> None:
+def _execute(tape: np.ndarray, registers: np.ndarray, lanes: int) -> None:
+    """On the first `lanes`. The others may be left with anything."""
     for i in range(len(tape)):
-        perform(registers, tape[i, 0], tape[i, 1], tape[i, 2], tape[i, 3], tape[i, 4])
+        op = tape[i, 0]
+        perform(registers, op, tape[i, 1], lanes if op == _CALL else tape[i, 2], tape[i, 3], tape[i, 4])
 
 
 @_kernel
@@ -72,7 +75,7 @@ def run(
         _load(shared, first, registers, len(numbers))
         for case in range(len(cases)):
             _load(cases[case], first, registers, len(numbers) + len(shared))
-            _execute(tape, registers)
+            _execute(tape, registers, min(shared.shape[1] - first, LANES))
             _store(registers, result_rows[:kept], results[case], first)
             for i in range(len(sums)):
                 perform(
@@ -106,10 +109,13 @@ def iterate(
     begun = np.zeros(draws, np.int64)
     lane_draw, lane_case = np.full(LANES, -1), np.full(LANES, -1)
     repeats = np.zeros(LANES, np.int64)
-    cursor, all_repeats = 0, 0
+    cursor, all_repeats, lanes = min(draws, LANES), 0, LANES
+    _load(shared, 0, registers, len(numbers))
+    for lane in range(cursor):
+        lane_draw[lane] = lane
     while True:
         busy = 0
-        for lane in range(LANES):
+        for lane in range(lanes):
             draw, case = lane_draw[lane], lane_case[lane]
             if case >= 0:
                 repeats[lane] += 1
@@ -141,6 +147,19 @@ def iterate(
                     registers[case_row + i, lane] = cases[case, i, draw]
         if busy == 0:
             return all_repeats
-        _execute(tape, registers)
+        # No job is left for an idle lane, so the few that are slow to end close ranks.
+        needed, idle = -(-busy // _GROUP) * _GROUP, 0
+        for lane in range(needed, lanes):
+            if lane_case[lane] >= 0:
+                while lane_case[idle] >= 0:
+                    idle += 1
+                lane_draw[idle], lane_case[idle], repeats[idle] = (
+                    lane_draw[lane],
+                    lane_case[lane],
+                    repeats[lane],
+                )
+                for row in range(len(numbers), case_row + cases.shape[1]):
+                    registers[row, idle] = registers[row, lane]
+        _execute(tape, registers, lanes := needed)
         for i in range(carried):
             copy_lanes(registers, result_rows[1 + i] * LANES, registers, (case_row + i) * LANES)

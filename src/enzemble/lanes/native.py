@@ -1,6 +1,6 @@
 """Stretches of a tape as machine code, which keeps in the processor what the interpreter stores and loads.
 
-Each stretch is a loop over the lanes, one hardware vector at a time. The `COSTLY` operations stay with the
+Each stretch is a loop over the lanes in use, one hardware vector at a time. The `COSTLY` operations stay with the
 interpreter, where all lanes at once hide their latency.
 """
 
@@ -75,7 +75,7 @@ def _function(name: str, stretch: _Stretch, lasting: set[int]) -> str:
     """As text, since llvmlite's builder makes several Python objects for each step."""
     vector, per_row = str(_VECTOR), LANES // _WIDTH
     lines = [
-        f"define void @{name}(ptr %registers) nounwind {{\nstart:\nbr label %loop\nloop:",
+        f"define void @{name}(ptr %registers, i64 %count) nounwind {{\nstart:\nbr label %loop\nloop:",
         f"%i = phi i64 [0, %start], [%next, %loop]\n%lanes = getelementptr {vector}, ptr %registers, i64 %i",
     ]
     held: dict[int, str] = {}
@@ -90,7 +90,9 @@ def _function(name: str, stretch: _Stretch, lasting: set[int]) -> str:
         if i in lasting:
             lines.append(f"%to{i} = getelementptr {vector}, ptr %lanes, i64 {target * per_row}")
             lines.append(f"store {held[target]}, ptr %to{i}, align 8")
-    lines.append(f"%next = add i64 %i, 1\n%more = icmp ne i64 %next, {per_row}")
+    lines.append(
+        f"%next = add i64 %i, 1\n%done = mul i64 %next, {_WIDTH}\n%more = icmp slt i64 %done, %count"
+    )
     return "\n".join([*lines, "br i1 %more, label %loop, label %end\nend:\nret void\n}"])
 
 

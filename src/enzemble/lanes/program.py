@@ -120,7 +120,12 @@ class Program:
         # The kernels check no bounds.
         if (len(shared), cases.shape[1]) != self._inputs or shared.shape[1] != cases.shape[2]:
             raise ValueError(f"expected {self._inputs} inputs, got {shared.shape} and {cases.shape}")
-        return np.require(shared, float, ["C", "W"]), np.require(cases, float, ["C", "W"])
+        return _plain(shared), _plain(cases)
+
+
+def _plain(array: np.ndarray) -> np.ndarray:
+    """Numba would compile the kernels again for an array of another type, order or access."""
+    return np.ascontiguousarray(array, float) if array.flags.writeable else np.array(array, float, order="C")
 
 
 def _fuse(nodes: list[Node], results: Sequence[Value]) -> list[tuple[Node, Op, tuple[Value, ...]]]:

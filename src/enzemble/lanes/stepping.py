@@ -146,7 +146,7 @@ def _integrate(
                     registers[row + carried + i, lane] = inputs[knot, i, min(draw, inputs.shape[2] - 1)]
         if busy == 0:
             return steps, counts
-        _execute(tape, registers)
+        _execute(tape, registers, LANES)
         is_full = False
         for lane in range(LANES if room else 0):
             if at[lane] < knots and registers[notes[0], lane] > 0:
@@ -219,5 +219,5 @@ def _reverse(
                 registers[step_row + i - 1, lane] = steps[draw, left[lane], i]
         if busy == 0:
             return
-        _execute(tape, registers)
+        _execute(tape, registers, LANES)
         _carry(registers, result_rows, row)

@@ -122,7 +122,10 @@ MEANING: dict[Op, Callable[..., Any]] = {
 
 @_intrinsic
 def perform(typing_context: Any, registers: Any, op: Any, result: Any, a: Any, b: Any, c: Any) -> Any:
-    """`registers[result] = op(registers[a], registers[b], registers[c])`, on rows of `LANES` numbers."""
+    """`registers[result] = op(registers[a], registers[b], registers[c])`, on rows of `LANES` numbers.
+
+    A `CALL` may leave out all but the first `a` lanes.
+    """
 
     def generate(context: Any, code: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, code, arguments[0]).data
@@ -139,9 +142,8 @@ def perform(typing_context: Any, registers: Any, op: Any, result: Any, a: Any, b
         block = code.append_basic_block()
         switch.add_case(ir.Constant(arguments[1].type, int(Op.CALL)), block)
         code.position_at_end(block)
-        code.call(
-            code.inttoptr(arguments[2], ir.FunctionType(ir.VoidType(), [data.type]).as_pointer()), [data]
-        )
+        stretch = ir.FunctionType(ir.VoidType(), [data.type, arguments[3].type])
+        code.call(code.inttoptr(arguments[2], stretch.as_pointer()), [data, arguments[3]])
         code.branch(done)
         code.position_at_end(done)
         return context.get_dummy_value()
@@ -162,3 +164,49 @@ def copy_lanes(typing_context: Any, source: Any, start: Any, target: Any, place:
         return context.get_dummy_value()
 
     return types.none(source, types.int64, target, types.int64), generate
+
+
+@_intrinsic
+def add_rows(
+    typing_context: Any,
+    rows: Any,
+    weights: Any,
+    start: Any,
+    stop: Any,
+    source: Any,
+    factor: Any,
+    target: Any,
+    row: Any,
+    first: Any,
+) -> Any:
+    """`target[row] += factor · weights[start:stop] @ source[rows[start:stop]]`, on `LANES` columns from the `first`."""
+
+    def generate(context: Any, code: Any, signature: Any, arguments: Any) -> Any:
+        rows, weights, source, target = (
+            context.make_array(signature.args[i])(context, code, arguments[i]) for i in (0, 1, 4, 6)
+        )
+        width = code.extract_value(source.shape, 1)
+
+        def address(array: Any, row: Any) -> Any:
+            place = code.gep(array.data, [code.add(code.mul(row, width), arguments[8])])
+            return code.bitcast(place, _REALS.as_pointer())
+
+        def add(place: Any, weight: Any, lanes: Any) -> None:
+            zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+            weight = code.insert_element(_real(0), weight, ir.IntType(32)(0))
+            terms = (
+                code.shuffle_vector(weight, weight, zeros),
+                code.load(lanes, align=8),
+                code.load(place, align=8),
+            )
+            code.store(_call(code, "fmuladd", *terms), place, align=8)
+
+        code.store(_real(0), sums := cgutils.alloca_once(code, _REALS))
+        with cgutils.for_range(code, arguments[3], arguments[2]) as loop:
+            weight, own = (code.load(code.gep(array.data, [loop.index])) for array in (weights, rows))
+            add(sums, weight, address(source, own))
+        add(address(target, arguments[7]), arguments[5], sums)
+        return context.get_dummy_value()
+
+    whole = types.int64
+    return types.none(rows, weights, whole, whole, source, types.float64, target, whole, whole), generate

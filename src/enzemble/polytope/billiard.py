@@ -7,6 +7,8 @@ whatever the dimension. Positions and velocities are rebuilt afterwards by two m
 import numpy as np
 from numba import njit
 
+from enzemble.lanes.products import Sparse, moved
+
 INDEX_BITS = (1 << 18) - 1  # room for more constraints than a Gram matrix could hold
 SPARSE = 0.05  # the share of constraints hit below which a loop over the hits beats a matrix product
 
@@ -15,43 +17,29 @@ class Billiard:
     """`constraints[m, d]` and their `rebound[m, d]` (the inverse mass matrix times each), prepared once."""
 
     def __init__(self, constraints: np.ndarray, rebound: np.ndarray) -> None:
-        self.constrained, self.pushed = _span(constraints), _span(rebound)
-        self.constraints = np.ascontiguousarray(constraints[:, self.constrained])
+        constrained, self.pushed = _span(constraints), _span(rebound)
+        self.constraints = Sparse(constraints)
         self.rebound = np.ascontiguousarray(rebound[:, self.pushed])
-        self.gram = np.ascontiguousarray(rebound[:, self.constrained] @ self.constraints.T, dtype=float)
+        self.gram = np.ascontiguousarray(rebound[:, constrained] @ constraints[:, constrained].T, dtype=float)
 
     def glide(
         self, position: np.ndarray, velocity: np.ndarray, duration: np.ndarray, limits: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """See `glide`. Here `limits` may also be `[n, m]`: a polytope for each particle."""
-        slack = limits - position[:, self.constrained] @ self.constraints.T
-        approach = velocity[:, self.constrained] @ self.constraints.T
-        impulse, lever = np.zeros_like(slack), np.zeros_like(slack)
-        duration = np.array(duration, dtype=float)
-        ok = _reflect(slack, approach, duration, self.gram, impulse, lever)
-        position, velocity = position + duration[:, None] * velocity, np.array(velocity, dtype=float)
-        if np.count_nonzero(impulse) < SPARSE * impulse.size:
-            _push(position[:, self.pushed], velocity[:, self.pushed], lever, impulse, self.rebound)
+        """New `(position[d, n], velocity[d, n], ok[n])` after `duration[n]` in `constraints @ position <= limits`.
+
+        `limits` are `[m, 1]`, or `[m, n]` for a polytope each. On hitting constraint i,
+        `velocity -= 2 (constraints[i]·velocity) / (constraints[i]·rebound[i]) rebound[i]`. `ok` is false, and the
+        rest meaningless, where the state is not finite or 200 + 20 m reflections were not enough.
+        """
+        slack, approach = limits - self.constraints @ position, self.constraints @ velocity
+        ok, impulse, lever, hits = _reflect(slack, approach, duration, self.gram)
+        position, velocity = moved(position, velocity, duration), velocity.copy()
+        if hits < SPARSE * impulse.size:
+            _push(position[self.pushed], velocity[self.pushed], lever, impulse, self.rebound)
         else:
-            position[:, self.pushed] -= lever @ self.rebound
-            velocity[:, self.pushed] -= impulse @ self.rebound
+            position[self.pushed] -= self.rebound.T @ lever.T
+            velocity[self.pushed] -= self.rebound.T @ impulse.T
         return position, velocity, ok
-
-
-def glide(
-    position: np.ndarray,
-    velocity: np.ndarray,
-    duration: np.ndarray,
-    constraints: np.ndarray,
-    limits: np.ndarray,
-    rebound: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """New `(position[n, d], velocity[n, d], ok[n])` after `duration[n] >= 0` in `constraints @ position <= limits`.
-
-    On hitting constraint i, `velocity -= 2 (constraints[i]·velocity) / (constraints[i]·rebound[i]) rebound[i]`.
-    `ok` is false, and the rest meaningless, where the state is not finite or 200 + 20 m reflections were not enough.
-    """
-    return Billiard(constraints, rebound).glide(position, velocity, duration, limits)
 
 
 def _span(matrix: np.ndarray) -> slice:
@@ -66,8 +54,11 @@ def _push(
 ) -> None:
     shift, turn = np.empty(rebound.shape[1]), np.empty(rebound.shape[1])
     for particle in range(len(impulse)):
+        hits = np.flatnonzero(impulse[particle])
+        if len(hits) == 0:
+            continue
         shift[:], turn[:] = 0.0, 0.0
-        for constraint in np.flatnonzero(impulse[particle]):
+        for constraint in hits:
             arm, strength, row = (
                 lever[particle, constraint],
                 impulse[particle, constraint],
@@ -77,29 +68,28 @@ def _push(
                 shift[i] += arm * row[i]
                 turn[i] += strength * row[i]
         for i in range(len(shift)):
-            position[particle, i] -= shift[i]
-            velocity[particle, i] -= turn[i]
+            position[i, particle] -= shift[i]
+            velocity[i, particle] -= turn[i]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _reflect(
-    slacks: np.ndarray,
-    approaches: np.ndarray,
-    duration: np.ndarray,
-    gram: np.ndarray,
-    impulse: np.ndarray,
-    lever: np.ndarray,
-) -> np.ndarray:
-    """Adds each reflection's strength to `impulse[n, m]`, and strength times time left to `lever[n, m]`."""
-    count, constraints = slacks.shape
-    ok = np.ones(count, dtype=np.bool_)
-    inverse_time = np.empty(constraints)
+    slacks: np.ndarray, approaches: np.ndarray, duration: np.ndarray, gram: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """`ok`; the reflections' strengths `[n, m]`, and those times the time left; and their number."""
+    constraints, count = slacks.shape
+    ok, hits = np.ones(count, dtype=np.bool_), 0
+    impulse, lever = np.zeros((count, constraints)), np.zeros((count, constraints))
+    slack, approach, inverse_time = np.empty(constraints), np.empty(constraints), np.empty(constraints)
     bits = inverse_time.view(np.int64)
     for particle in range(count if constraints else 0):
-        slack, approach = slacks[particle], approaches[particle]
+        check = 0.0
+        for i in range(constraints):
+            slack[i], approach[i] = slacks[i, particle], approaches[i, particle]
+            check += slack[i] + approach[i]
         left, step, strength, hit = duration[particle], 0.0, 0.0, 0
         ok[particle] = False
-        if not np.isfinite(slack.sum() + approach.sum()):
+        if not np.isfinite(check):
             continue
         for _ in range(200 + 20 * constraints):
             coupling = gram[hit]
@@ -118,6 +108,7 @@ def _reflect(
             step = slack[hit] / approach[hit]
             left -= step
             strength = 2 * approach[hit] / gram[hit, hit]
+            hits += impulse[particle, hit] == 0
             impulse[particle, hit] += strength
             lever[particle, hit] += strength * left
-    return ok
+    return ok, impulse, lever, hits

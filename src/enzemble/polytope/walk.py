@@ -42,8 +42,11 @@ class Walk:
         box = np.sqrt(points[:, self.normal] ** 2 + 2 * height / self.precision)
         limits = np.hstack([np.broadcast_to(self.limits, (count, len(self.limits))), box, box])
         duration = LONGEST_TRAJECTORY * rng.uniform(0.3, 1.0, count)
-        moved, _, ok = self.billiard.glide(points, rng.standard_normal(points.shape), duration, limits)
-        return np.where(ok[:, None], moved, points)
+        position, velocity, limits = (
+            own.T.copy() for own in (points, rng.standard_normal(points.shape), limits)
+        )
+        moved, _, ok = self.billiard.glide(position, velocity, duration, limits)
+        return np.where(ok[:, None], moved.T, points)
 
     def _warm_up(self, centre: np.ndarray, constraints: np.ndarray) -> tuple[np.ndarray, int]:
         """Starting points, and the number of moves in which the slowest coordinate or constraint forgets them."""

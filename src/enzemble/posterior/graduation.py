@@ -14,8 +14,9 @@ import numpy as np
 from enzemble.posterior.likelihood import Likelihood
 from enzemble.posterior.posterior import Posterior
 from enzemble.sampling.population import ISLANDS, Population
+from enzemble.sampling.screening import is_possible
 from enzemble.sampling.smc import tempering
-from enzemble.sampling.target import generator
+from enzemble.sampling.target import Particles, generator
 from enzemble.sampling.workers import Workers
 
 # Beyond this the readings compete as outliers from the start. Otherwise a gross one with a small sd would draw the fit
@@ -58,12 +59,20 @@ def _stretched(posterior: Posterior, likelihood: Likelihood, stretch: float) -> 
 
 
 def _scored(target: Posterior, population: Population, workers: Workers) -> Population:
-    parts = workers.map(_tempered, target, np.split(population.particles.position, ISLANDS, axis=1))
+    islands = np.split(np.arange(population.particles.size), ISLANDS)
+    parts = workers.map(_tempered, target, map(population.particles.take, islands))
     return replace(population, particles=population.particles._replace(tempered=np.concatenate(parts)))
 
 
-def _tempered(target: Posterior, position: np.ndarray) -> np.ndarray:
-    return target.evaluate(np.ascontiguousarray(position))[0].tempered
+@np.errstate(all="ignore")
+def _tempered(target: Posterior, particles: Particles) -> np.ndarray:
+    """From steady states that are known, a warm start gives the same at a tenth of the cost."""
+    if len(particles.state):
+        everyone = np.ones(particles.size, bool)
+        found = target.evaluate_with_gradient(particles.position, particles.state, everyone, 1.0)[0]
+        if is_possible(found).all():
+            return found.tempered
+    return target.evaluate(particles.position)[0].tempered
 
 
 def _reweighted(before: Population, after: Population, seed: int) -> Population:

@@ -9,6 +9,7 @@ from scipy.sparse import vstack
 from enzemble.errors import InputError, refuse
 from enzemble.kinetics.laws import Kinetics
 from enzemble.kinetics.variant import PLAIN, Variant
+from enzemble.lanes.products import Sparse
 from enzemble.model.quantity import Quantity
 from enzemble.posterior.error_sizes import Sizes
 from enzemble.posterior.informed import measured_constants
@@ -42,7 +43,8 @@ class Likelihood:
             kinetics.model.has_reference,
         )
         self.simulator = simulator = Simulator(kinetics, readings.experiments, readings.outputs, self.method)
-        self._transposed = vstack([readings.design, readings.error_design, readings.per_design]).T.tocsr()
+        self._transposed = Sparse(vstack([readings.design, readings.error_design, readings.per_design]).T)
+        self._design = Sparse(readings.design)
         self._scaled = [rows for rows, _ in readings.scaled.values()]
         self._centres = np.reshape([centre for _, centre in readings.scaled.values()], (-1, 1))
         self.labels = [*simulator.labels, *(f"scale {name}" for name in readings.scaled), *self.noise.labels]
@@ -116,7 +118,7 @@ class Likelihood:
 
     def read(self, outputs: np.ndarray, own: np.ndarray) -> np.ndarray:
         """`[reading, draw]` from the outputs of a simulator."""
-        predicted = self.readings.design @ (flat := outputs.reshape(-1, own.shape[1]))
+        predicted = self._design @ (flat := outputs.reshape(-1, own.shape[1]))
         if len(shares := self.readings.shares):
             wholes = self.readings.per_design @ flat
             predicted[shares] /= np.where(wholes == 0, np.nan, wholes)

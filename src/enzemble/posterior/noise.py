@@ -18,6 +18,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import log_ndtr
 
+from enzemble.lanes.products import Sparse
 from enzemble.model.covariance import cholesky, estimates
 from enzemble.model.model import Model
 from enzemble.model.roles import CELL, completed, strays
@@ -25,7 +26,7 @@ from enzemble.posterior.error_sizes import ErrorSizes, Sizes
 from enzemble.posterior.readings import floors_of, has_formula
 from enzemble.posterior.redundancy import weighting
 from enzemble.posterior.scales import Scales
-from enzemble.posterior.sharing import Samples, samples_of
+from enzemble.posterior.sharing import samples_of
 from enzemble.posterior.tails import POWER, log_slopes, pull_back, residuals_of, scores_of
 
 # Fluxes without an sd are one estimate if they meet the balances far better than an error of this share of their
@@ -41,6 +42,7 @@ class _Scores(NamedTuple):
     residuals: np.ndarray
     scores: np.ndarray
     threshold: np.ndarray
+    ratios: np.ndarray
 
 
 def families_of(rows: pd.DataFrame) -> pd.Series:
@@ -125,12 +127,30 @@ class Noise:
         quantities = {key: i for i, key in enumerate(dict.fromkeys(keys))}
         self._quantity = np.array([quantities[key] for key in keys], int)
         count = len(self._estimated)
-        self._by_quantity = csr_array(
-            (np.ones(count), (self._quantity, self._estimated)), (len(quantities), len(rows))
+        self._by_quantity = Sparse(
+            csr_array((np.ones(count), (self._quantity, self._estimated)), (len(quantities), len(rows)))
         )
+        self._quantity_weights = (self._by_quantity @ self._density[:, None])[:, 0]
         shared = dict.fromkeys(own for samples in self._samples for own in samples.shared if own)
+        # The two errors of each set of samples, among the ratios. One that it lacks comes after the last.
+        place = {own: i for i, own in enumerate([*shared, None])}
+        self._places = np.array([[place[own] for own in part.shared] for part in self._samples], int).reshape(
+            -1, 2
+        )
+        self._by_place = np.eye(len(place))[:-1, self._places.ravel()]
+        # Where they add to an sd that was given.
+        is_added = np.zeros((len(self._samples), len(rows)))
+        for own, part in zip(is_added, self._samples, strict=True):
+            own[part.rows] = part.is_given
+        self._added, self._adding, self._added_counts = (
+            Sparse(is_added),
+            Sparse(is_added.T),
+            is_added.sum(axis=1),
+        )
         # Of each given sd, in its logarithm, were the readings of one estimate independent.
         self._narrowing = np.log(np.where(is_given & (self.weights > 0), self.weights, 1.0)) / 2
+        distinct, self._narrowed = np.unique(self._narrowing, return_inverse=True)
+        self._narrowings = distinct[:, None]
         self.sizes = ErrorSizes(
             list(quantities), list(shared), not is_exact.all(), narrows and bool(self._narrowing.any())
         )
@@ -151,7 +171,7 @@ class Noise:
     def errors(self, sizes: Sizes, stated: np.ndarray | None = None) -> np.ndarray:
         """The sd of each reading, as given or estimated, `[reading, draw]` or `[reading, 1]`."""
         if sizes.independence.any():
-            errors = self._base * np.exp(self._narrowing[:, None] * sizes.independence)
+            errors = self._base * np.exp(self._narrowings * sizes.independence)[self._narrowed]
         elif len(self._estimated) or len(self._with_formula):
             errors = np.repeat(self._base, sizes.shares.shape[1], axis=1)
         else:
@@ -163,7 +183,7 @@ class Noise:
 
     def inflation(self, sizes: Sizes) -> np.ndarray:
         """The whole sd over `errors`."""
-        return 1 / self._precision(np.ones_like(self._base), sizes)
+        return 1 / self._precision(np.ones_like(self._base), self._ratios(sizes))
 
     def evaluate(
         self, predicted: np.ndarray, own: np.ndarray, stated: np.ndarray
@@ -178,18 +198,18 @@ class Noise:
     ) -> tuple[np.ndarray, np.ndarray, Sizes, np.ndarray]:
         """`evaluate` in terms of the sizes, with the gradient that `ErrorSizes.gradient` takes."""
         count = predicted.shape[1]
-        precision, residuals, scores, threshold = self._scores(predicted, sizes, self.errors(sizes, stated))
+        precision, residuals, scores, threshold, ratios = self._scores(
+            predicted, sizes, self.errors(sizes, stated)
+        )
         total = np.full(count, self.perfect)
-        total -= (self._by_quantity @ self._density) @ np.log(sizes.shares)
+        total -= self._quantity_weights @ np.log(sizes.shares)
         total -= (self._density @ self._narrowing) * sizes.independence.sum(axis=0)
         total -= self._density[self._with_formula] @ np.log(stated / self._base[self._with_formula])
         # Minus the log density's derivative by the score, and then by the residual.
-        pulls, by_ratios = scores * self._square, np.zeros((len(sizes.ratios) + 1, count))
-        for samples in self._samples:
-            solved = samples.solve(scores[samples.rows], self._ratios(samples, sizes))
-            pulls[samples.rows] = solved.pulls
-            total -= solved.log_determinant / 2
-            by_ratios[self._places(samples)] += solved.by_ratios
+        pulls, by_ratios = scores * self._square, np.empty(ratios.shape)
+        for i, samples in enumerate(self._samples):
+            log_determinant, by_ratios[i], _ = samples.solve(scores, ratios[i], pulls)
+            total -= log_determinant / 2
         total -= 0.5 * np.einsum("rn,rn->n", scores, pulls)
         if len(rows := self._laplace):
             total -= self._density[rows] @ np.abs(scores[rows])
@@ -204,16 +224,15 @@ class Noise:
         by_logs = residuals  # of the errors
         by_logs *= pulls
         by_logs -= self._density[:, None]
-        for samples in (samples for samples in self._samples if samples.is_given):
-            squares, own = self._ratios(samples, sizes) ** 2, by_logs[samples.rows]
-            total -= len(own) / 2 * np.log1p(squares.sum(axis=0))
-            by_ratios[self._places(samples)] += own.sum(axis=0) * squares / (1 + squares.sum(axis=0))
+        variances = 1 + (squares := ratios**2).sum(axis=1)
+        total -= self._added_counts @ np.log(variances) / 2
+        by_ratios += squares * (self._added @ by_logs / variances)[:, None]
         for own, whitener in self._whiteners:
             pulls[own] = whitener.T @ pulls[own]
         pulls *= precision
         by_sizes = Sizes(
             self._by_quantity @ by_logs,
-            by_ratios[:-1],
+            self._by_place @ by_ratios.reshape(-1, count),
             by_threshold[None][: len(sizes.threshold)],
             (self._narrowing @ by_logs)[None][: len(sizes.independence)],
         )
@@ -226,12 +245,12 @@ class Noise:
 
     def pointwise(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> np.ndarray:
         """The log likelihood of each reading, given the others of its sample (Bürkner, Gabry & Vehtari 2021)."""
-        precision, residuals, scores, threshold = self._scores(predicted, sizes, errors)
+        precision, residuals, scores, threshold, ratios = self._scores(predicted, sizes, errors)
         found = np.where(self._is_laplace, -np.abs(scores), -0.5 * scores**2)
-        for samples in self._samples:
-            ratios = self._ratios(samples, sizes)
-            pulls, diagonal = samples.solve(scores[samples.rows], ratios).pulls, samples.precisions(ratios)
-            found[samples.rows] = (np.log(diagonal) - pulls**2 / diagonal) / 2
+        pulls = np.empty(scores.shape)
+        for samples, own in zip(self._samples, ratios, strict=True):
+            diagonal = samples.solve(scores, own, pulls).precisions[samples.cell]
+            found[samples.rows] = (np.log(diagonal) - pulls[samples.rows] ** 2 / diagonal) / 2
         found += log_slopes(residuals, scores, threshold)
         found = self._density[:, None] * (found + np.log(precision)) + self._constants[:, None]
         found[self._censored] = self._beyond_limits(scores[self._censored])[0]
@@ -252,8 +271,8 @@ class Noise:
     def residuals(self, sizes: Sizes, rng: np.random.Generator) -> np.ndarray:
         """Random ones, in units of `errors`."""
         scores = rng.standard_normal((len(self._base), sizes.shares.shape[1]))
-        for samples in self._samples:
-            scores[samples.rows] = samples.draw(self._ratios(samples, sizes), rng)
+        for samples, ratios in zip(self._samples, self._ratios(sizes), strict=True):
+            scores[samples.rows] = samples.draw(ratios, rng)
         drawn = residuals_of(scores, sizes.threshold) if self.sizes.has_tails else scores
         drawn[~self._has_tails] = scores[~self._has_tails]
         drawn[self._laplace] = rng.laplace(size=drawn[self._laplace].shape)
@@ -262,30 +281,25 @@ class Noise:
         return drawn * self.inflation(sizes)
 
     def _scores(self, predicted: np.ndarray, sizes: Sizes, errors: np.ndarray) -> _Scores:
-        precision, residuals = self._precision(errors, sizes), self.scales.residuals(predicted)
+        ratios = self._ratios(sizes)
+        precision, residuals = self._precision(errors, ratios), self.scales.residuals(predicted)
         residuals *= precision
         for own, whitener in self._whiteners:
             residuals[own] = whitener @ residuals[own]
         threshold = self.stretch * sizes.threshold[0] if self.sizes.has_tails else np.ones(predicted.shape[1])
-        return _Scores(
-            precision, residuals, scores_of(residuals, threshold, self._has_tails, self._power), threshold
-        )
+        scores = scores_of(residuals, threshold, self._has_tails, self._power)
+        return _Scores(precision, residuals, scores, threshold, ratios)
 
-    def _precision(self, errors: np.ndarray, sizes: Sizes) -> np.ndarray:
+    def _precision(self, errors: np.ndarray, ratios: np.ndarray) -> np.ndarray:
         """One over the whole sd: an error that is shared adds to an sd that was given."""
-        precision = 1 / errors
-        for samples in (samples for samples in self._samples if samples.is_given):
-            if precision.shape[1] < sizes.ratios.shape[1]:
-                precision = np.repeat(precision, sizes.ratios.shape[1], axis=1)
-            precision[samples.rows] *= (1 + (self._ratios(samples, sizes) ** 2).sum(axis=0)) ** -0.5
-        return precision
+        if not self._added_counts.any():
+            return 1 / errors
+        excess = np.sqrt(1 + (ratios**2).sum(axis=1)) - 1
+        return 1 / (errors * self._adding.add_to(np.ones((len(errors), ratios.shape[2])), excess))
 
-    def _places(self, samples: Samples) -> list[int]:
-        """Of its two errors among the ratios. One that it lacks comes after the last."""
-        return [self.sizes.shared.index(own) if own else -1 for own in samples.shared]
-
-    def _ratios(self, samples: Samples, sizes: Sizes) -> np.ndarray:
-        return np.vstack([sizes.ratios, np.zeros(sizes.ratios.shape[1])])[self._places(samples)]
+    def _ratios(self, sizes: Sizes) -> np.ndarray:
+        """`[set of samples, 2, draw]`."""
+        return np.concatenate([sizes.ratios, np.zeros((1, sizes.ratios.shape[1]))])[self._places]
 
     def _beyond_limits(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For the censored readings: the log probability, and minus its derivative by the limit's score."""

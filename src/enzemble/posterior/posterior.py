@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.sparse import block_diag, csr_array, eye_array
 
 from enzemble.kinetics.laws import Kinetics
 from enzemble.lanes.graph import Node
+from enzemble.lanes.products import Sparse
 from enzemble.sampling.probit import ProbitTransform
 from enzemble.sampling.target import LogLikelihood
 from enzemble.simulate.outcomes import Outcome
@@ -74,16 +76,18 @@ class Posterior:
         self._shared = len(kinetics.parameters.labels)
         self._states = np.cumsum([0, *(term.state_size for term in self.terms)])
         self.dimension = self.polytope.dimension + len(self._moved)
+        # From a position whose point has been through the probit transform, and back from each term's gradients.
+        normal_rows = eye_array(len(self.labels), format="csc")[len(self._bounded.offset) :, self._moved]
+        placing = csr_array(block_diag([csr_array(self._bounded.matrix), normal_rows]))
+        self._to_values, self._from_values = Sparse(placing), Sparse(placing[: self._shared].T)
+        self._from_own = [Sparse(placing[rows].T) for rows in self._own]
         self.tests = ["reference", *(test for term in self.terms for test in term.tests)]
         self.cost = sum(term.cost for term in self.terms) + 100.0 * self.dimension
 
     def values(self, position: np.ndarray) -> np.ndarray:
         """`[label, draw]`, with zero for the normals that nothing uses."""
-        values, split = np.zeros((len(self.labels), position.shape[1])), self.polytope.dimension
-        values[: len(self._bounded.offset)] = (
-            self._bounded.matrix @ self._probit.point(position[:split]) + self._bounded.offset[:, None]
-        )
-        values[self._moved] = position[split:]
+        values = self._to_values @ self._probit.point(position)
+        values[: len(self._bounded.offset)] += self._bounded.offset[:, None]
         return values
 
     def parameters(self, position: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -125,17 +129,15 @@ class Posterior:
         self, position: np.ndarray, state: np.ndarray, wanted: np.ndarray, temperature: float
     ) -> tuple[LogLikelihood, np.ndarray]:
         values = self.values(position)
-        gradient, parts = np.zeros_like(values), []
+        gradient, parts = np.zeros(position.shape), []
         for i, term in enumerate(self.terms):
             guess = state[self._states[i] : self._states[i + 1]]
             part, by_values, by_own = term.evaluate_with_gradient(*self.split(values, term), guess, wanted)
             weight = temperature if self._is_tempered[i] else 1.0
-            gradient[: self._shared] += weight * by_values
-            gradient[self._own[i]] += weight * by_own
+            self._from_values.add_to(gradient, by_values, weight)
+            self._from_own[i].add_to(gradient, by_own, weight)
             parts.append(part)
-        by_point = self._bounded.matrix.T @ gradient[: len(self._bounded.offset)]
-        by_coordinates = self._probit.by_coordinates(position[: len(by_point)], by_point)
-        return self._summed(parts, wanted), np.concatenate([by_coordinates, gradient[self._moved]])
+        return self._summed(parts, wanted), self._probit.by_coordinates(position, gradient)
 
     def _summed(self, parts: list[Evaluation], possible: np.ndarray) -> LogLikelihood:
         sums = np.zeros((2, len(possible)))

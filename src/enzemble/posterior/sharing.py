@@ -5,11 +5,12 @@ correlation R = a·I + b·(same cell) + c·(same sample), with a + b + c = 1, wh
 inverts level by level (Searle, Casella & McCulloch 1992, Variance Components).
 """
 
+from math import log
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from enzemble.model.roles import CELL
 
@@ -19,6 +20,8 @@ REPLICATES, SAMPLE = "replicates", "sample"
 NAMED_PRIOR, GIVEN_PRIOR, ESTIMATED_PRIOR = (1.0, 1.0), (0.05, 1.0), (0.1, 1.5)
 # Only replicates without an sd may share nearly all: beyond these, a misfit is the model's and must show as that.
 MOST_RATIO, MOST_BY_REPLICATES = 5.0, 30.0
+FACTORS = 16  # of the determinant, which share one logarithm
+_kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
 class Shared(NamedTuple):
@@ -52,81 +55,38 @@ class Shared(NamedTuple):
 
 
 class Solved(NamedTuple):
-    """R⁻¹·u, ln det R, and the gradient of the log density by the logarithms of the two ratios."""
+    """ln det R, the log density's gradient by the logarithms of the two ratios, and each cell's diagonal of R⁻¹."""
 
-    pulls: np.ndarray
     log_determinant: np.ndarray
     by_ratios: np.ndarray
+    precisions: np.ndarray
 
 
 class Samples:
     """Samples that are alike in their `shared` errors, which are those of replicates and of a sample, or None.
 
-    `rows` are their readings. Scores are `[row, draw]`, and `ratios[2, draw]` are 0 for an error that is None.
+    `rows` are their readings, each in a `cell`. `ratios[2, draw]` are 0 for an error that is None.
     """
 
     def __init__(self, rows: pd.DataFrame, shared: tuple[Shared | None, Shared | None]) -> None:
-        index, self.shared = rows.index.to_numpy(), shared
-        is_span = index[-1] - index[0] + 1 == len(index)
-        self.rows = slice(index[0], index[-1] + 1) if is_span else index
+        self.rows, self.shared = np.array(rows.index, np.int64), shared
         self.is_given = any(own.is_given for own in shared if own)
-        self._cell, sample = pd.factorize(rows["cell"])[0], pd.factorize(rows["group"])[0]
-        self._sample = sample[np.unique(self._cell, return_index=True)[1]]
-        self._in_cells, self._in_samples = _sums(self._cell), _sums(self._sample)
-        sizes, self._size = np.unique(np.bincount(self._cell), return_inverse=True)
-        self._sizes = sizes[:, None].astype(float)
-        self._counts = (self._in_samples @ _sums(self._size).T).toarray()  # [sample, size]
+        self.cell, sample = pd.factorize(rows["cell"])[0], pd.factorize(rows["group"])[0]
+        self._sample = sample[np.unique(self.cell, return_index=True)[1]]
+        self._sizes = np.bincount(self.cell).astype(float)
         # An error of the whole sample makes a flux that runs backwards more negative.
-        is_backward = (
-            (rows["kind"] == "flux") & (rows.groupby("cell")["value"].transform("mean") < 0)
-        ).to_numpy()
-        self._signs = np.where(is_backward, -1.0, 1.0)[:, None] if is_backward.any() else None
+        is_backward = (rows["kind"] == "flux") & (rows.groupby("cell")["value"].transform("mean") < 0)
+        self._signs = np.where(is_backward, -1.0, 1.0)
 
-    def solve(self, scores: np.ndarray, ratios: np.ndarray) -> Solved:
-        scores = self._signed(scores)
-        (a, b, c), inverse, gain = parts = self._parts(ratios)
-        has_cells, by_size, sizes = self.shared[0] is not None, self._counts.sum(axis=0), self._sizes
-        sums = (self._in_cells @ scores if has_cells else scores) * self._of_cells(inverse)
-        totals = self._in_samples @ sums
-        effects = gain * totals
-        cell_pulls = sums - effects[self._sample] * self._of_cells(sizes * inverse)
-        pulls = (
-            (scores - (effects[self._sample] + b * cell_pulls)[self._cell]) / a if has_cells else cell_pulls
-        )
-        information = self._counts @ (sizes * inverse)
-        left = 1 - gain * information
-        log_determinant = by_size @ ((sizes - 1) * np.log(a) - np.log(inverse)) - np.log(left).sum(axis=0)
-        # Twice the derivatives by a, b and c: the square of the summed pulls, less its expectation.
-        gains = (self._counts.T @ gain) * sizes * inverse**2
-        by_a = _squares(pulls) - by_size @ (sizes * (1 - b * inverse)) / a + gains.sum(axis=0)
-        by_b = _squares(cell_pulls) - by_size @ (sizes * inverse) + (gains * sizes).sum(axis=0)
-        by_c = _squares(totals * left) - (information * left).sum(axis=0)
-        mean = a * by_a + b * by_b + c * by_c
-        return Solved(self._signed(pulls), log_determinant, parts[0][1:] * (np.array([by_b, by_c]) - mean))
-
-    def precisions(self, ratios: np.ndarray) -> np.ndarray:
-        """The diagonal of R⁻¹."""
-        (a, b, _), inverse, gain = self._parts(ratios)
-        inverse = inverse[self._size]
-        return ((1 - b * inverse) / a - gain[self._sample] * inverse**2)[self._cell]
+    def solve(self, scores: np.ndarray, ratios: np.ndarray, pulls: np.ndarray) -> Solved:
+        """Writes R⁻¹·u into its rows of `pulls`, from those of `scores[reading, draw]`."""
+        structure = self.rows, self._signs, self.cell, self._sizes, self._sample
+        return Solved(*_solve(*structure, _shares(ratios), scores, pulls))
 
     def draw(self, ratios: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        groups = np.arange(len(self._cell)), self._cell, self._sample[self._cell]
+        groups = np.arange(len(self.cell)), self.cell, self._sample[self.cell]
         parts = [rng.standard_normal((own.max() + 1, ratios.shape[1]))[own] for own in groups]
-        return self._signed(np.einsum("prn,pn->rn", parts, np.sqrt(self._parts(ratios)[0])))
-
-    def _parts(self, ratios: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """a, b and c; 1 / (a + n·b) for each size n of a cell; and the posterior variance of each sample's error."""
-        shares = np.vstack([np.ones(ratios.shape[1]), ratios**2])
-        a, b, c = shares = shares / shares.sum(axis=0)
-        inverse = 1 / (a + self._sizes * b)
-        return shares, inverse, c / (1 + c * (self._counts @ (self._sizes * inverse)))
-
-    def _of_cells(self, by_size: np.ndarray) -> np.ndarray:
-        return by_size if len(by_size) == 1 else by_size[self._size]
-
-    def _signed(self, scores: np.ndarray) -> np.ndarray:
-        return scores if self._signs is None else scores * self._signs
+        return self._signs[:, None] * np.einsum("prn,pn->rn", parts, np.sqrt(_shares(ratios)))
 
 
 def samples_of(rows: pd.DataFrame) -> list[Samples]:
@@ -151,10 +111,81 @@ def samples_of(rows: pd.DataFrame) -> list[Samples]:
     return found
 
 
-def _sums(groups: np.ndarray) -> csr_array:
-    """`[group, member]`."""
-    return csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+@_kernel
+def _shares(ratios: np.ndarray) -> np.ndarray:
+    """a, b and c."""
+    shares = np.empty((3, ratios.shape[1]))
+    for i in range(ratios.shape[1]):
+        shares[0, i] = a = 1 / (1 + ratios[0, i] ** 2 + ratios[1, i] ** 2)
+        shares[1, i], shares[2, i] = a * ratios[0, i] ** 2, a * ratios[1, i] ** 2
+    return shares
 
 
-def _squares(values: np.ndarray) -> np.ndarray:
-    return np.einsum("rn,rn->n", values, values)
+@_kernel
+def _solve(
+    rows: np.ndarray,
+    signs: np.ndarray,
+    cell: np.ndarray,
+    sizes: np.ndarray,
+    sample: np.ndarray,
+    shares: np.ndarray,
+    scores: np.ndarray,
+    pulls: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    a, b, c, draws = shares[0], shares[1], shares[2], shares.shape[1]
+    sums, inverse = np.zeros((len(sizes), draws)), np.empty((len(sizes), draws))
+    totals, information = np.zeros((sample.max() + 1, draws)), np.zeros((sample.max() + 1, draws))
+    gain, log_determinant, product = np.empty_like(totals), np.zeros(draws), np.ones(draws)
+    # Twice the derivatives by a, b and c: the square of the summed pulls, less its expectation.
+    by_a, by_b, by_c = np.zeros(draws), np.zeros(draws), np.zeros(draws)
+    for r in range(len(rows)):
+        own, score, sign = sums[cell[r]], scores[rows[r]], signs[r]
+        for i in range(draws):
+            own[i] += sign * score[i]
+    for k in range(len(sizes)):
+        n, s = sizes[k], sample[k]
+        for i in range(draws):
+            inverse[k, i] = 1 / (a[i] + n * b[i])
+            product[i] *= inverse[k, i]
+        for i in range(draws):
+            totals[s, i] += sums[k, i] * inverse[k, i]
+            information[s, i] += n * inverse[k, i]
+        if (len(sizes) - 1 - k) % FACTORS == 0:
+            for i in range(draws):
+                log_determinant[i], product[i] = log_determinant[i] - log(product[i]), 1.0
+    for s in range(len(totals)):
+        for i in range(draws):
+            left = 1 / (1 + c[i] * information[s, i])
+            gain[s, i] = c[i] * left  # the posterior variance of the sample's error
+            by_c[i] += (totals[s, i] * left) ** 2 - information[s, i] * left
+            product[i] *= left
+        if (len(totals) - 1 - s) % FACTORS == 0:
+            for i in range(draws):
+                log_determinant[i], product[i] = log_determinant[i] - log(product[i]), 1.0
+    # `sums` become what each cell's readings share, and `inverse` their diagonal.
+    over_a = 1 / a
+    for k in range(len(sizes)):
+        n, own, w, g, total = sizes[k], sums[k], inverse[k], gain[sample[k]], totals[sample[k]]
+        for i in range(draws):
+            pull = (own[i] - n * g[i] * total[i]) * w[i]
+            by_b[i] += pull * pull - n * w[i] * (1 - n * g[i] * w[i])
+            own[i] = g[i] * total[i] + b[i] * pull
+        for i in range(draws):
+            w[i] = (1 - b[i] * w[i]) * over_a[i] - g[i] * w[i] ** 2
+    for r in range(len(rows)):
+        own, score, found, w, sign = (
+            sums[cell[r]],
+            scores[rows[r]],
+            pulls[rows[r]],
+            inverse[cell[r]],
+            signs[r],
+        )
+        for i in range(draws):
+            found[i] = (score[i] - sign * own[i]) * over_a[i]
+            by_a[i] += found[i] ** 2 - w[i]
+    by_ratios = np.empty((2, draws))
+    for i in range(draws):
+        log_determinant[i] += (len(rows) - len(sizes)) * log(a[i])
+        mean = a[i] * by_a[i] + b[i] * by_b[i] + c[i] * by_c[i]
+        by_ratios[0, i], by_ratios[1, i] = b[i] * (by_b[i] - mean), c[i] * (by_c[i] - mean)
+    return log_determinant, by_ratios, inverse

@@ -43,7 +43,11 @@ def unadapted(
         _draw_independence(plain, position, rng)
     if not (moved := population_at(plain, position, 1.0, population.particles.size)):
         return None
-    population = replace(population, particles=moved.particles, metrics=moved.metrics, diverged=None)
+    first = posterior.polytope.dimension
+    row = {label: i for i, label in enumerate(posterior.normals, first)}
+    rows = np.array([*range(first), *(row.get(label, -1) for label in plain.normals)])
+    metrics = tuple(metric.restricted(rows) for metric in population.metrics)
+    population = replace(population, particles=moved.particles, metrics=metrics, diverged=None)
     if not may_narrow:
         return population
     count = len(population.stages)

@@ -5,8 +5,10 @@ They move on the target's warm-started log likelihood, and check it now and then
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
+from enzemble.lanes.products import moved
 from enzemble.polytope.billiard import Billiard
 from enzemble.sampling.metric import Metric
 from enzemble.sampling.target import Particles, Target, prior_precision
@@ -52,7 +54,7 @@ class Dynamics:
         self.thinning, self._steps = 1, 0
         self._stiff, self._soft = metric.factors()
         polytope, normals = target.polytope, target.dimension - target.polytope.dimension
-        self._precision = prior_precision(target)[:, None]
+        self._precision = prior_precision(target)
         constraints = np.pad(polytope.constraints, ((0, 0), (0, normals)))
         self._billiard = (
             Billiard(constraints, metric.power(-1, constraints.T).T) if len(constraints) else None
@@ -72,7 +74,7 @@ class Dynamics:
             position, here.particles.state, arrived, self.temperature
         )
         there = self._point(Particles(position, *warm), warm.at(self.temperature), gradient)
-        work = np.einsum("dn,dn->n", gradient + here.gradient, position - here.particles.position) / 2
+        work = inner(here.gradient, gradient, here.particles.position, position, 1.0) / 2
         kicks = step_sizes**2 / 8 * (there.power - here.power)
         return there, np.abs(here.surrogate - there.surrogate + work + kicks)
 
@@ -94,7 +96,7 @@ class Dynamics:
 
     def _point(self, particles: Particles, surrogate: np.ndarray, gradient: np.ndarray) -> Point:
         """Rounding leaves a move exact, since a kick is reversible whatever the force."""
-        force = gradient - self._precision * particles.position
+        force = _force(gradient, self._precision, particles.position)
         acceleration = self._soft.power(-1, self._stiff.power(-1, force).astype(np.float32))
         return Point(particles, surrogate, gradient, acceleration, np.einsum("dn,dn->n", force, acceleration))
 
@@ -102,7 +104,24 @@ class Dynamics:
         self, position: np.ndarray, velocity: np.ndarray, duration: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if self._billiard is None:
-            return position + duration * velocity, velocity, np.ones(len(duration), bool)
-        limits = self.target.polytope.limits
-        ends, speeds, arrived = self._billiard.glide(position.T, velocity.T, duration, limits)
-        return np.ascontiguousarray(ends.T), np.ascontiguousarray(speeds.T), arrived
+            return moved(position, velocity, duration), velocity, np.ones(len(duration), bool)
+        return self._billiard.glide(position, velocity, duration, self.target.polytope.limits[:, None])
+
+
+@numba.njit(cache=True, nogil=True)
+def inner(a: np.ndarray, later_a: np.ndarray, b: np.ndarray, later_b: np.ndarray, sign: float) -> np.ndarray:
+    """(later_a + sign·a)·(later_b - b) for each particle."""
+    sums = np.zeros(a.shape[1])
+    for row in range(len(a)):
+        for i in range(len(sums)):
+            sums[i] += (later_a[row, i] + sign * a[row, i]) * (later_b[row, i] - b[row, i])
+    return sums
+
+
+@numba.njit(cache=True, nogil=True)
+def _force(gradient: np.ndarray, precision: np.ndarray, position: np.ndarray) -> np.ndarray:
+    force = np.empty(gradient.shape)
+    for row in range(len(force)):
+        for i in range(force.shape[1]):
+            force[row, i] = gradient[row, i] - precision[row] * position[row, i]
+    return force

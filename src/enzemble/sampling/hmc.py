@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from enzemble.lanes.products import moved
 from enzemble.sampling.dynamics import DIVERGENCE, SAME_BRANCH, TURNING, Dynamics, Point
 from enzemble.sampling.stopping import stop_if_late
 
@@ -40,7 +41,7 @@ class Hamiltonian(Dynamics):
         solved, worst = np.ones(size, bool), np.zeros(size)
         for step in range(steps):
             stop_if_late()
-            velocity += here.acceleration * (step_sizes if step else step_sizes / 2)
+            velocity = moved(velocity, here.acceleration, step_sizes if step else step_sizes / 2)
             position, onward, arrived = self._drift(here.particles.position, velocity, step_sizes)
             there, error = self._arrive(here, position, arrived, step_sizes)
             if len(back := np.flatnonzero(~(error < TURNING))):
@@ -50,7 +51,7 @@ class Hamiltonian(Dynamics):
                 there.restore(back, here)
             here, velocity = there, onward
             self._note(here)
-        velocity += here.acceleration * (step_sizes / 2)
+        velocity = moved(velocity, here.acceleration, step_sizes / 2)
         error = self._potential(here) + self.metric.energy(velocity) - before
         accepted = error < self.rng.standard_exponential(size)
         self.now = here.where(accepted, start)
@@ -65,4 +66,4 @@ class Hamiltonian(Dynamics):
         return float(((kept & has_moved).sum() + 1) / (has_moved.sum() + 2))
 
     def _potential(self, point: Point) -> np.ndarray:
-        return 0.5 * self._precision[:, 0] @ point.particles.position**2 - point.surrogate
+        return 0.5 * self._precision @ point.particles.position**2 - point.surrogate

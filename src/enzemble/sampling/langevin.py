@@ -12,16 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzemble.sampling.dynamics import DIVERGENCE, SAME_BRANCH, TURNING, Dynamics
+from enzemble.lanes.products import moved
+from enzemble.sampling.dynamics import DIVERGENCE, SAME_BRANCH, TURNING, Dynamics, inner
 from enzemble.sampling.stopping import stop_if_late
 from enzemble.sampling.target import Particles
 
 # The change in force over a step, squared and times the step squared, is Σ (frequency · step)⁴. It is held near this.
-TOLERANCE = 2.0
-REFUSED = 8.0  # times that, a step is tried again at half the size
+TOLERANCE = 4.0
+REFUSED = 5.0  # times that, a step is tried again at half the size
 MEMORY = 0.75  # of that sum, from one step to the next
 SHORTEST, LONGEST = 1e-4, 0.5
-FRICTION = 0.25  # which damps a direction critically if it is eight times as wide as the metric
+FRICTION = 0.1  # which damps a direction critically if it is twenty times as wide as the metric
 REFRESH = 8  # steps for which the friction and its noise are applied at once
 # A refused step counts 1, and a good one takes off a third. At this count the particle is at a cliff, and turns back.
 PATIENCE = 3.0
@@ -74,7 +75,7 @@ class Langevin(Dynamics):
     def _step(self) -> tuple[np.ndarray, np.ndarray]:
         """The time that each particle has gained, and its error in the energy."""
         here, sizes, refreshes = self.now, self.step_sizes, not self._steps % REFRESH
-        position, onward = here.particles.position, self._velocity + here.acceleration * (sizes / 2)
+        position, onward = here.particles.position, moved(self._velocity, here.acceleration, sizes / 2)
         if refreshes:
             position, onward, _ = self._drift(position, onward, sizes / 2)
             # By the present step, not the time since the last refresh, which would cool a particle near a cliff.
@@ -82,10 +83,10 @@ class Langevin(Dynamics):
             onward = kept * onward + np.sqrt(1 - kept**2) * self._thermal()
         position, onward, arrived = self._drift(position, onward, sizes / 2 if refreshes else sizes)
         there, error = self._arrive(here, position, arrived, sizes)
-        change = np.einsum("dn,dn->n", there.gradient - here.gradient, there.acceleration - here.acceleration)
+        change = inner(here.gradient, there.gradient, here.acceleration, there.acceleration, -1.0)
         load = sizes**2 * np.abs(change) / TOLERANCE
         is_good = (load < REFUSED) & (error < TURNING)
-        onward += there.acceleration * (sizes / 2)
+        onward = moved(onward, there.acceleration, sizes / 2)
         self._refusals = np.where(is_good, np.maximum(self._refusals - 1 / 3, 0), self._refusals + 1)
         if len(back := np.flatnonzero(~is_good)):
             onward[:, back] = self._velocity[:, back] * np.where(self._refusals[back] < PATIENCE, 1, -1)

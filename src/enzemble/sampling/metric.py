@@ -49,6 +49,13 @@ class Metric(NamedTuple):
         stiff = masses > 1 + NEGLIGIBLE / 2
         return cls(axes @ turn[:, stiff], masses[stiff] - 1)
 
+    def restricted(self, rows: np.ndarray) -> "Metric":
+        """To the coordinates `rows`, with the others held. A row of -1 is a new coordinate."""
+        root = np.where(rows[:, None] < 0, 0.0, self.axes[rows]) * np.sqrt(self.stiffness)
+        axes, roots, _ = np.linalg.svd(root, full_matrices=False)
+        stiff = np.flatnonzero(roots**2 > NEGLIGIBLE / 2)[::-1]
+        return Metric(axes[:, stiff], roots[stiff] ** 2)
+
     def power(self, exponent: float, vectors: np.ndarray) -> np.ndarray:
         """M^exponent · vectors[d, n]."""
         if not len(self.stiffness):

@@ -13,6 +13,7 @@ from scipy.sparse import coo_array
 
 from enzemble.kinetics.reference import Reference
 from enzemble.kinetics.state import DRIFT, STARTING, TIME, Slot
+from enzemble.lanes.products import Sparse
 from enzemble.model.model import Model
 from enzemble.simulate.conditions import Condition, Driver, Experiment, Setting
 from enzemble.simulate.switches import event_times, switch_times
@@ -83,7 +84,8 @@ class Schedule:
 
         self.features, self.labels = list(self._columns), list(self._spreads)
         self._fixed = np.reshape(list(self._columns.values()), (len(self.features), ends[-1])).T.copy()
-        self._spread = np.reshape(list(self._spreads.values()), (-1, 1))
+        spreads = np.array(list(self._spreads.values()))
+        self._logged, self._spread = np.flatnonzero(spreads), spreads[spreads > 0, None]
         feature = {key: i for i, key in enumerate(self.features)}
         label = {key: i for i, key in enumerate(self.labels)}
         entries = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))] + [
@@ -91,28 +93,33 @@ class Schedule:
             for of, rows, name, weights in self._loadings
         ]
         weights, *cells = (np.concatenate(column) for column in zip(*entries, strict=True))
-        self._map = coo_array((weights, cells), (self._fixed.size, len(label))).tocsr()
+        loadings = coo_array((weights, cells), (self._fixed.size, len(label))).tocsr()
         self.uncertain = np.unique(cells[0] % max(len(feature), 1))
         kept = np.arange(self._fixed.size).reshape(self._fixed.shape)[:, self.uncertain]
-        self._transposed = self._map[kept.ravel()].T.tocsr()
+        self._map, self._transposed = Sparse(loadings), Sparse(loadings[kept.ravel()].T)
 
     def inputs(self, normals: np.ndarray) -> np.ndarray:
         """`[knot, feature, draw]` for `normals[label, draw]`."""
-        if not self.labels:
-            return np.repeat(self._fixed[:, :, None], normals.shape[1], axis=2)
-        return (self._map @ self._variates(normals)).reshape(*self._fixed.shape, -1) + self._fixed[:, :, None]
+        inputs = self._fixed[:, :, None].repeat(draws := normals.shape[1], axis=2)
+        if self.labels:
+            self._map.add_to(inputs.reshape(-1, draws), self._variates(normals))
+        return inputs
 
     def by_normals(self, normals: np.ndarray, by_uncertain: np.ndarray) -> np.ndarray:
         """A gradient by the `uncertain` features of `inputs`, as one by their normals."""
         if not self.labels:
             return normals
-        slopes = np.where(self._spread > 0, self._spread * self._variates(normals), 1.0)
-        return slopes * (self._transposed @ by_uncertain.reshape(-1, normals.shape[1]))
+        found = self._transposed @ by_uncertain.reshape(-1, normals.shape[1])
+        found[self._logged] *= self._spread * self._log_normal(normals)
+        return found
 
     def _variates(self, normals: np.ndarray) -> np.ndarray:
-        if not self._spread.any():
-            return normals
-        return np.where(self._spread > 0, np.exp(self._spread * (normals - self._spread / 2)), normals)
+        variates = normals.copy()
+        variates[self._logged] = self._log_normal(normals)
+        return variates
+
+    def _log_normal(self, normals: np.ndarray) -> np.ndarray:
+        return np.exp(self._spread * (normals[self._logged] - self._spread / 2))
 
     def _column(self, feature: Feature) -> np.ndarray:
         if feature not in self._columns:

@@ -138,14 +138,14 @@ class SteadyStates:
         )
         # A step that is longer than a growing mode's time scale would run against the dynamics.
         is_sound = factors.sign * balances.orientation
-        # Newton's method would circle a kink. So a step that turns back is at most half the last, as in bisection.
+        # Newton's steps would circle a kink, and so would any that are longer than meant. After those, a step that
+        # turns back is at most half the last, as in bisection.
         is_newton = 1.5 * self._stillness - shift
         heading = where_positive(dot(sizes, (a * b for a, b in zip(full, scales, strict=True))), 1.0, -1.0)
         reach = minimum(where_positive(heading * self._last, 1.5, 0.5) * abs(self._last), LONGEST_STRIDE)
         share = where_positive(is_sound, reach / maximum(stride, reach), 0.0)
-        taken = where_positive(
-            minimum(is_newton, is_sound), heading * maximum(share * stride, self._tolerance), 1e300
-        )
+        is_watched = minimum(maximum(is_newton, stride - minimum(reach, STRIDE)), is_sound)
+        taken = where_positive(is_watched, heading * maximum(share * stride, self._tolerance), 1e300)
         moved = [
             value + share * change if signed else maximum(value + share * change, DEEPEST_FALL * value)
             for value, change, signed in zip(x, full, balances.signed, strict=True)
