@@ -14,7 +14,7 @@ from enzemble.posterior.posterior import Posterior
 from enzemble.posterior.starts import population_at, translated
 from enzemble.sampling.population import Population
 from enzemble.sampling.resuming import Stopped, run_stages
-from enzemble.sampling.smc import rejuvenate
+from enzemble.sampling.smc import LOST, rejuvenate
 from enzemble.sampling.target import generator
 from enzemble.sampling.workers import Workers
 
@@ -41,7 +41,9 @@ def unadapted(
     position = translated(posterior.values(population.particles.position), posterior, plain, rng)
     if may_narrow := INDEPENDENT in plain.normals:
         _draw_independence(plain, position, rng)
-    if not (moved := population_at(plain, position, 1.0, population.particles.size)):
+    # A particle that leant on its slight adaptation may land on another branch, from which a chain is slow to return.
+    loss = population.particles.log_likelihood.at(1.0) - plain.evaluate(position)[0].at(1.0)
+    if not (moved := population_at(plain, position[:, loss < LOST], 1.0, population.particles.size)):
         return None
     first = posterior.polytope.dimension
     row = {label: i for i, label in enumerate(posterior.normals, first)}

@@ -36,6 +36,7 @@ GROWTH = 0.4  # of a chain's length, for each new round. The oldest is dropped, 
 BUDGET = 4000  # leapfrog steps of each of many chains, of which the first draws take at most a quarter
 OVERRUN = 3  # times the budget, for chains that have half the effective draws that they need
 HOPE = 1.3  # effective draws seldom grow faster than this times the length, so the rest of the budget may be saved
+EXACT_WORK = 8e9  # operations for the first draws, beyond which Langevin chains save a second or more
 MAX_WORK = 7e12  # operations in all: about a quarter of an hour of one core
 
 
@@ -65,11 +66,12 @@ def converge(
         stopped_early = {"interrupted": True} if len(population.stages) < smc.MAX_STAGES else {}
         return Sampled(population, diagnostics(population, None, draws) | stopped_early)
     wanted = population.expected_steps * log(FIRST_AUTOCORRELATION) / log(smc.AUTOCORRELATION)
-    each, size = FEW if target.cost < CHEAP else MANY, whole_blocks(max(draws, FEWEST_JUDGED))
+    is_exact = target.cost < CHEAP and wanted * FEWEST_JUDGED * target.cost < EXACT_WORK
+    each, size = FEW if is_exact else MANY, whole_blocks(max(draws, FEWEST_JUDGED))
     chains = ISLANDS * ceil(size / (ROUNDS * each * ISLANDS))
     most = ceil(min(BUDGET * each**1.5, MAX_WORK * each * ROUNDS / (FEWEST_JUDGED * target.cost)))
     first = min(wanted * ROUNDS * each, most / 4)
-    if each == MANY:  # twice the draws, of which those of least weight are left out
+    if not is_exact:  # twice the draws, of which those of least weight are left out
         population, each = population.unadjusted(), 2 * each
         first = min(first, FIRST_STEPS)
     spacing = ceil(first / (ROUNDS * each))
