@@ -47,7 +47,7 @@ def ensemble_results(
             notices += term.notices(values[: len(kinetics.parameters.labels)])
     if "control" not in tables and model.steady and not model.runs_its_course:
         notices.append("The network is too large to store its control: use `control`.")
-    diagnostics = {"parameters": posterior.dimension, "chains": gcd(values.shape[1], ISLANDS), **diagnostics}
+    diagnostics = {"parameters": posterior.freedom, "chains": gcd(values.shape[1], ISLANDS), **diagnostics}
     settings = {**settings, "prior": kinetics.parameters.prior.settings}
     return Results(
         kind, model, data, settings, tables, groups, coords, diagnostics, tuple(dict.fromkeys(notices))

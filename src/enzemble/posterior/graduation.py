@@ -59,8 +59,8 @@ def _stretched(posterior: Posterior, likelihood: Likelihood, stretch: float) -> 
 
 
 def _scored(target: Posterior, population: Population, workers: Workers) -> Population:
-    islands = np.split(np.arange(population.particles.size), ISLANDS)
-    parts = workers.map(_tempered, target, map(population.particles.take, islands))
+    halves = np.split(np.arange(population.particles.size), 2)
+    parts = workers.map(_tempered, target, map(population.particles.take, halves))
     return replace(population, particles=population.particles._replace(tempered=np.concatenate(parts)))
 
 

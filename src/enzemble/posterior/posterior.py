@@ -50,7 +50,7 @@ class Posterior:
     """The prior's stable draws, times the `untempered` terms, times the `tempered` terms to the temperature.
 
     Terms share a normal of their own if they give it the same label. A normal that no term uses keeps its
-    prior, so it is left out of the position and drawn only by `parameters`.
+    prior, so it is left out of the position and drawn only by `parameters`. `freedom` counts those too.
     """
 
     def __init__(
@@ -76,6 +76,7 @@ class Posterior:
         self._shared = len(kinetics.parameters.labels)
         self._states = np.cumsum([0, *(term.state_size for term in self.terms)])
         self.dimension = self.polytope.dimension + len(self._moved)
+        self.freedom = self.dimension + len(normals) - len(live)
         # From a position whose point has been through the probit transform, and back from each term's gradients.
         normal_rows = eye_array(len(self.labels), format="csc")[len(self._bounded.offset) :, self._moved]
         placing = csr_array(block_diag([csr_array(self._bounded.matrix), normal_rows]))

@@ -20,7 +20,8 @@ from enzemble.sampling.tuning import Tuning
 from enzemble.sampling.workers import Workers
 
 FEWEST_TRAJECTORIES = 3
-SAMPLES = 1536  # points along the trajectories of half the particles, which teach the next metric
+# Points along the trajectories of half the particles, which teach the next metric; and the numbers in them.
+SAMPLES, MOST_NUMBERS = 4096, 12_000_000
 STRETCH = 64  # Langevin steps between checks. More frequent turns would make the slowest directions diffuse
 K = TypeVar("K", bound=Dynamics)
 
@@ -98,7 +99,7 @@ def move(
             population.tuning,
             steps,
             draws,
-            ceil(2 * SAMPLES / particles.size),
+            ceil(2 * min(SAMPLES, MOST_NUMBERS / max(target.dimension, 1)) / particles.size),
             generator(*purpose, i),
         )
         for i, batch in enumerate(batches)
@@ -152,6 +153,7 @@ def _hamiltonian(target: Target, job: _Job) -> _Moved:
 def _langevin(target: Target, job: _Job) -> _Moved:
     kernel, draws, moves = _started(Langevin, target, job), [], Moves()
     kernel.start(job.step_sizes)
+    kernel.thinning = max(kernel.thinning, min(job.steps, 2))  # the very next step says little that is new
     for _ in range(job.draws):
         for steps in map(len, np.array_split(range(job.steps), max(round(job.steps / STRETCH), 1))):
             outcome = kernel.stretch(steps)
