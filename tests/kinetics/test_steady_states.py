@@ -1,6 +1,7 @@
 """Steady states and their stability, against SciPy's integrator and LAPACK."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import enzemble
@@ -136,3 +137,21 @@ def test_a_perturbed_state_that_is_unstable_gives_no_prediction():
     before, after = (rate_function(ensemble.kinetics)(ensemble.values[:, solved], at)[0] for at in x)
     gain, limit = (1 - after / before) / 1e-6, np.cos(np.pi / 6) ** -6
     assert 0.9 * limit < gain.max() < 1.001 * limit
+
+
+def test_the_solver_does_not_circle_a_steep_switch():
+    """The outflow rises through the inflow at X = k, however steeply, so that state is the only one and is stable."""
+    excess = "steepness * (X / k - 1)"
+    outflow = f"1 + {excess} / sqrt(1 + ({excess})^2) + 0.01 * (X / k - 1)"
+    model = enzemble.build_model(
+        metabolites={"X": {"concentration": 1}},
+        parameters={"steepness": [10, 3000], "k": [0.01, 100]},
+        reactions={"in": {"equation": "-> X", "rate": "1"}, "out": {"equation": "X ->", "rate": outflow}},
+    )
+    run = enzemble.sample(model)
+    start = pd.DataFrame([{"condition": "any", "kind": "initial", "name": "X", "value": 1.0}])
+    found = enzemble.predict(run, start).set_index("name").loc["X"]
+    assert found["failed"] == 0 and run.diagnostics["parameters"] == 2
+    truth = run.tables["parameters"].set_index("name").loc["k"]
+    for column in ("mean", "lower", "median", "upper"):
+        assert found[column] == pytest.approx(truth[column], rel=1e-5)

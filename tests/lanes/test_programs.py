@@ -7,6 +7,7 @@ from scipy.special import log_ndtr
 
 from enzemble.lanes import graph as g
 from enzemble.lanes.derivatives import pull_back
+from enzemble.lanes.products import Sparse
 from enzemble.lanes.program import Program
 from enzemble.lanes.sparse import SparseLU
 
@@ -98,3 +99,30 @@ def test_compiled_program_gives_the_interpreters_bits_and_survives_pickling(seed
     assert np.isfinite(interpreted).mean() > 0.9
     np.testing.assert_array_equal(program(points), interpreted)
     np.testing.assert_array_equal(copy.deepcopy(program)(points), interpreted)
+
+
+@pytest.mark.parametrize("draws", [3, 32, 45])
+def test_compiled_iteration_ends_each_job_whenever_the_others_do(draws):
+    """Slow jobs change lanes as the quick ones end. Each halves its x until that is under its draw's limit."""
+    rng, graph = np.random.default_rng(draws), g.Graph()
+    (limit,), (x, tag) = graph.inputs(1, 1), graph.inputs(2, 2)
+    half = x * 0.5
+    program = Program([g.where_positive(limit - half, 1.0, 0.0), half, half + tag * limit], [limit], [x, tag])
+    program.compile()
+    limits, cases = rng.uniform(1, 2, (1, draws)), np.exp(rng.exponential(8, (4, 2, draws)) + 1)
+    outcomes = np.zeros((4, draws), np.int8)
+    results, repeats = program.iterate(limits, cases, 1, 1000, outcomes)
+    halvings = np.floor(np.log2(cases[:, 0] / limits)) + 1
+    assert len(program._native.tape) == 1 and outcomes.all() and repeats == halvings.sum()
+    np.testing.assert_allclose(results[:, 0], cases[:, 0] / 2**halvings + cases[:, 1] * limits)
+
+
+@pytest.mark.parametrize("draws", [1, 32, 77])
+def test_sparse_products_match_dense_ones(draws):
+    rng = np.random.default_rng(draws)
+    matrix = rng.standard_normal((20, 9)) * (rng.random((20, 9)) < 0.2)
+    batch, sums = rng.standard_normal((9, draws)), rng.standard_normal((20, draws))
+    np.testing.assert_allclose(Sparse(matrix) @ batch, matrix @ batch, atol=1e-14)
+    np.testing.assert_allclose(Sparse(matrix).add_to(sums.copy(), batch, 3), sums + 3 * matrix @ batch)
+    with pytest.raises(ValueError, match="does not take"):
+        Sparse(matrix) @ batch[1:]

@@ -195,3 +195,10 @@ def test_chains_go_on_until_a_slow_start_is_forgotten():
         found = converge(target, start, lambda x: [Block(list("xyz"), x)], 1000, 0, workers, lambda _: None)
     assert found.diagnostics["converged"] and len(found.population.stages) > len(start.stages) + 2
     assert_follows(found.population.particles.position[0], stats.norm(scale=0.5**0.5))
+
+
+def test_a_restricted_metric_is_the_block_of_its_coordinates():
+    axes = np.linalg.qr(np.random.default_rng(0).standard_normal((12, 3)))[0]
+    metric, rows = Metric(axes, np.array([1e2, 1e3, 1e6])), np.array([0, 5, -1, 2, 3, 9, 11])
+    block = np.pad(metric.power(1, np.eye(12)) - np.eye(12), (0, 1))[np.ix_(rows, rows)] + np.eye(7)
+    np.testing.assert_allclose(metric.restricted(rows).power(-1, block), np.eye(7), atol=1e-8)

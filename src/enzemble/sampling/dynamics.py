@@ -122,6 +122,6 @@ def inner(a: np.ndarray, later_a: np.ndarray, b: np.ndarray, later_b: np.ndarray
 def _force(gradient: np.ndarray, precision: np.ndarray, position: np.ndarray) -> np.ndarray:
     force = np.empty(gradient.shape)
     for row in range(len(force)):
-        for i in range(force.shape[1]):
+        for i in range(len(force[row])):
             force[row, i] = gradient[row, i] - precision[row] * position[row, i]
     return force

@@ -132,20 +132,21 @@ class SteadyStates:
         factors = SparseLU(balances.shifted(self._derivatives, shift, balances.masses))
         full = factors.solve(self._residuals)
         sizes = [abs(change) * scale for change, scale in zip(full, scales, strict=True)]
-        # Enzymes are saturated by a metabolite that has piled up, so it may take longer strides.
+        # Enzymes are saturated by a metabolite that has piled up, so it may rise by longer strides.
         stride = largest(
-            size / minimum(1 + 0.2 * value, 4.0) for size, value in zip(sizes, levels, strict=True)
+            where_positive(change * value, size / minimum(1 + 0.2 * level, 4.0), size)
+            for size, change, value, level in zip(sizes, full, x, levels, strict=True)
         )
         # A step that is longer than a growing mode's time scale would run against the dynamics.
         is_sound = factors.sign * balances.orientation
-        # Newton's steps would circle a kink, and so would any that are longer than meant. After those, a step that
-        # turns back is at most half the last, as in bisection.
+        # Steps would circle a kink. So one that turns back may reach half as far as the last, as in bisection, and
+        # others regain little of that (Riedmiller & Braun 1993).
         is_newton = 1.5 * self._stillness - shift
         heading = where_positive(dot(sizes, (a * b for a, b in zip(full, scales, strict=True))), 1.0, -1.0)
-        reach = minimum(where_positive(heading * self._last, 1.5, 0.5) * abs(self._last), LONGEST_STRIDE)
+        reach = minimum(where_positive(heading * self._last, 1.2, 0.5) * abs(self._last), LONGEST_STRIDE)
         share = where_positive(is_sound, reach / maximum(stride, reach), 0.0)
-        is_watched = minimum(maximum(is_newton, stride - minimum(reach, STRIDE)), is_sound)
-        taken = where_positive(is_watched, heading * maximum(share * stride, self._tolerance), 1e300)
+        radius = maximum(where_positive(is_newton, share * stride, reach), self._tolerance)
+        taken = where_positive(is_sound, heading * radius, 1e300)
         moved = [
             value + share * change if signed else maximum(value + share * change, DEEPEST_FALL * value)
             for value, change, signed in zip(x, full, balances.signed, strict=True)
