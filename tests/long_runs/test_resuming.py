@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from itertools import count
 
 import pandas as pd
@@ -80,6 +81,16 @@ def test_a_resumed_fit_skips_its_finished_stages(branch, stopped, assert_same):
     assert stages == len(branch.whole.tables["stages"]) - 2
     resumed.save(stopped)
     assert not (stopped / CHECKPOINT).exists()
+
+
+def test_a_fit_resumes_to_the_bit_while_its_tails_are_still_stretched(branch, tmp_path, assert_same):
+    data = pd.read_csv(branch.data)
+    precise = partial(enzemble.fit, branch.model, data.assign(sd=data["sd"] / 20), threads=1)
+    whole = precise()
+    assert whole.tables["stages"]["temperature"][0] < 2e-3
+    with pytest.raises(KeyboardInterrupt):
+        precise(checkpoint=tmp_path, progress=interrupt_at(2))
+    assert_same(precise(checkpoint=tmp_path, resume=True), whole)
 
 
 def test_a_finished_run_is_not_fitted_again_unless_its_inputs_differ(branch, tmp_path, assert_same):

@@ -36,10 +36,11 @@ def graduated(
         return
     end = 1 / (1 + SOME_READINGS / len(likelihood.readings.value))
     target = _stretched(posterior, likelihood, stretch := _stretch(population, end))
-    population = _scored(target, population, workers)
+    population = population if stretch == 1 else _scored(target, population, workers)
     while (moved := next(tempering(target, population, seed, workers), None)) is not None:
         population = moved
-        if stretch != (stretch := _stretch(moved, end)):
+        if stretch != 1:  # even where it stays, so that a resumed fit has the very same numbers
+            stretch = _stretch(moved, end)
             target = _stretched(posterior, likelihood, stretch)
             population = _reweighted(moved, _scored(target, moved, workers), seed)
         yield population if stretch == 1 else _scored(posterior, population, workers)
@@ -67,12 +68,13 @@ def _scored(target: Posterior, population: Population, workers: Workers) -> Popu
 @np.errstate(all="ignore")
 def _tempered(target: Posterior, particles: Particles) -> np.ndarray:
     """From steady states that are known, a warm start gives the same at a tenth of the cost."""
-    if len(particles.state):
-        everyone = np.ones(particles.size, bool)
-        found = target.evaluate_with_gradient(particles.position, particles.state, everyone, 1.0)[0]
-        if is_possible(found).all():
-            return found.tempered
-    return target.evaluate(particles.position)[0].tempered
+    position = particles.position
+    if not len(particles.state):
+        return target.evaluate(position)[0].tempered
+    warm = target.evaluate_with_gradient(position, particles.state, np.ones(particles.size, bool), 1.0)[0]
+    if not (is_cold := ~is_possible(warm)).any():
+        return warm.tempered
+    return np.where(is_cold, target.evaluate(position, is_cold)[0].tempered, warm.tempered)
 
 
 def _reweighted(before: Population, after: Population, seed: int) -> Population:

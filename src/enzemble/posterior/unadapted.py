@@ -11,15 +11,16 @@ import numpy as np
 
 from enzemble.posterior.error_sizes import INDEPENDENT
 from enzemble.posterior.posterior import Posterior
-from enzemble.posterior.starts import population_at, translated
+from enzemble.posterior.starts import translated
 from enzemble.sampling.population import Population
 from enzemble.sampling.resuming import Stopped, run_stages
-from enzemble.sampling.smc import LOST, rejuvenate
-from enzemble.sampling.target import generator
+from enzemble.sampling.smc import rejuvenate
+from enzemble.sampling.target import Particles, generator
 from enzemble.sampling.workers import Workers
 
 # Extents. At the first, enzymes move by about 2%. At the second, no measurement could tell that they do.
 SLIGHT, NONE = 0.1, 0.003
+MOST_LOSS = 7.0  # in log likelihood, which leaves a particle a thousandth of its weight
 NORMALS = np.linspace(-3, 4, 15)  # at which the independence is tried
 
 
@@ -42,9 +43,11 @@ def unadapted(
     if may_narrow := INDEPENDENT in plain.normals:
         _draw_independence(plain, position, rng)
     # A particle that leant on its slight adaptation may land on another branch, from which a chain is slow to return.
-    loss = population.particles.log_likelihood.at(1.0) - plain.evaluate(position)[0].at(1.0)
-    if not (moved := population_at(plain, position[:, loss < LOST], 1.0, population.particles.size)):
+    scores, size = plain.evaluate(position)[0], population.particles.size
+    loss = population.particles.log_likelihood.at(1.0) - scores.at(1.0)
+    if (kept := Particles(position, *scores).take(loss < MOST_LOSS)).size < size // 4:
         return None
+    moved = Population.of(kept, size)
     first = posterior.polytope.dimension
     row = {label: i for i, label in enumerate(posterior.normals, first)}
     rows = np.array([*range(first), *(row.get(label, -1) for label in plain.normals)])

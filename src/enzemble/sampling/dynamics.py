@@ -110,7 +110,7 @@ class Dynamics:
 
 @numba.njit(cache=True, nogil=True)
 def inner(a: np.ndarray, later_a: np.ndarray, b: np.ndarray, later_b: np.ndarray, sign: float) -> np.ndarray:
-    """(later_a + sign·a)·(later_b - b) for each particle."""
+    """Over one step, the sum (`sign` 1) or the change (-1) of a, dotted with the change of b, for each particle."""
     sums = np.zeros(a.shape[1])
     for row in range(len(a)):
         for i in range(len(sums)):

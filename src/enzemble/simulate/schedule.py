@@ -85,7 +85,7 @@ class Schedule:
         self.features, self.labels = list(self._columns), list(self._spreads)
         self._fixed = np.reshape(list(self._columns.values()), (len(self.features), ends[-1])).T.copy()
         spreads = np.array(list(self._spreads.values()))
-        self._logged, self._spread = np.flatnonzero(spreads), spreads[spreads > 0, None]
+        self._logged, self._spread = np.flatnonzero(is_logged := spreads > 0), spreads[is_logged, None]
         feature = {key: i for i, key in enumerate(self.features)}
         label = {key: i for i, key in enumerate(self.labels)}
         entries = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))] + [
