@@ -70,7 +70,6 @@ def test_an_annealed_fit_is_the_same_on_workers_and_after_any_stop(
     monkeypatch.setattr("enzemble.posterior.tempering.UNAFFORDABLE", 0)
     monkeypatch.setattr("enzemble.sampling.chains.CHEAP", 0)
     monkeypatch.setattr("enzemble.sampling.chains.FIRST_STEPS", 64)
-    monkeypatch.setattr("enzemble.posterior.starts.CANDIDATES", 128)  # among more, one stage would do
     fit = partial(enzemble.fit, branch.model, branch.data, seed=3)
     whole = fit(threads=1)
     assert whole.diagnostics["converged"] and "log_evidence" not in whole.diagnostics

@@ -85,7 +85,10 @@ def converge(
         nonlocal verdict, expected
         if not now.chain_steps:
             now = _started(now, chains, ROUNDS * each, seed)
-            yield (now := _lengthened(target, now, chains, ROUNDS * each, spacing, seed, workers))
+            # The metric of tempering's short moves halves the Langevin step, so it is soon learned again.
+            for rounds in (ROUNDS,) if is_exact else (1, ROUNDS - 1):
+                now = _lengthened(target, now, chains, rounds * each, spacing, seed, workers)
+            yield now
         while budget and now.chain_steps < OVERRUN * budget:
             if (found := judge(_evened(now, size, seed), quantities, draws, workers, hasty=True)).has_mixed:
                 verdict = found

@@ -36,8 +36,9 @@ MAX_STAGES = 500
 UNAFFORDABLE = 3e5
 # Annealing raises the temperature by at least this factor, from this one. At 1.35 islands freeze in poor modes.
 PACE, FIRST = 1.15, 0.002
-# So few particles would seldom hold a rare branch of a bistable network, so they are chosen from many.
-ANNEALED_PARTICLES, CANDIDATES, ANNEALING_STEPS = 64, 2048, 40
+# Half as many particles end in poorer modes, even with twice the steps.
+# So few would seldom hold a rare branch of a bistable network, so they are chosen from many.
+ANNEALED_PARTICLES, CANDIDATES, ANNEALING_STEPS = 128, 2048, 40
 SLOW = 2 * ANNEALING_STEPS  # in a stage, beyond which annealing is several times as quick
 SETTLED = 0.1  # the temperature by which annealed islands have caught up with their first, long rise
 LOST = 7.0  # an island this far behind in log evidence has a thousandth of the weight
