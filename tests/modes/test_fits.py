@@ -1,5 +1,6 @@
 """Two isoenzymes that the data cannot tell apart, so that either may be the one with the low Km."""
 
+import re
 import tomllib
 
 import numpy as np
@@ -81,7 +82,9 @@ def test_a_saved_run_has_each_draws_mode_and_says_what_each_claims(run, tmp_path
     assert (stored.groups["sample_stats"]["mode"].values == 1 + is_second).all()
     (finding,) = (text for text in stored.findings if "2 separate explanations" in text)
     first, second = finding.split("In mode 2")
-    assert f"{1 - is_second.mean():.0%} ±" in first and "K1 is 0.2" in first and "K2 is 0.2" in second
+    assert f"{1 - is_second.mean():.0%} ±" in first
+    for name, words in (("K1", first), ("K2", second)):
+        assert float(re.search(f"{name} is ([\\d.]+)", words)[1]) == pytest.approx(LOW, rel=0.01)
     assert len(pd.read_csv(tmp_path / "run" / "modes.csv")) == 4
     assert "Separate modes" in (tmp_path / "run" / "report.html").read_text("utf-8")
 
